@@ -1,0 +1,42 @@
+"""Make other people's text safe for one line of a terminal, an index or a shell command."""
+
+from __future__ import annotations
+
+import os
+
+
+def size(text: str) -> int:
+    return len(encode(text))
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")
+
+
+def one_line(text: str) -> str:
+    """Fold white space and drop whatever does not print, escape characters included."""
+    if not text.isprintable():
+        text = "".join(c for c in text if c.isprintable() or c.isspace())
+    return " ".join(text.split())
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` bytes of `text`, ending at a word where that keeps half of them."""
+    if size(text) <= limit:
+        return text
+    head = encode(text)[: limit - 3].decode("utf-8", "ignore")
+    words = text[: len(head) + 1].rpartition(" ")[0]
+    return (words if len(words) * 2 > len(head) else head).rstrip(" ,;:-(、，") + "…"
+
+
+def quote(word: str) -> str:
+    """`word` as one argument of a shell command."""
+    if word and all(c.isalnum() or c in "-_./:+=@" for c in word):
+        return word
+    if os.name == "nt":
+        return '"' + word.replace('"', '\\"') + '"'
+    return "'" + word.replace("'", "'\"'\"'") + "'"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
