@@ -1,0 +1,62 @@
+"""Recognise a project that the TypeScript version set up, and clear the way for an install."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from roo_commander.errors import BadFile
+from roo_commander.project import INDEX
+
+from . import rendered, shared
+from .parts import MODE
+from .state import State, put
+
+ONLY_V9 = [".roo/rules-roo-commander/03-workflow-orchestration.md", ".roo/commands/workflow.md"]
+
+
+def is_entry(entry: dict[str, Any]) -> bool:
+    return bool(entry.get("groups") == ["read", "mcp"])
+
+
+def is_project(state: State) -> bool:
+    try:
+        entry = MODE.current(shared.read(state, MODE) or "")
+    except BadFile:
+        entry = None
+    return not state.exists and ((state.root / ONLY_V9[0]).exists() or is_entry(entry or {}))
+
+
+def refusal(root: Path, names: list[str]) -> str:
+    if is_project(State(root)):
+        cause = "This project was set up by Roo Commander v9."
+    else:
+        cause = f"This project has files where ours would go: {', '.join(names)}."
+    return (
+        f"{cause} Nothing was written.\n"
+        "To move them to a backup and install, run in the project: roo-commander init --force"
+    )
+
+
+def clear_the_way(state: State) -> Iterator[str]:
+    """Move to a backup all that would keep an install from being fresh.
+
+    A command of the user's own is not in the way, as ours is left out. One of v9's is.
+    """
+    old = is_project(state)
+    names = [*rendered.sources(), *([] if state.exists else [INDEX]), *(ONLY_V9 if old else [])]
+    for name in names:
+        path = state.root / name
+        theirs = name.startswith(".roo/commands/") and not old and name not in state.files
+        if path.is_file() and not theirs and not state.is_pristine(name):
+            where = state.back_up(name, path.read_bytes())
+            path.unlink()
+            yield f"Moved {name} to {where}"
+    try:
+        text = shared.read(state, MODE) or ""
+        base = state.shared.get(MODE.file, {}).get("installed")
+        if MODE.current(text) and MODE.is_edited(text, base):
+            where = state.back_up(MODE.file, shared.encode(text))
+            put(state.root / MODE.file, shared.encode(MODE.remove(text)))
+            yield f"Took the old entry out of {MODE.file}. The file as it was: {where}"
+    except BadFile:
+        return  # The install says what is wrong with it.
