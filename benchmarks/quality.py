@@ -37,7 +37,7 @@ def score(catalogue: Catalogue, queries: Path, misses: bool) -> None:
     print("| kind | queries | first hit | within five | first hit weak, or none |")
     print("|---|---|---|---|---|")
     for kind, rows in sorted(results.items()):
-        shares = " | ".join(f"{sum(column) / len(rows):.1%}" for column in zip(*rows))
+        shares = " | ".join(f"{sum(column) / len(rows):.1%}" for column in zip(*rows, strict=True))
         print(f"| {kind} | {len(rows)} | {shares} |")
 
 

@@ -82,7 +82,7 @@ def keywords(fields: dict[str, Any], description: str) -> list[str]:
         if isinstance(source, dict):
             keys = ("keywords", "tags", "triggers", "when_to_use", "when-to-use")
             given += [source.get(key) for key in keys]
-    pieces = re.split(r"[,;，、]|^\s*- ", "\n- ".join(strings(given)), flags=re.M)
+    pieces = re.split(r"[,;，、]|^[ \t]*(?:- )+", "\n- ".join(strings(given)), flags=re.M)
     words = (one_line(piece).strip("\"'[]. ") for piece in pieces)
     return list(dict.fromkeys(filter(None, words)))[:MAX_KEYWORDS]
 

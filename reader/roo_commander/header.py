@@ -55,16 +55,14 @@ def read(inside: str, first_line: int, notes: list[Note]) -> dict[str, Any]:
     """The fields, under lower-case keys. One bad line spoils no other."""
     inside = textwrap.dedent(inside)
     try:
-        found = _load(inside)
-    except BadFile as error:
-        raise BadFile(error.cause, error.fix, first_line + error.line - 1) from None
+        found = _load(inside, first_line)
     except yamltree.SYNTAX_ERRORS as error:
         line, cause = yamltree.explain(error, inside)
         fix = "Put the value in quotes, or write it as an indented block after `|`."
         notes.append((first_line + line - 1, f"invalid YAML ({cause})", fix))
         found = None
     if not isinstance(found, dict):
-        found = _field_by_field(inside)
+        found = _field_by_field(inside, first_line)
     fields = {key.lower(): value for key, value in found.items()}
     for key, raw in _entries(inside):
         # YAML takes `[TODO] x` for a list, and `issue #12` for a comment.
@@ -75,8 +73,11 @@ def read(inside: str, first_line: int, notes: list[Note]) -> dict[str, Any]:
     return fields
 
 
-def _load(text: str) -> Any:
-    return frontmatter.YAMLHandler().load(text, Loader=yamltree.Loader)
+def _load(text: str, first_line: int = 1) -> Any:
+    try:
+        return frontmatter.YAMLHandler().load(text, Loader=yamltree.Loader)
+    except BadFile as error:
+        raise BadFile(error.cause, error.fix, first_line + error.line - 1) from None
 
 
 def _is_yaml(text: str) -> bool:
@@ -93,16 +94,17 @@ def _entries(text: str) -> list[tuple[str, str]]:
     return [(key.lower(), raw) for key, raw in zip(pieces[1::2], pieces[2::2])]
 
 
-def _field_by_field(text: str, nested: bool = False) -> dict[str, Any]:
+def _field_by_field(text: str, line: int, nested: bool = False) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, raw in _entries(text):
         try:
-            found[key] = _load(f"key: {raw}")["key"]
+            found[key] = _load(f"key: {raw}", line)["key"]
         except yamltree.SYNTAX_ERRORS:
             if key == "metadata" and not nested:
-                found[key] = _field_by_field(textwrap.dedent(raw), nested=True)
+                found[key] = _field_by_field(textwrap.dedent(raw), line, nested=True)
             else:
                 found[key] = _as_typed(raw)
+        line += raw.count("\n")
     return found
 
 

@@ -80,7 +80,7 @@ def _without_name(skill: Skill) -> str:
 
 
 def _telling_words(skills: list[Skill]) -> dict[Skill, list[str]]:
-    """For each skill, its keywords and then its description's words, those that set it apart first."""
+    """For each skill, its keywords, then the words of its description that set it apart."""
     own = {s: _stems(" ".join([s.description, *s.keywords])) for s in skills}
     spread = Counter(stem for stems in own.values() for stem in stems)
     telling = {}

@@ -1,4 +1,4 @@
-"""Pins: copies of skills, in a form that the hosts accept, under the project's `.agents/skills/`."""
+"""Pins: copies of skills, in a form that the hosts accept, in the project's `.agents/skills/`."""
 
 from __future__ import annotations
 

@@ -57,11 +57,13 @@ class Ranking:
 
     def _score_words(self, words: list[str]) -> None:
         repeats = Counter(word for word in words if word not in STOP_WORDS) or Counter(words)
+        # A lone keyword asks what a skill is about, not what it mentions.
+        in_head = HEAD * (3 if len(repeats) == 1 else 1)
         # Of a very long query, the words that it repeats and the long ones say the most.
         for word in sorted(repeats, key=lambda word: (-repeats[word], -len(word)))[:MAX_TERMS]:
             lone = len(word) == 1 and is_cjk(word)
             rows = self.index.matches(f'"{word}"*') if lone else self.index.counts(word)
-            self.rarity[word] = self._add_word(rows, 1 + log(repeats[word]))
+            self.rarity[word] = self._add_word(rows, 1 + log(repeats[word]), in_head)
             others = [f'"{other}"' for other in synonyms(word) if other not in repeats]
             self.rows[word] = rows + (self._add(" OR ".join(others), SYNONYM) if others else [])
 
@@ -84,7 +86,7 @@ class Ranking:
         for first, second in runs([word for word in words if word in terms], 2):
             self._add(f'NEAR("{first}" "{second}", 8)', NEAR)
 
-    def _add_word(self, rows: Rows, weight: float) -> float:
+    def _add_word(self, rows: Rows, weight: float, in_head: float) -> float:
         head: dict[int, int] = defaultdict(int)
         body: dict[int, float] = defaultdict(int)
         in_section = weight * _rarity(len(rows), self._parts)
@@ -100,7 +102,7 @@ class Ranking:
         weight *= rarity**0.6  # damped, as the rarest word of a sentence is often incidental
         for skill, number in head.items():
             length = self._head[skill] / self._mean_head
-            self.scores[skill] += HEAD * weight * _bm25(number, length, 0.6)
+            self.scores[skill] += in_head * weight * _bm25(number, length, 0.6)
         for skill, amount in body.items():
             length = self._body[skill] / self._mean_body
             self.scores[skill] += WHOLE * weight * _bm25(amount, length, 0.95, k1=2)

@@ -1,4 +1,4 @@
-"""Read `.roomodes` as Roo does. One fault hides every mode in the file, and Roo does not say why."""
+"""Read `.roomodes` as Roo does. One fault hides every mode in the file, without a word."""
 
 from __future__ import annotations
 

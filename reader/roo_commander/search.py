@@ -152,9 +152,10 @@ def _explain(ranking: Ranking, best: list[int]) -> list[Hit]:
             at: [word for word in found if found[word] == part] for at, part in places.items()
         }
         matched = {at: words for at, words in matched.items() if words}
-        row = ranking.best_section.get(number)
-        telling = row and ("body" in matched or words_in[row] > 1)
-        section = ranking.index.title(row) if row and telling else ""
+        row = ranking.best_section.get(number, 0)
+        section = (
+            ranking.index.title(row) if row and ("body" in matched or words_in[row] > 1) else ""
+        )
         weak = sum(ranking.rarity[word] for word in found) < enough
         hits.append(Hit(ranking.index.skills[number], matched, section, weak))
     return hits

@@ -47,9 +47,7 @@ def main() -> int:
             out(line + "\n")
     except (Failure, OSError) as error:
         again = f"copier recopy --trust --defaults --vcs-ref=:current:{which}"
-        err(
-            f"{error}\nNothing is lost. To try again, repeat the copy, or in the project run: {again}"
-        )
+        err(f"{error}\nTo try again, repeat the copy, or in the project run: {again}")
         return 1
     return 0
 
@@ -87,7 +85,7 @@ def _merge_shared(state: State, answers: dict[str, Any]) -> Iterator[str]:
         block = rendered.render(SOURCE / "tasks/agents-block.md.jinja", answers).decode()
         for name in ("AGENT.md", "CLAUDE.md"):
             if (state.root / name).exists() and not (state.root / BLOCK.file).exists():
-                yield f"Warning: a host that read {name} for want of AGENTS.md will now pass it by."
+                yield f"Warning: a host that reads {name} only if there is no AGENTS.md stops."
     yield from shared.keep(state, BLOCK, block)
 
 

@@ -21,7 +21,7 @@ class Part(Protocol):
         """Our part as it stands, or None."""
 
     def merge(self, text: str, new: Any, base: Any) -> str:
-        """Add it, or bring it from `base`, as last installed, to `new`, keeping the user's edits."""
+        """Add it, or take it from `base`, as last installed, to `new`, keeping any edits."""
 
     def is_edited(self, text: str, base: Any) -> bool: ...
 

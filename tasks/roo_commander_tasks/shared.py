@@ -4,7 +4,6 @@ For each file the state holds `installed`, our part as last installed, and `undo
 do once the part is cut out, such as dropping a final newline that we added, or the file itself.
 """
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -64,10 +63,15 @@ def _undo(bare: str, original: str | None) -> dict[str, Any]:
     undo: dict[str, Any] = {"when": digest(encode(bare))}
     if original is None:
         return {**undo, "delete": True}
-    start = len(os.path.commonprefix([bare, original]))
-    tail = len(os.path.commonprefix([bare[start:][::-1], original[start:][::-1]]))
+    start = _alike(bare, original)
+    tail = _alike(bare[start:][::-1], original[start:][::-1])
     edit = [start, len(bare) - tail, original[start : len(original) - tail]]
     return {**undo, "length": len(bare), "replace": edit} if bare != original else {}
+
+
+def _alike(one: str, other: str) -> int:
+    shorter = min(len(one), len(other))
+    return next((i for i in range(shorter) if one[i] != other[i]), shorter)
 
 
 def _take_out(state: State, part: Part) -> Iterator[str]:

@@ -158,7 +158,8 @@ class _Document:
         # Comments below the last member stay with it, unless they introduce what comes next.
         after = re.compile(r"(?:[ \t]*(?:#[^\r\n]*)?[\r\n])*\Z|(?:\s*[ \t]#[^\r\n]*\r?\n?)*")
         comments = after.match(self.text, self.line_end(spans[-1][1]))
-        position = comments.end() if comments else len(self.text)
+        a_field = isinstance(parent, yaml.MappingNode) and parent is not self.root
+        position = comments.end() if comments and not a_field else self.line_end(spans[-1][1])
         return self.swap(position, position, self.block(member, self.column(spans[0][0])))
 
     def replace(self, parent: Any, key: str, value: object) -> str:
@@ -169,7 +170,8 @@ class _Document:
         # A comment after the old value stays on the key's line.
         first, _, rest = self.block({key: value}, self.column(start)).partition(self.newline)
         below = self.line_end(end)
-        return self.swap(start, below, first.lstrip() + self.text[end:below] + rest)
+        after_key = next(k for k, _ in parent.value if k.value == key).end_mark.index
+        return self.swap(after_key, below, first[first.index(":") :] + self.text[end:below] + rest)
 
     def delete(self, parent: Any, position: int) -> str:
         spans = self.members(parent)
