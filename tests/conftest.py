@@ -1,0 +1,135 @@
+import os
+import shutil
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+from plumbum import local
+
+from helpers import REAL_ENV, REPO, commit, copy
+from roo_commander.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+SHIPPED = ["copier.yml", "template", "tasks", "reader", "pyproject.toml", "README.md", "LICENSE"]
+
+
+def use_home(patch, folder):
+    """Copier's tasks get their environment from plumbum, not from os.environ."""
+    for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "COPIER_CACHE_DIR"):
+        patch.delenv(name, raising=False)
+        patch.delitem(local.env, name, raising=False)
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
+        patch.setenv(name, str(folder))
+        patch.setitem(local.env, name, str(folder))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        use_home(patch, tmp_path_factory.mktemp("home"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    (tmp_path / "home").mkdir()
+    use_home(monkeypatch, tmp_path / "home")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def skills(home):
+    return home / ".claude/skills"
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def cli(capsysbinary):
+    """Run the reader in this process, from the project's folder."""
+
+    def run(*args):
+        capsysbinary.readouterr()
+        status = main([str(arg) for arg in args])
+        out, err = capsysbinary.readouterr()
+        text = out.decode(errors="replace")
+        return SimpleNamespace(status=status, out=text, err=err.decode(), raw=out)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def copier_template_paths():
+    return SHIPPED
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory, default_gitconfig):
+    """The working tree as an untagged repository. Tests that commit to it use `template`."""
+    folder = tmp_path_factory.mktemp("source")
+    for name in SHIPPED:
+        if (REPO / name).is_dir():
+            shutil.copytree(
+                REPO / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        else:
+            shutil.copy(REPO / name, folder)
+    shutil.copy(REPO / ".gitignore", folder)
+    commit(folder)
+    return folder
+
+
+@pytest.fixture
+def template(source, tmp_path):
+    return shutil.copytree(source, tmp_path / "template")
+
+
+@pytest.fixture(scope="session")
+def default_install(source, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    with pytest.MonkeyPatch.context() as patch:
+        use_home(patch, tmp_path_factory.mktemp("home"))
+        copy(source, folder)
+    return folder
+
+
+@pytest.fixture
+def installed(default_install, project):
+    return shutil.copytree(default_install, project, dirs_exist_ok=True)
+
+
+@pytest.fixture(scope="session")
+def npm(tmp_path_factory):
+    """Install packages from npm and give their node_modules. Skips without Node, but not in CI."""
+
+    def install(*packages):
+        program = shutil.which("npm")
+        if not program and not os.environ.get("CI"):
+            pytest.skip("needs Node")
+        folder = tmp_path_factory.mktemp("npm")
+        command = [
+            program or "npm",
+            "install",
+            "--ignore-scripts",
+            "--no-audit",
+            "--prefix",
+            folder,
+        ]
+        subprocess.run([*command, *packages], env=REAL_ENV, check=True, capture_output=True)
+        return folder / "node_modules"
+
+    return install

@@ -1,0 +1,130 @@
+import json
+import os
+import random
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+REPO = Path(__file__).resolve().parents[1]
+REAL_ENV = dict(os.environ)  # for package managers, whose settings live in the real home folder
+INDEX = ".roo/rules/01-skills-index.md"
+ZIPAPP = ".roo/roo-commander.pyz"
+USER_MODES = "# Mine\ncustomModes:\n  - slug: docs # keep\n    name: Docs\n    roleDefinition: Write.\n    groups: [read]\n"  # noqa: E501
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def read(path):
+    return path.read_bytes().decode()
+
+
+def edit(path, old, new):
+    assert old in read(path)
+    write(path, read(path).replace(old, new))
+
+
+def skill(folder, description="Does a thing.", body="# Title\n\nBody.\n", extra=""):
+    header = f"name: {json.dumps(folder.name)}\ndescription: {json.dumps(description)}\n{extra}"
+    return write(folder / "SKILL.md", f"---\n{header}---\n\n{body}")
+
+
+def many_skills(folder, number):
+    """Names and descriptions of about the length that public skills have."""
+    rng = random.Random(number)
+
+    def word():
+        return "".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(3))
+
+    names = {}
+    for i in range(number):
+        name, keyword = f"{word()}-{word()}-{word()}-{i}", word() + "x"
+        purpose = " ".join(word() for _ in range(30))
+        description = (
+            f"This skill provides comprehensive knowledge of {purpose}. Keywords: {keyword}"
+        )
+        skill(folder / name, description, extra=f"category: Topic {i % 12}\n")
+        names[name] = (purpose.split()[0], keyword)
+    return names
+
+
+def run(*command, cwd=None, ok=True, env=None, **options):
+    """Run a program with no terminal. `out` holds stdout and stderr together."""
+    done = subprocess.run(
+        [str(part) for part in command],
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        **options,
+    )
+    done.out = done.stdout + done.stderr
+    assert "Traceback" not in done.out, done.out
+    assert ok is None or (done.returncode == 0) == ok, done.out
+    return done
+
+
+def reader(project, *args, **options):
+    return run(sys.executable, ZIPAPP, *args, cwd=project, **options)
+
+
+def copier_cli(*args, **options):
+    return run(sys.executable, "-m", "copier", *args, **options)
+
+
+def copy(template, project, *args, **options):
+    return copier_cli("copy", "--trust", "--defaults", *args, template, project, **options)
+
+
+def update(project, *args, **options):
+    return copier_cli("update", "--trust", *args, cwd=project, **options)
+
+
+def commit(folder):
+    run("git", "init", "-q", cwd=folder)
+    run("git", "add", "-A", cwd=folder)
+    run("git", "commit", "-q", "--allow-empty", "-m", "Change", cwd=folder)
+
+
+def changes(folder):
+    return run("git", "status", "--porcelain", cwd=folder).stdout
+
+
+def snapshot(folder):
+    return {
+        path.relative_to(folder).as_posix(): (
+            path.is_symlink(),
+            path.is_file() and path.read_bytes(),
+        )
+        for path in folder.rglob("*")
+        if ".git" not in path.relative_to(folder).parts
+    }
+
+
+def listed(cli, *args):
+    return {entry["name"]: entry for entry in json.loads(cli("list", "--json", *args).out)}
+
+
+def next_page(text):
+    """The words of the command that a page ends with, or None on the last."""
+    found = re.search(r"\nPage \d+ of \d+.*?\. Next: (.*)\n\Z", text)
+    return found and shlex.split(found[1])
+
+
+def v9_project(project):
+    """The layout that v9 leaves, with stand-in texts."""
+    names = [INDEX, ".roo/rules/02-cli-usage.md", ".roo/rules/03-skill-patterns.md"]
+    rules = "00-core-identity 01-orchestration 02-skill-routing 03-workflow-orchestration"
+    names += [f".roo/rules-roo-commander/{name}.md" for name in rules.split()]
+    names += [f".roo/commands/{name}.md" for name in ("release", "wrap-session", "workflow")]
+    for name in names:
+        write(project / name, f"v9 {name}")
+    entry = "  - slug: roo-commander\n    name: Old\n    roleDefinition: Old.\n    groups:\n"
+    write(project / ".roomodes", USER_MODES + entry + "      - read\n      - mcp\n")
+    return names

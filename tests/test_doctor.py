@@ -1,0 +1,87 @@
+import json
+
+import pytest
+
+from helpers import USER_MODES, ZIPAPP, skill, write
+
+
+def findings(cli, kind):
+    return [found for found in json.loads(cli("doctor", "--json").out) if found["kind"] == kind]
+
+
+def test_a_fresh_install_has_only_its_cost(installed, cli):
+    done = cli("doctor")
+    assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 2 notes")
+    cost = sum(path.stat().st_size for path in (installed / ".roo/rules").iterdir())
+    assert f"{cost:,} bytes in every request of every mode" in done.out
+
+
+def test_each_kind_of_trouble_has_its_place_and_fix(installed, skills, cli):
+    empty = write(skills / "empty/SKILL.md", "")
+    repaired = write(skills / "colon/SKILL.md", "---\nname: colon\ndescription: Use when: x\n---\n")
+    shadowed, winner = skill(skills / "twin"), skill(installed / ".roo/skills/twin")
+    stray = write(installed / ".roo/rules/a.md.rej", "x")
+    write(installed / ".roo/rules/a.md.bak", "x")
+    conflict = write(
+        installed / ".roo/rules-code/b.md", "Title\n=======\n<<<<<<< before updating\n"
+    )
+    (installed / ZIPAPP).unlink()
+    assert cli("doctor").status == 1
+    found = json.loads(cli("doctor", "--json").out)
+    assert all(one["fix"] for one in found)
+    assert {(f["kind"], f["path"], f["line"]) for f in found if f["level"] != "note"} == {
+        ("skipped", str(empty), 1),
+        ("repaired", str(repaired), 3),
+        ("shadowed", str(shadowed), 1),
+        ("rules", str(stray), None),
+        ("rules", str(conflict), 3),
+        ("install", str(installed / ZIPAPP), None),
+        ("index", str(installed / ".roo/rules/01-skills-index.md"), None),
+    }
+    assert str(winner) in findings(cli, "shadowed")[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "header", "why"),
+    [
+        ("a", "name: A b\ndescription: x", "not its folder's"),
+        ("a_b", "name: a_b\ndescription: x", "lower-case"),
+        ("2048", "name: 2048\ndescription: x", "no name as text"),
+        ("a", f"name: a\ndescription: {'😀' * 513}", "over 1,024"),
+        ("a", "name: a\ndescription: x: y", "not valid YAML"),
+        ("a", "name: a\nname: a\ndescription: x", "twice"),
+        ("group/a", "name: a\ndescription: x", "directly in"),
+    ],
+    ids=range(7),
+)
+def test_what_roo_would_refuse(folder, header, why, project, cli):
+    write(project / ".roo/skills" / folder / "SKILL.md", f"---\n{header}\n---\nBody")
+    (found,) = findings(cli, "native")
+    assert why in found["message"] and found["level"] == "warning"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "why"),
+    [
+        (USER_MODES.replace("[read]", "[workflow]"), 6, "no group workflow"),
+        (USER_MODES.replace("Write.", '""'), 5, "no roleDefinition"),
+        (USER_MODES.replace("Write.", '"Say “hi”"'), 5, "curly quotes"),
+        (USER_MODES + USER_MODES.split("\n", 2)[2], 7, "used twice"),
+        (USER_MODES + "customModes: []\n", 7, "given twice"),
+        (USER_MODES + "    customInstructions: [a]\n", 7, "not text"),
+        (USER_MODES.replace("[read]", "[[edit, {fileRegex: '*.md'}]]"), 6, "fileRegex"),
+        (USER_MODES.replace("    name", "  name"), 4, "not valid YAML"),
+        (USER_MODES.encode("utf-16"), 1, "UTF-16"),
+    ],
+    ids=range(9),
+)
+def test_roomodes_that_roo_would_reject(text, line, why, project, cli):
+    write(project / ".roomodes", text)
+    (found,) = findings(cli, "roomodes")
+    assert (found["level"], found["line"]) == ("error", line)
+    assert why in found["message"]
+
+
+def test_missing_mode(installed, cli):
+    write(installed / ".roomodes", USER_MODES)
+    assert "mode is missing" in findings(cli, "roomodes")[0]["message"]

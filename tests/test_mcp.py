@@ -1,0 +1,89 @@
+import asyncio
+import io
+import json
+import os
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from helpers import ZIPAPP, skill, write
+from roo_commander.mcp import serve
+from roo_commander.project import Project
+
+
+@pytest.mark.parametrize(
+    ("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28"), ("2026-07-28",) * 2]
+)
+def test_with_the_official_client(mode, version, installed, skills):
+    body = "".join(f"Line {number} 汉字.\n" for number in range(12_000))
+    env = {"HOME": os.environ["HOME"]}
+    server = StdioServerParameters(command=sys.executable, args=[ZIPAPP, "mcp"], env=env)
+
+    async def talk():
+        async with Client(server, mode=mode) as client:
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).content[0].text
+
+            assert client.protocol_version == version
+            tools = [tool.name for tool in (await client.list_tools()).tools]
+            assert tools == ["list_skills", "search_skills", "read_skill"]
+            assert (await client.call_tool("read_skill", {"name": "late"})).is_error
+            skill(skills / "late", "About zeppelins.", body)
+            write(skills / "late/a.txt", "Bundled.")
+            assert "- late: About zeppelins" in await call("list_skills")
+            assert (await call("search_skills", query="zeppelin")).startswith("1. late")
+            assert body in await call("read_skill", name="late")
+            assert await call("read_skill", name="late", file="a.txt") == "Bundled."
+
+    asyncio.run(talk())
+
+
+def request(method, **params):
+    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
+
+
+def replies(*lines):
+    return [
+        json.loads(r) for r in serve(io.BytesIO(b"\n".join(lines)), lambda: Project(os.getcwd()))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("asked", "agreed"), [("2025-03-26",) * 2, ("2025-06-18",) * 2, ("2099-01-01", "2025-11-25")]
+)
+def test_version_is_agreed(asked, agreed):
+    (reply,) = replies(request("initialize", protocolVersion=asked))
+    assert reply["result"]["protocolVersion"] == agreed
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        (b"{oops", -32700),
+        (b"\xff\xff\xff", -32700),
+        (b"[" * 100_000, -32700),
+        (b"x" * 2_500_000, -32600),
+        (b"[]", -32600),
+        (b"7", -32600),
+        (b'{"jsonrpc": "2.0", "id": {}, "method": "ping"}', -32600),
+        (b'{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": 3}', -32602),
+        (request("nonsense"), -32601),
+        (request("tools/call", name="nonsense"), -32602),
+        (request("tools/call", name="read_skill"), -32602),
+        (request("tools/call", name="search_skills", arguments={"query": 5}), -32602),
+        (request("ping", _meta={"io.modelcontextprotocol/protocolVersion": "1"}), -32022),
+    ],
+    ids=range(13),
+)
+def test_malformed_input_gets_an_error_and_the_server_lives(line, code):
+    error, pong = replies(line, request("ping"))
+    assert error["error"]["code"] == code
+    assert pong == {"jsonrpc": "2.0", "id": 1, "result": {}}
+
+
+def test_notifications_and_batches():
+    note = b'{"jsonrpc": "2.0", "method": "notifications/initialized"}'
+    answers = replies(note, b"", b"[%s, %s]" % (note, request("ping")), b"[%s]" % note)
+    assert answers == [[{"jsonrpc": "2.0", "id": 1, "result": {}}]]

@@ -1,0 +1,192 @@
+"""Our parts of the user's files, without Copier. test_install.py has the same through it."""
+
+import json
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helpers import REPO, USER_MODES, edit, read, write
+from roo_commander_tasks import shared
+from roo_commander_tasks.parts import BLOCK, MODE, SERVER
+from roo_commander_tasks.state import State
+
+OURS = yaml.safe_load((REPO / "tasks/mode.yml").read_text())
+THEIRS = yaml.safe_load(USER_MODES)
+INDENTLESS = yaml.safe_dump(THEIRS)
+SHAPES = {
+    "absent": None,
+    "empty": "",
+    "comment": "# nothing yet",
+    "marker": "---\n",
+    "object": "{}",
+    "list": "customModes: []\n",
+    "list and comment": "customModes: [] # none\nother: 1",
+    "null": "customModes:\n",
+    "tilde": "customModes: ~\n",
+    "no key": "other: 1\n",
+    "plain": USER_MODES,
+    "no newline": USER_MODES.rstrip(),
+    "bom and crlf": "\ufeff" + USER_MODES.replace("\n", "\r\n"),
+    "indentless": INDENTLESS,
+    "bom at key": "\ufeff" + INDENTLESS,
+    "key after": USER_MODES + "    # last\n\n# About other\nother: 1\n",
+    "document end": "---\n" + USER_MODES + "...\n",
+    "alias": USER_MODES.replace("Write.", "&r Write.") + "    whenToUse: *r\n",
+    "list alias": "base: &g\n  - read\n" + USER_MODES.replace("[read]", "*g"),
+    "kept newlines": USER_MODES + "    whenToUse: |+\n      Always.\n\n\n",
+    "scalar at the end": USER_MODES + "    whenToUse: |\n      Always.",
+    "dash alone": USER_MODES.replace("  - slug", "  -\n    slug"),
+    "flow": "customModes: [{slug: a, name: A, roleDefinition: R, groups: []},]\n",
+    "json": json.dumps(THEIRS, indent=2) + "\n",
+    "json tabs": json.dumps(THEIRS, indent="\t"),
+    "json minified": json.dumps(THEIRS, separators=(",", ":")),
+    "json empty": '{\n  "customModes": []\n}\n',
+    "json bom": "\ufeff" + json.dumps(THEIRS, indent=4).replace("\n", "\r\n"),
+}
+
+
+def load(text):
+    text = (text or "").lstrip("\ufeff")
+    return (json.loads(text) if text.startswith("{") else yaml.safe_load(text)) or {}
+
+
+def keep(project, part, new):
+    return "\n".join(shared.keep(State(project), part, new))
+
+
+def round_trip(project, text):
+    path = project / ".roomodes"
+    path.unlink(missing_ok=True)
+    if text is not None:
+        write(path, text)
+    assert keep(project, MODE, OURS).startswith("Added")
+    merged = read(path)
+    before = load(text if text is None or text.endswith("\n") else text + "\n")
+    after = load(merged)
+    assert after["customModes"][-1] == OURS
+    assert after == {**before, "customModes": [*(before.get("customModes") or []), OURS]}
+    rest = iter(merged)
+    assert all(c in rest for c in (text or "").replace(": []", ":", 1).replace(": ~", ":"))
+    if text and "\r\n" in text:
+        assert "\n" not in merged.replace("\r\n", "")
+    assert keep(project, MODE, OURS) == "" and read(path) == merged
+
+    newer = {**OURS, "name": "Newer: yes", "extra": "Added"}
+    del newer["description"]
+    keep(project, MODE, newer)
+    assert load(read(path))["customModes"][-1] == newer
+    assert keep(project, MODE, None).startswith("Removed")
+    assert (read(path) if path.exists() else None) == text
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_merges_upgrades_and_comes_back(shape, project):
+    round_trip(project, SHAPES[shape])
+
+
+WORDS = st.text(st.sampled_from("ab -:#'\"\n\t[]{}é😀|&*"), min_size=1, max_size=20)
+MODES = st.lists(st.fixed_dictionaries({"slug": WORDS, "name": WORDS, "text": WORDS}), max_size=3)
+
+
+@settings(max_examples=120)
+@given(MODES, st.data())
+def test_any_file_merges(project, modes, data):
+    def pick(*options):
+        return data.draw(st.sampled_from(options))
+
+    content = {"customModes": modes, **pick({}, {"z": [1]})}
+    if pick(True, False):
+        text = json.dumps(content, indent=pick(None, 1, 4, "\t"), ensure_ascii=pick(True, False))
+    else:
+        style = {"default_style": pick(None, None, "|", ">", '"'), "indent": pick(2, 4)}
+        text = pick("", "# top\n") + yaml.safe_dump(content, allow_unicode=True, **style)
+        text += pick("", "# end\n", "\n\n")
+    text = pick(text, text.removesuffix("\n")).replace("\n", pick("\n", "\r\n"))
+    round_trip(project, pick("", "\ufeff") + text)
+
+
+def test_their_edits_survive_roos_rewrite_and_an_upgrade(project):
+    keep(project, MODE, OURS)
+    mine = {**OURS, "name": "Boss", "groups": ["read"], "source": "project"}
+    modes = [mine, *THEIRS["customModes"]]
+    write(project / ".roomodes", yaml.safe_dump({"customModes": modes}, width=40))
+    said = keep(project, MODE, {**OURS, "name": "New", "whenToUse": "Now."})
+    assert load(read(project / ".roomodes"))["customModes"] == [
+        {**mine, "whenToUse": "Now."},
+        modes[1],
+    ]
+    assert "Your edits" in said
+    assert "you edited it" in keep(project, MODE, None)
+
+
+def test_removal_keeps_what_they_added_since(project):
+    keep(project, MODE, OURS)
+    theirs = USER_MODES.split("\n", 2)[2]
+    write(project / ".roomodes", read(project / ".roomodes") + "    source: project\n" + theirs)
+    keep(project, MODE, None)
+    assert read(project / ".roomodes") == "customModes:\n" + theirs
+
+
+def test_a_comment_in_our_entry_is_an_edit(project):
+    keep(project, MODE, OURS)
+    edit(project / ".roomodes", "name: Roo Commander", "name: Roo Commander # why")
+    keep(project, MODE, {**OURS, "name": "New"})
+    assert "name: New # why\n" in read(project / ".roomodes")
+    assert "you edited it" in keep(project, MODE, None)
+
+
+@pytest.mark.parametrize(
+    ("part", "text", "line"),
+    [
+        (MODE, USER_MODES + "  bad: [\n", 7),
+        (MODE, USER_MODES + "customModes: []\n", 7),
+        (MODE, "# c\ncustomModes:\n  slug: a\n", 3),
+        (MODE, "- slug: a\n", 1),
+        (MODE, USER_MODES + "---\nother: 1\n", 7),
+        (MODE, "customModes:\n- slug: roo-commander\n- slug: roo-commander\n", 3),
+        (MODE, "all: &m\n- slug: a\ncustomModes: *m\n", 3),
+        (MODE, USER_MODES.encode("utf-16"), 1),
+        (SERVER, '{\n"mcpServers": {\n"a": {},\n}}', 3),
+        (SERVER, '{\n"mcpServers": []}', 2),
+        (BLOCK, f"Text\n{BLOCK.BEGIN}\nMine\n", 2),
+    ],
+    ids=range(11),
+)
+def test_unsafe_file_is_left_alone_with_its_line(part, text, line, project):
+    path = write(project / part.file, text)
+    before = path.read_bytes()
+    assert f"{part.file}:{line}: " in keep(project, part, "New\n" if part is BLOCK else OURS)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("part", "text"),
+    [
+        (SERVER, None),
+        (SERVER, ""),
+        (SERVER, '{"mcpServers":{}}'),
+        (
+            SERVER,
+            '{\r\n\t"mcpServers": {\r\n\t\t"a": {"url": "http://x/", "timeout": 5}\r\n\t}\r\n}',
+        ),
+        (BLOCK, None),
+        (BLOCK, ""),
+        (BLOCK, "No newline"),
+        (BLOCK, b"\xef\xbb\xbf# Caf\xe9\r\n\r\n"),
+    ],
+)
+def test_server_and_block_go_in_and_come_out(part, text, project):
+    path = project / part.file
+    before = None if text is None else write(path, text).read_bytes()
+    for new in ({"command": "a"}, {"command": "b"}) if part is SERVER else ("One\n", "Two\n"):
+        keep(project, part, new)
+        if part is SERVER:
+            servers = json.loads(text or "{}").get("mcpServers", {})
+            assert json.loads(read(path))["mcpServers"] == {**servers, "roo-commander": new}
+        else:
+            assert path.read_bytes().startswith(before or b"")
+            assert new.strip().encode() in path.read_bytes()
+    keep(project, part, None)
+    assert (path.read_bytes() if path.exists() else None) == before

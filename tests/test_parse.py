@@ -1,0 +1,186 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helpers import listed, skill, write
+from roo_commander.errors import BadFile
+from roo_commander.parse import parse
+
+CLEAN = "---\nname: café\ndescription: Brews coffee.\n---\n\n# Café\n\nGrind first.\n"
+
+
+def facts(header, body="Body.\n"):
+    return parse(f"---\n{header}\n---\n{body}".encode(), "folder")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("|\n  One.\n\n  Two.", "One.\n\nTwo."),
+        (">\n  One\n  two.", "One two."),
+        ("x" * 2000, "x" * 2000),
+        ("Use when: deploying", "Use when: deploying"),
+        ("Use when: deploying\n  to the edge", "Use when: deploying to the edge"),
+        ("Edge SQL.\n\n  Keywords: d1", "Edge SQL.\n\nKeywords: d1"),
+        ("@Observable state", "@Observable state"),
+        ("`git` helper", "`git` helper"),
+        ('"Say "hi" twice"', 'Say "hi" twice'),
+        ("'It's fine'", "It's fine"),
+        ('"Quoted" and more', '"Quoted" and more'),
+        ('"Reads C:\\Users\\x"', "Reads C:\\Users\\x"),
+        ("[TODO] write it", "[TODO] write it"),
+        ("[beta]", "[beta]"),
+        ("Fixes issue #12 fast", "Fixes issue #12 fast"),
+        ("Plain # a comment", "Plain"),
+        ("*Bold* start", "*Bold* start"),
+        ("|\n\tTabbed: text", "Tabbed: text"),
+        ("管理运费。license: MIT", "管理运费。"),
+        ('"\\ud83d\\ude00 and \\e[31mred"', "😀 and red"),
+        ("2048", "2048"),
+    ],
+)
+def test_description_is_what_the_author_meant(typed, meant):
+    found = facts(f"name: a\ndescription: {typed}\nlicense: MIT")
+    assert (found["title"], found["description"]) == ("a", meant)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    ["argument-hint: [a] [b]", "content: x", "tools: [a[b]]", "x: *none", "x: !!python/name:os"],
+)
+def test_another_line_spoils_nothing(bad):
+    found = facts(f'{bad}\nname: no\ndescription: "Tab\\there"\ntags: [1, two]')
+    assert (found["title"], found["description"]) == ("no", "Tab\there")
+    assert found["keywords"] == ["1", "two"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.encode("utf-16-be"),
+        ("\n\n" + CLEAN).encode(),
+        CLEAN.replace("---\n", "--- \n").encode(),
+        CLEAN.replace("description", "Description").encode(),
+        CLEAN.replace(".\n---\n", ".\n").encode(),
+    ],
+)
+def test_saved_any_way_it_reads_as_the_clean_file(data, skills, cli):
+    write(skills / "cafe/SKILL.md", CLEAN)
+    clean = cli("read", "cafe").out, listed(cli)
+    write(skills / "cafe/SKILL.md", data)
+    assert (cli("read", "cafe").out, listed(cli)) == clean
+
+
+def test_title_above_the_frontmatter_stays_in_the_body(skills, cli):
+    write(skills / "cafe/skill.md", "# Above\n\n" + CLEAN)
+    assert listed(cli)["cafe"]["description"] == "Brews coffee."
+    assert "# Above\n" in cli("read", "cafe").out
+    assert "description:" not in cli("read", "cafe").out
+
+
+@pytest.mark.parametrize("top", ["", "---\nname: a\n---\n"])
+def test_first_paragraph_stands_in(top):
+    body = "# Title\n\n---\n\n**Tier**: 1\n\n---\n\n```\ncode\n```\n\nFirst words\ngo on.\n\nNot these."
+    found = parse((top + body).encode(), "a")
+    assert found["description"] == "First words go on."
+    assert "first paragraph" in found["notes"][0][1]
+
+
+def test_stray_byte_loads_with_its_cause(skills, cli):
+    write(skills / "cafe/SKILL.md", CLEAN.encode().replace(b"Grind", b"Gr\x92nd"))
+    done = cli("read", "cafe")
+    assert "Gr\ufffdnd first" in done.out
+    assert "SKILL.md:8: bytes that are not UTF-8" in done.err
+
+
+def test_keywords_come_from_every_place():
+    found = facts(
+        "description: |\n  Text.\n\n  Keywords: a, b\n  c, d.\n\n  More.\nkeywords: e, f\ntags: [g]\n"
+        "when_to_use: h\nmetadata:\n  triggers:\n    - i\n    - @j/k"
+    )
+    assert found["keywords"] == ["a", "b c", "d", "e", "f", "g", "h", "i", "@j/k"]
+
+
+@pytest.mark.parametrize(
+    ("description", "summary"),
+    [
+        ("This skill provides comprehensive knowledge of Hono routing. More.", "Hono routing"),
+        ("Complete knowledge domain for R2 buckets.", "R2 buckets"),
+        ("This skill should be used when the user asks to resize images.", "resize images"),
+        ("Lints Node.js code, e.g. imports. More.", "Lints Node.js code, e.g. imports"),
+    ],
+)
+def test_summary_says_what_it_is_for(description, summary):
+    assert facts(f"description: {description}")["summary"] == summary
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i},' * 9}]\n" for i in range(12))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (" \n", ":1: the file is empty"),
+        ("../../shared/other/SKILL.md", "only a path"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "binary"),
+        (b"x" * 5_000_001, "size limit of 5,000,000"),
+        (f"---\nname: a\nx: {'y' * 64_000}\n---\n", "size limit of 64,000"),
+        (f"---\nname: a\nx: {'[' * 5000}\n---\n", ":3: YAML nesting is over the limit"),
+        ("---\nname: a\ntags: &loop [*loop]\n---\n", ":3: YAML nesting is over the limit"),
+        (f"---\nname: a\n{BOMB}---\n", "aliases expanded is over the limit"),
+        (f"---\nname: a: b\nx: {'[' * 5000}\n---\n", ":3: YAML nesting is over the limit"),
+    ],
+    ids=range(9),
+)
+def test_refused_with_the_cause_while_the_rest_work(content, cause, skills, cli):
+    write(skills / "bad/SKILL.md", content)
+    skill(skills / "good")
+    assert list(listed(cli)) == ["good"]
+    assert cause in cli("list").err
+    assert cause in cli("read", "bad").err
+    assert cli("read", "bad").status == 1
+
+
+PIECES = ["---\n", "name: ", "description: ", "metadata:\n", "tags: ", "\n", "  ", "- ", "|", ">"]
+PIECES += [
+    "&a ",
+    "*a",
+    "[",
+    "]",
+    "{",
+    "}",
+    '"',
+    "'",
+    "\\U",
+    "\\",
+    ": ",
+    "? ",
+    "#",
+    "word",
+    "\t",
+    "…",
+]
+
+
+@settings(max_examples=400)
+@given(st.binary(max_size=60) | st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
+def test_any_input_loads_or_is_refused_cleanly(content):
+    try:
+        found = parse(content if isinstance(content, bytes) else f"---\n{content}".encode(), "a")
+    except BadFile as error:
+        assert error.cause and error.fix and error.line >= 1
+    else:
+        assert found["summary"].isprintable()
+        assert json.loads(json.dumps(found["description"], ensure_ascii=False).encode()) is not None
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S"]) | st.just(" "), min_size=1))
+def test_a_quoted_description_comes_back_exactly(text):
+    found = facts(f"description: {json.dumps(text + 'x')}\nbad: [a] [b]")
+    assert found["description"] == (text + "x").strip()

@@ -1,0 +1,80 @@
+import shutil
+
+import pytest
+import yaml
+
+from helpers import INDEX, edit, listed, read, skill, snapshot, write
+
+PIN = ".agents/skills/my-tool/SKILL.md"
+BODY = "# Tool\n\nRun {baseDir}/run.sh and see references/a.md.\n\n---\n\nEnd.\n"
+
+
+@pytest.fixture(autouse=True)
+def tool(installed, skills, cli):
+    header = f'name: My Tool!\ndescription: Use when: --- "x" {"😀 long " * 300}\nversion: 1'
+    write(skills / "My_Tool/SKILL.md", f"---\n{header}\n---\n{BODY}")
+    write(skills / "My_Tool/references/a.md", "Reference.\n")
+    cli("sync-index")
+    return skills / "My_Tool"
+
+
+def test_a_pin_is_valid_whole_and_fit_to_commit(installed, home, cli):
+    done = cli("pin", "My_Tool")
+    assert done.status == 0 and "bytes to every prompt" in done.out
+    text = read(installed / PIN)
+    header = yaml.safe_load(text.split("---")[1])
+    assert header["name"] == "my-tool"
+    assert header["description"].startswith('Use when: --- "x" 😀')
+    assert len(header["description"].encode("utf-16-le")) // 2 <= 1024
+    assert BODY in text and str(home) not in text
+    assert "`python3 .roo/roo-commander.pyz read My_Tool .`" in text
+    assert "- My_Tool (pinned as my-tool):" in read(installed / INDEX)
+    skills_ref = pytest.importorskip("skills_ref")
+    assert skills_ref.validate((installed / PIN).parent) == []
+
+
+def test_a_pin_never_hides_its_source(skills, installed, cli):
+    path = skill(skills / "plain", body="Old.")
+    cli("pin", "plain")
+    skill(skills / "plain", body="New.")
+    assert listed(cli)["plain"]["path"] == str(path)
+    assert "New." in cli("read", "plain").out
+    assert cli("sync-index", "--check").status == 1
+    cli("sync-index")
+    assert "New." in read(installed / ".agents/skills/plain/SKILL.md")
+    assert "- plain (pinned):" in read(installed / INDEX)
+
+
+def test_without_its_source_the_pin_serves(tool, cli):
+    cli("pin", "My_Tool")
+    shutil.rmtree(tool)
+    cli("sync-index")
+    assert "End." in cli("read", "my-tool").out
+
+
+@pytest.mark.parametrize("name", ["My_Tool", "my-tool"])
+def test_unpin_takes_it_all_back(name, installed, cli):
+    before = snapshot(installed)
+    cli("pin", "My_Tool")
+    assert cli("pin", "My_Tool").status == cli("unpin", name).status == 0
+    assert snapshot(installed) == before
+    assert "not pinned" in cli("unpin", "My_Tool").err
+
+
+def test_an_edited_pin_is_never_touched(installed, tool, cli):
+    cli("pin", "My_Tool")
+    edit(installed / PIN, "End.", "Mine.")
+    edit(tool / "SKILL.md", "End.", "Newer.")
+    assert cli("pin", "My_Tool").status == cli("unpin", "My_Tool").status == 1
+    assert "edited" in cli("sync-index").err
+    assert "Mine." in read(installed / PIN)
+
+
+def test_a_folder_that_is_not_ours_is_never_touched(installed, skills, cli):
+    write(installed / ".agents/skills/my-tool/notes.txt", "Mine.")
+    skill(skills / "other")
+    skill(skills / "Other")
+    done = cli("pin", "My_Tool", "other", "Other", "absent")
+    assert done.status == 1 and done.err.count("so it stays") == 2
+    assert not (installed / PIN).exists()
+    assert "read other " in read(installed / ".agents/skills/other/SKILL.md")

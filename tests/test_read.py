@@ -1,0 +1,111 @@
+import pytest
+
+from helpers import skill, write
+
+BODY = "# D1\n\nIntro.\n\n## Setup ✅\n\nRun it.\n\n### Local\n\nOffline.\n\n## Errors\n\nRetry.\n"
+
+
+@pytest.fixture
+def d1(skills):
+    write(skills / "cloudflare-d1/SKILL.md", f"---\nname: Edge SQL\ndescription: SQL.\n---\n{BODY}")
+    write(skills / "cloudflare-d1/references/a.md", "Query from {baseDir}.\n".encode("utf-16"))
+    return skills / "cloudflare-d1"
+
+
+@pytest.mark.parametrize("name", ["cloudflare-d1", "Cloudflare-D1", "Edge SQL", "edge sql"])
+def test_gives_instructions_folder_and_files(name, d1, cli):
+    out = cli("read", name).out
+    assert BODY in out and f"Folder: {d1}\n" in out and "- references/a.md\n" in out
+
+
+def test_outline_and_sections(d1, cli):
+    assert "## Errors (18 B)\n" in cli("read", "cloudflare-d1", "--toc").out
+    for heading in ("setup", "## Setup ✅"):
+        out = cli("read", "cloudflare-d1", "--section", heading).out
+        assert out == "## Setup ✅\n\nRun it.\n\n### Local\n\nOffline.\n\n"
+    missing = cli("read", "cloudflare-d1", "--section", "Erors")
+    assert missing.status == 1 and "Nearest: Errors" in missing.err
+
+
+def test_bundled_file_and_raw(d1, cli):
+    assert cli("read", "cloudflare-d1", "references/a.md").out == f"Query from {d1}.\n"
+    assert "- references/a.md" in cli("read", "cloudflare-d1", ".").out
+    assert "Nearest: references/a.md" in cli("read", "cloudflare-d1", "reference/a.md").err
+    data = b"\xef\xbb\xbf" + b"long\r\n" * 9000
+    write(d1 / "SKILL.md", data)
+    assert cli("read", "cloudflare-d1", "-r").raw == data
+
+
+@pytest.mark.parametrize(
+    "path", ["../secret", "references/../../secret", "link", "{}", "..\\secret"]
+)
+@pytest.mark.parametrize("flags", [[], ["--raw"]])
+def test_path_outside_the_folder_is_refused(path, flags, d1, cli):
+    secret = write(d1.parent / "secret", "private")
+    (d1 / "link").symlink_to(secret)
+    done = cli("read", "cloudflare-d1", path.format(secret), *flags)
+    assert (done.status, done.out) == (1, "")
+    assert "outside the skill's folder" in done.err
+
+
+def test_binary_file_is_named_not_printed(d1, cli):
+    write(d1 / "logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    out = cli("read", "cloudflare-d1", "logo.png").out
+    assert out == f"{d1 / 'logo.png'} is a binary file of 16 bytes, not printed.\n"
+
+
+def test_placeholders_are_filled_and_nothing_is_run(skills, project, cli):
+    skill(skills / "a", body="{baseDir}/x ${CLAUDE_SKILL_DIR}/y !`touch ran`\n")
+    assert f"{skills}/a/x {skills}/a/y !`touch ran`" in cli("read", "a").out
+    assert not list(project.iterdir())
+
+
+def test_wrong_names(d1, cli):
+    for near in ("cloudfare-d1", "d1"):
+        assert "Nearest: cloudflare-d1" in cli("read", near).err
+    far = cli("read", "kubernetes")
+    assert far.status == 1 and "does not exist" in far.err and "cloudflare" not in far.err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "nonsense",
+        "read",
+        "read a b c",
+        "read a --page 0",
+        "read a --page x",
+        "read a --section",
+        "read a --raw --toc",
+        "list --jsno",
+        "list --toc",
+        "--toc list",
+        "list --json=yes",
+        "search",
+        "search a --limt 3",
+    ],
+)
+def test_wrong_usage_is_status_2_in_a_line_or_two(line, cli):
+    done = cli(*line.split())
+    assert (done.status, done.out) == (2, "")
+    assert 1 <= done.err.count("\n") <= 2
+
+
+def test_help_and_version(cli):
+    assert "sync-index" in cli("--help").out
+    assert "--section HEADING" in cli("read", "-h").out
+    assert cli("--version").out.startswith("roo-commander 10.")
+
+
+def test_all_turns_paging_off(skills, cli):
+    skill(skills / "a", body="line\n" * 5000)
+    assert cli("read", "a", "--all").out.count("line\n") == 5000
+    assert cli("read", "a", "--page", "99").status == 1
+
+
+@pytest.mark.parametrize("content", ["{\n<<<", "[]", '{"page_bytes": "x"}', '{"skill_dirs": [1]}'])
+def test_damaged_settings_are_named(content, project, cli):
+    write(project / ".roo/commander/settings.json", content)
+    done = cli("list")
+    assert done.status == 1 and "settings.json:" in done.err
