@@ -6,6 +6,7 @@ This file and `cache` are compiled on every run, so both stay short.
 
 from __future__ import annotations
 
+import gc
 import marshal
 import os
 import sys
@@ -46,6 +47,7 @@ class Importer:
 
 
 def run() -> int:
+    gc.set_threshold(100_000)
     known = len(CODE)
     sys.meta_path.insert(0, Importer())
     from roo_commander.cli import main
@@ -56,4 +58,4 @@ def run() -> int:
     return status
 
 
-sys.exit(run())
+os._exit(run())  # All output is flushed, and tearing down would add a tenth to a `read`.

@@ -71,9 +71,10 @@ def test_what_roo_would_refuse(folder, header, why, project, cli):
         (USER_MODES + "    customInstructions: [a]\n", 7, "not text"),
         (USER_MODES.replace("[read]", "[[edit, {fileRegex: '*.md'}]]"), 6, "fileRegex"),
         (USER_MODES.replace("    name", "  name"), 4, "not valid YAML"),
+        ('{\n  // mine\n  "customModes": []\n}', 2, "a // comment"),
         (USER_MODES.encode("utf-16"), 1, "UTF-16"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_roomodes_that_roo_would_reject(text, line, why, project, cli):
     write(project / ".roomodes", text)

@@ -216,7 +216,9 @@ def fault(event, args):
     if event == "os.rename" and str(args[0]).endswith(".tmp") and ".cache" not in str(args[1]):
         left -= 1
         if left == 0:
-            os._exit(137) if os.environ["FAULT"] == "kill" else open("/dev/full", "wb", 0).write(b"x")
+            if os.environ["FAULT"] == "kill":
+                os._exit(137)
+            open("/dev/full", "wb", 0).write(b"x")
 sys.addaudithook(fault)
 """
 

@@ -65,6 +65,8 @@ def test_another_line_spoils_nothing(bad):
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
         CLEAN.encode("utf-16-be"),
         ("\n\n" + CLEAN).encode(),
+        CLEAN.replace(": Brews ", ":\xa0Brews\xa0").encode(),
+        CLEAN.replace("description", "\x1b[32mdescription").replace("ee.", "ee.\0").encode(),
         CLEAN.replace("---\n", "--- \n").encode(),
         CLEAN.replace("description", "Description").encode(),
         CLEAN.replace(".\n---\n", ".\n").encode(),
@@ -86,7 +88,8 @@ def test_title_above_the_frontmatter_stays_in_the_body(skills, cli):
 
 @pytest.mark.parametrize("top", ["", "---\nname: a\n---\n"])
 def test_first_paragraph_stands_in(top):
-    body = "# Title\n\n---\n\n**Tier**: 1\n\n---\n\n```\ncode\n```\n\nFirst words\ngo on.\n\nNot these."
+    body = "# Title\n\n---\n\n**Tier**: 1\n\n---\n\n```\ncode\n```\n\n"
+    body += "First words\ngo on.\n\nNot these."
     found = parse((top + body).encode(), "a")
     assert found["description"] == "First words go on."
     assert "first paragraph" in found["notes"][0][1]
@@ -101,8 +104,8 @@ def test_stray_byte_loads_with_its_cause(skills, cli):
 
 def test_keywords_come_from_every_place():
     found = facts(
-        "description: |\n  Text.\n\n  Keywords: a, b\n  c, d.\n\n  More.\nkeywords: e, f\ntags: [g]\n"
-        "when_to_use: h\nmetadata:\n  triggers:\n    - i\n    - @j/k"
+        "description: |\n  Text.\n\n  Keywords: a, b\n  c, d.\n\n  More.\nkeywords: e, f\n"
+        "tags: [g]\nwhen_to_use: h\nmetadata:\n  triggers:\n    - i\n    - @j/k"
     )
     assert found["keywords"] == ["a", "b c", "d", "e", "f", "g", "h", "i", "@j/k"]
 

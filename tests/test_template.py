@@ -192,11 +192,11 @@ def test_zipapp_on_a_bare_python_from_anywhere(minor, installed, skills, tmp_pat
     assert call("mcp") == ""
 
 
-@pytest.mark.parametrize("args", [["list"], ["read", "planning-in-phases"]])
+@pytest.mark.parametrize("args", [["list"], ["read", "planning-in-phases"], ["search", "plan"]])
 def test_warm_start_imports_nothing_heavy(args, installed):
     command = [sys.executable, "-S", "-X", "importtime", ZIPAPP, *args]
     for _ in range(2):
         run(*command)
     imported = {line.split("|")[-1].strip() for line in run(*command).stderr.splitlines()}
     assert "roo_commander.cli" in imported
-    assert not imported & {"re", "json", "typing", "argparse", "yaml", "sqlite3"}
+    assert not imported & {"re", "json", "typing", "argparse", "yaml"}

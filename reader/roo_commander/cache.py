@@ -13,7 +13,7 @@ import zlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable
+    from typing import Any
 
 KEEP_SECONDS = 30 * 24 * 3600
 
@@ -72,33 +72,3 @@ def make_room(path: str) -> None:
                     os.remove(entry.path)
             except OSError:
                 continue
-
-
-class Memo:
-    """What was worked out from each file, good for as long as `stat` says the same."""
-
-    def __init__(self, key: object) -> None:
-        self.key = key
-        self._path = path_for("memo", key)
-        self._known = load(self._path)
-        self._used: dict[str, Any] = {}
-        self._changed = False
-
-    def get(
-        self, path: str, compute: Callable[[str], Any], status: os.stat_result | None = None
-    ) -> Any:
-        status = status or os.stat(path)
-        entry = self._known.get(path)
-        if entry is None or entry[0] != stamp(status):
-            # A second write within one tick of the file system's clock would leave the same stamp.
-            tick = 0.02 if status.st_mtime_ns % 10**9 else 2
-            settled = abs(time.time() - max(status.st_mtime, status.st_ctime)) > tick
-            entry = self._known[path] = (stamp(status) if settled else None, compute(path))
-            self._changed = True
-        self._used[path] = entry
-        return entry[1]
-
-    def save(self, forget_unused: bool = False) -> None:
-        if self._changed:
-            store(self._path, self._used if forget_unused else self._known)
-            self._changed = False

@@ -49,6 +49,7 @@ class FullText:
         self.skills = {number: wanted[key] for number, key, _ in rows if key in wanted}
         self.sizes: dict[int, list[int]] = {n: marshal.loads(s) for n, k, s in rows if k in wanted}
         self.complete = len(self.skills) == len(skills)
+        self.dead = len(rows) - len(self.skills)
 
     def counts(self, word: str) -> list[tuple[int, int]]:
         """Each row that holds a form of the word, and how often."""
@@ -58,11 +59,14 @@ class FullText:
         if len(stems) != 1:
             return self.matches(f'"{word}"')
         rows = self.db.execute("SELECT doc, count(*) FROM places WHERE term=? GROUP BY doc", *stems)
-        return [row for row in rows if row[0] >> PART_BITS in self.skills]
+        return self._live(rows)
 
     def matches(self, expression: str) -> list[tuple[int, int]]:
         rows = self.db.execute("SELECT rowid, 1 FROM parts WHERE parts MATCH ?", (expression,))
-        return [row for row in rows if row[0] >> PART_BITS in self.skills]
+        return self._live(rows)
+
+    def _live(self, rows: sqlite3.Cursor) -> list[tuple[int, int]]:
+        return [r for r in rows if r[0] >> PART_BITS in self.skills] if self.dead else list(rows)
 
     def holds(self, word: str) -> bool:
         rows = self.db.execute("SELECT rowid FROM parts WHERE parts MATCH ?", (f'"{word}"',))
@@ -132,9 +136,7 @@ def _update(
 ) -> FullText:
     missing = skills
     try:
-        if old and old.db.execute("SELECT count(*) FROM skills").fetchone()[0] < 2 * len(
-            old.skills
-        ):
+        if old and old.dead < len(old.skills):
             old.db.backup(db)
             have = set(old.skills.values())
             missing = [skill for skill in skills if skill not in have]

@@ -31,9 +31,8 @@ def parse(data: bytes, folder_name: str) -> dict[str, Any]:
     text = decode(data, encoding)
     if not text.strip():
         raise BadFile("the file is empty", "Write the skill, or remove the file.")
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise BadFile("the file is binary", "Save it as UTF-8 text.", line)
+    if "\0" in text and not text.lstrip().startswith(("---", "#")):
+        raise BadFile("the file is binary", "Save it as UTF-8 text.")
     if len(text) < 1000 and _LINK.fullmatch(text.strip()):
         raise BadFile(
             "the file holds only a path, as Git on Windows checks out a link",
@@ -43,7 +42,7 @@ def parse(data: bytes, folder_name: str) -> dict[str, Any]:
     notes: list[header.Note] = []
     start, end, inside = header.locate(text, notes)
     first_line = text.count("\n", 0, start) + 2
-    fields = header.read(inside, first_line, notes)
+    fields = header.read(_CONTROL.sub("", inside).replace("\xa0", " "), first_line, notes)
     metadata = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
     description = _text(fields.get("description"))
     if not description:

@@ -7,6 +7,7 @@ import os
 from . import cache
 from .errors import BadFile, Failure
 from .files import read_json
+from .memo import Memo
 from .text import quote
 
 ZIPAPP = ".roo/roo-commander.pyz"
@@ -49,7 +50,7 @@ class Project:
     def __init__(self, root: str, sources: list[str] | None = None) -> None:
         self.root = root
         self.sources = [os.path.abspath(os.path.expanduser(path)) for path in sources or []]
-        self.memo = cache.Memo((root, self.sources))
+        self.memo = Memo((root, self.sources))
         self.installed = os.path.isfile(self.path(SETTINGS))
         try:
             found = self.memo.get(self.path(SETTINGS), _read_settings) if self.installed else {}

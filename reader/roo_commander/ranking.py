@@ -33,7 +33,7 @@ class Ranking:
         self._score_words(words)
         self._score_order(words)
         best: dict[int, float] = defaultdict(float)
-        for row, score in sorted(self._sections.items()):
+        for row, score in self._sections.items():
             if score > best[row >> PART_BITS]:
                 best[row >> PART_BITS], self.best_section[row >> PART_BITS] = score, row
         for skill, score in best.items():
@@ -51,7 +51,7 @@ class Ranking:
         for skill, parts in sizes.items():
             part, left = BODY, OPENING_CHARACTERS
             while part < len(parts) and left > 0:
-                inside = min(1, left / (parts[part] + 1))
+                inside = 1 if left > parts[part] else left / (parts[part] + 1)
                 self._opening[skill << PART_BITS | part] = OPENING * inside
                 part, left = part + 1, left - parts[part]
 
@@ -90,14 +90,15 @@ class Ranking:
         head: dict[int, int] = defaultdict(int)
         body: dict[int, float] = defaultdict(int)
         in_section = weight * _rarity(len(rows), self._parts)
-        sizes, opening, mean = self.index.sizes, self._opening, self._mean_section
+        sizes, opening, sections = self.index.sizes, self._opening, self._sections
+        top, slope = 2.2 * in_section, 0.9 / self._mean_section  # _bm25 with b = 0.75, inlined
         for row, times in rows:
             skill, part = row >> PART_BITS, row & PART_MASK
             if part < BODY:
                 head[skill] += times * (NAME_COUNTS if part == NAME else 1)
             else:
                 body[skill] += times * (1 + opening.get(row, 0))
-                self._sections[row] += in_section * _bm25(times, sizes[skill][part] / mean, 0.75)
+                sections[row] += top * times / (times + 0.3 + slope * sizes[skill][part])
         rarity = _rarity(len(head.keys() | body.keys()), len(sizes))
         weight *= rarity**0.6  # damped, as the rarest word of a sentence is often incidental
         for skill, number in head.items():

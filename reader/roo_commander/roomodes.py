@@ -53,7 +53,11 @@ def compose(text: str) -> Any:
         root = yamltree.compose(text if text.endswith("\n") else text + "\n")
     except yamltree.SYNTAX_ERRORS as error:
         line, cause = yamltree.explain(error, text)
-        raise BadFile(f"not valid YAML or JSON ({cause})", "Correct that line.", line) from None
+        fix = "Indent with spaces, not tabs." if "'\\t'" in cause else "Correct that line."
+        if comment := re.search(r"^\s*//", text, re.M):
+            line, cause = text.count("\n", 0, comment.end()) + 1, "a // comment"
+            fix = "Remove it: neither format has them."
+        raise BadFile(f"not valid YAML or JSON ({cause})", fix, line) from None
     if twice := yamltree.repeated_key(root):
         raise BadFile(f"{plain(twice)} is given twice", "Join the two into one.", line_of(twice))
     return root

@@ -139,10 +139,10 @@ def _explain(ranking: Ranking, best: list[int]) -> list[Hit]:
     where: dict[int, dict[str, int]] = {number: {} for number in best}
     words_in: Counter[int] = Counter()
     for word in rarest:
-        for row in dict(ranking.rows[word]):
-            if (found := where.get(row >> PART_BITS)) is not None:
-                found[word] = min(found.get(word, BODY), row & PART_MASK)
-                words_in[row] += 1
+        for row in {row for row, _ in ranking.rows[word] if row >> PART_BITS in where}:
+            found = where[row >> PART_BITS]
+            found[word] = min(found.get(word, BODY), row & PART_MASK)
+            words_in[row] += 1
     # A long query is mostly incidental detail, so less of it needs to be found.
     enough = WEAK_SHARE * sum(ranking.rarity.values()) * min(1, 10 / len(rarest)) ** 0.3
     hits = []

@@ -36,9 +36,14 @@ class Spot:
 
 
 def walk(place: Place, findings: list[Finding], first: str = "") -> Iterator[Spot]:
-    """Yield each skill. A folder called `first` goes before its siblings, for an early stop."""
+    """Yield each skill. One at the top called `first` also comes first, for an early stop."""
     if not os.path.lexists(place.folder):
         return
+    if first.replace("-", "").isalnum():
+        likely = os.path.join(place.folder, first, "SKILL.md")
+        if os.path.isfile(likely):
+            real = os.path.realpath(os.path.dirname(likely))
+            yield Spot(place, (first,), real, likely, os.stat(likely))
     queue: list[tuple[str, str, tuple[str, ...]]] = [
         (place.folder, os.path.realpath(place.folder), ())
     ]
@@ -56,7 +61,7 @@ def walk(place: Place, findings: list[Finding], first: str = "") -> Iterator[Spo
             seen.add(real)
             with os.scandir(folder) as entries:
                 children = sorted(
-                    (entry.name != first, entry.is_symlink(), entry.name)
+                    (entry.is_symlink(), entry.name)
                     for entry in entries
                     if entry.name not in NEVER and (entry.is_symlink() or entry.is_dir())
                 )
@@ -74,7 +79,7 @@ def walk(place: Place, findings: list[Finding], first: str = "") -> Iterator[Spo
             fix = "Name the folder that holds the skills, not one far above it."
             findings.append(Finding("error", "skipped", place.folder, cause, fix))
             return
-        for _, is_link, name in children:
+        for is_link, name in children:
             child = folder + os.sep + name
             queue.append(
                 (

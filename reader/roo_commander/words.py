@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
-
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being between both
     but by can could did do does doing don for from get gets had has have he her here his how i if
@@ -18,35 +15,41 @@ STOP_WORDS = frozenset(
 # Characters between U+3040 and U+D7AF that are letters are kana, Han or Hangul. A negated class
 # compiles far faster than the ranges themselves.
 _CJK = r"[^\W\x00-\u3004\ud7b0-\U0001ffff]+"
-_SYMBOLS = {"c++": "cpp", "c#": "csharp", "f#": "fsharp", ".net": "dotnet"}
+_SYMBOLS = {
+    "c++": ("cpp", r"c\+\+(?<!\wc\+\+)"),
+    "c#": ("csharp", r"c#(?<!\wc#)"),
+    "f#": ("fsharp", r"f#(?<!\wf#)"),
+    ".net": ("dotnet", r"\.net\b(?<!\w{4}\.net)"),  # ASP.NET, but not example.net
+}
 
 
 def prepare(text: str) -> str:
-    """Spell out c++ and its like, and break CJK into overlapping pairs. Lines stay as they are."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-        text = re.sub(_CJK, _pairs, text)
+    """Spell out c++ and its like, and break CJK into overlapping pairs."""
     text = text.lower()
-    for symbol, word in _SYMBOLS.items():
+    if text.isascii() and not any(symbol in text for symbol in _SYMBOLS):
+        return text
+    import re
+    import unicodedata
+
+    if not text.isascii():
+        text = re.sub(_CJK, lambda run: _pairs(run[0]), unicodedata.normalize("NFKC", text).lower())
+    for symbol, (word, pattern) in _SYMBOLS.items():
         if symbol in text:
-            alone = (
-                r"(?<!\w\w\w\w\.net)(?!\w)" if symbol[0] == "." else rf"(?<!\w{re.escape(symbol)})"
-            )
-            text = re.sub(re.escape(symbol) + alone, f" {word} ", text)
+            text = re.sub(pattern, f" {word} ", text)
     return text
 
 
-def _pairs(match: re.Match[str]) -> str:
-    run = match[0]
+def _pairs(run: str) -> str:
     return f" {' '.join(run[i : i + 2] for i in range(max(len(run) - 1, 1)))} "
 
 
 def split(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", prepare(text))
+    text = prepare(text)
+    return text.translate({ord(c): " " for c in set(text) if not c.isalnum()}).split()
 
 
-def is_cjk(word: str) -> bool:
-    return not word.isascii() and bool(re.match(_CJK, word))
+def is_cjk(character: str) -> bool:
+    return "\u3005" <= character < "\ud7b0"
 
 
 def synonyms(word: str) -> list[str]:

@@ -85,7 +85,7 @@ def _merge_shared(state: State, answers: dict[str, Any]) -> Iterator[str]:
         block = rendered.render(SOURCE / "tasks/agents-block.md.jinja", answers).decode()
         for name in ("AGENT.md", "CLAUDE.md"):
             if (state.root / name).exists() and not (state.root / BLOCK.file).exists():
-                yield f"Warning: a host that reads {name} only if there is no AGENTS.md stops."
+                yield f"Warning: some hosts read {name} only while there is no AGENTS.md."
     yield from shared.keep(state, BLOCK, block)
 
 
@@ -112,7 +112,7 @@ def _closing(state: State, answers: dict[str, Any], updating: bool, which: str) 
     try:
         text = shared.read(state, MODE) or ""
         if (entry := MODE.current(text)) and v9.is_entry(entry):
-            yield "Warning: the mode in .roomodes is v9's. `roo-commander init --force` replaces it."
+            yield "Warning: .roomodes has v9's mode. `roo-commander init --force` replaces it."
         usable = bool(entry and roomodes.modes(text))
     except BadFile as error:
         yield f"Warning: Roo will show no mode from .roomodes:{error.line}: {error}"
