@@ -53,7 +53,7 @@ def test_description_is_what_the_author_meant(typed, meant):
 def test_another_line_spoils_nothing(bad):
     found = facts(f'{bad}\nname: no\ndescription: "Tab\\there"\ntags: [1, two]')
     assert (found["title"], found["description"]) == ("no", "Tab\there")
-    assert found["keywords"] == ["1", "two"]
+    assert found["keyword_lines"].splitlines() == ["1", "two"]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_keywords_come_from_every_place():
         "description: |\n  Text.\n\n  Keywords: a, b\n  c, d.\n\n  More.\nkeywords: e, f\n"
         "tags: [g]\nwhen_to_use: h\nmetadata:\n  triggers:\n    - i\n    - @j/k"
     )
-    assert found["keywords"] == ["a", "b c", "d", "e", "f", "g", "h", "i", "@j/k"]
+    assert found["keyword_lines"].splitlines() == ["a", "b c", "d", "e", "f", "g", "h", "i", "@j/k"]
 
 
 @pytest.mark.parametrize(

@@ -7,16 +7,18 @@ stay in it unseen until they outnumber the rest.
 
 from __future__ import annotations
 
-import marshal
 import os
 import sqlite3
+import sys
 import time
+from collections import Counter
+from collections.abc import Iterable
 
 from . import cache
 from .files import temp_name
 from .markdown import scan
 from .skill import Skill
-from .text import clip, one_line
+from .text import clip, encode, one_line
 from .words import prepare, split
 
 TYPE_CHECKING = False
@@ -29,7 +31,9 @@ PART_MASK = (1 << PART_BITS) - 1
 
 _TOKENIZE = "tokenize='porter unicode61 remove_diacritics 2'"
 _SCHEMA = f"""
-CREATE TABLE skills(id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB, sizes, words, titles);
+CREATE TABLE skills(id INTEGER PRIMARY KEY AUTOINCREMENT, key, sizes);
+CREATE TABLE details(id INTEGER PRIMARY KEY, words, titles); -- apart, as seldom read
+CREATE TABLE seal(build, moment);
 CREATE VIRTUAL TABLE parts USING fts5(text, content='', columnsize=0, {_TOKENIZE});
 CREATE VIRTUAL TABLE places USING fts5vocab(parts, instance);
 INSERT INTO parts(parts, rank) VALUES ('hashsize', 16000000);
@@ -47,7 +51,8 @@ class FullText:
         wanted = {_key(skill): skill for skill in skills}
         rows = db.execute("SELECT id, key, sizes FROM skills").fetchall()
         self.skills = {number: wanted[key] for number, key, _ in rows if key in wanted}
-        self.sizes: dict[int, list[int]] = {n: marshal.loads(s) for n, k, s in rows if k in wanted}
+        # The length of each part, by skill.
+        self.sizes = {n: memoryview(s).cast("I") for n, key, s in rows if key in wanted}
         self.complete = len(self.skills) == len(skills)
         self.dead = len(rows) - len(self.skills)
 
@@ -58,14 +63,16 @@ class FullText:
         stems = self.db.execute("SELECT term FROM stems").fetchall()
         if len(stems) != 1:
             return self.matches(f'"{word}"')
-        rows = self.db.execute("SELECT doc, count(*) FROM places WHERE term=? GROUP BY doc", *stems)
-        return self._live(rows)
+        # Counting here takes half the time that GROUP BY does.
+        query = "SELECT coalesce(group_concat(doc, ' '), '') FROM places WHERE term=?"
+        times = Counter(self.db.execute(query, *stems).fetchone()[0].split())
+        return self._live(zip(map(int, times), times.values()))
 
     def matches(self, expression: str) -> list[tuple[int, int]]:
         rows = self.db.execute("SELECT rowid, 1 FROM parts WHERE parts MATCH ?", (expression,))
         return self._live(rows)
 
-    def _live(self, rows: sqlite3.Cursor) -> list[tuple[int, int]]:
+    def _live(self, rows: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
         return [r for r in rows if r[0] >> PART_BITS in self.skills] if self.dead else list(rows)
 
     def holds(self, word: str) -> bool:
@@ -74,11 +81,11 @@ class FullText:
 
     def vocabulary(self) -> list[str]:
         """The words of names, descriptions and keywords, once for each skill that has them."""
-        rows = self.db.execute("SELECT id, words FROM skills")
+        rows = self.db.execute("SELECT id, words FROM details")
         return " ".join(words for number, words in rows if number in self.skills).split()
 
     def title(self, row: int) -> str:
-        query = "SELECT titles FROM skills WHERE id=?"
+        query = "SELECT titles FROM details WHERE id=?"
         (titles,) = self.db.execute(query, (row >> PART_BITS,)).fetchone()
         return str(titles.split("\n")[(row & PART_MASK) - BODY])
 
@@ -93,7 +100,6 @@ def open_index(path: str, skills: list[Skill], progress: Progress | None) -> Ful
             fresh = _update(sqlite3.connect(temp), old, skills, progress)
             # The file's time, noted inside it, shows later that nothing else has written to it.
             moment = int(time.time()) // 2 * 2 - 2
-            fresh.db.execute("CREATE TABLE IF NOT EXISTS seal(build, moment)")
             with fresh.db:
                 fresh.db.execute("DELETE FROM seal")
                 fresh.db.execute("INSERT INTO seal VALUES (?, ?)", (str(cache.BUILD), moment))
@@ -124,7 +130,7 @@ def _open_cached(path: str, skills: list[Skill]) -> FullText | None:
         if db.execute("SELECT build, moment FROM seal").fetchone() == expected:
             db.executescript(_SCRATCH)
             return FullText(db, skills)
-    except (OSError, sqlite3.Error, ValueError, EOFError, TypeError):
+    except (OSError, sqlite3.Error, TypeError):
         pass
     if db:
         db.close()
@@ -162,11 +168,13 @@ def _insert(db: sqlite3.Connection, skill: Skill) -> None:
     about = ", ".join([skill.description, *skill.keywords])
     titles, sections = _sections(skill.body())
     texts = [prepare(text) for text in (name, about, *sections)]
-    sizes = marshal.dumps([len(text) for text in texts])
+    sizes = b"".join(len(text).to_bytes(4, sys.byteorder) for text in texts)
     words = " ".join(set(split(f"{name} {about}")))
-    row = (_key(skill), sizes, words, "\n".join(titles))
-    first = db.execute("INSERT INTO skills VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
-    rows = enumerate(texts, first << PART_BITS)
+    number = (
+        db.execute("INSERT INTO skills VALUES (NULL, ?, ?)", (_key(skill), sizes)).lastrowid or 0
+    )
+    db.execute("INSERT INTO details VALUES (?, ?, ?)", (number, words, "\n".join(titles)))
+    rows = enumerate(texts, number << PART_BITS)
     db.executemany("INSERT INTO parts(rowid, text) VALUES (?, ?)", rows)
 
 
@@ -185,4 +193,4 @@ def _sections(body: str) -> tuple[list[str], list[str]]:
 
 
 def _key(skill: Skill) -> bytes:
-    return os.fsencode(f"{skill.checksum} {skill.path} ") + skill.name.encode()
+    return encode(f"{skill.checksum} {skill.path} {skill.name}")

@@ -55,7 +55,7 @@ def parse(data: bytes, folder_name: str) -> dict[str, Any]:
         "title": one_line(_text(fields.get("name"))),
         "description": description,
         "summary": summary,
-        "keywords": [_text(word) for word in describe.keywords(fields, description)],
+        "keyword_lines": "\n".join(map(_text, describe.keywords(fields, description))),
         "category": one_line(_text(fields.get("category") or metadata.get("category"))),
         "guess": describe.guess_category(folder_name, summary),
         "manual": _text(fields.get("disable-model-invocation")).lower() in ("true", "yes", "on"),

@@ -19,7 +19,7 @@ class Skill:
     title: str  # the frontmatter's name
     description: str
     summary: str
-    keywords: list[str]
+    keyword_lines: str  # one string unpacks faster than a list
     category: str  # as declared; see `shelf`
     guess: str
     manual: bool  # disable-model-invocation
@@ -39,6 +39,10 @@ class Skill:
         self.spot = spot
         self.name = spot.name  # what `read` takes
         self.path = spot.path
+
+    @property
+    def keywords(self) -> list[str]:
+        return self.keyword_lines.splitlines()
 
     @property
     def folder(self) -> str:
