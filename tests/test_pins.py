@@ -78,3 +78,11 @@ def test_a_folder_that_is_not_ours_is_never_touched(installed, skills, cli):
     assert done.status == 1 and done.err.count("so it stays") == 2
     assert not (installed / PIN).exists()
     assert "read other " in read(installed / ".agents/skills/other/SKILL.md")
+
+
+def test_a_source_that_turns_manual_is_pointed_out(skills, cli):
+    skill(skills / "plain")
+    cli("pin", "plain")
+    skill(skills / "plain", extra="disable-model-invocation: true\n")
+    assert "disable-model-invocation" in cli("sync-index").err
+    assert cli("pin", "plain").status == 1

@@ -109,3 +109,8 @@ def test_damaged_settings_are_named(content, project, cli):
     write(project / ".roo/commander/settings.json", content)
     done = cli("list")
     assert done.status == 1 and "settings.json:" in done.err
+
+
+def test_a_heading_with_an_invisible_character_is_found_as_it_is_shown(skills, cli):
+    skill(skills / "a", body="## Re\u00adsume work\n\nText.\n")
+    assert "Text." in cli("read", "a", "--section", "Resume work").out

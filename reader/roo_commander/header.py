@@ -34,7 +34,7 @@ def locate(text: str, notes: list[Note]) -> tuple[int, int, str]:
     end = closing.end() if closing else len(text)
     # With its closing rule missing, frontmatter runs into the body, perhaps up to a rule there.
     body = re.search(
-        r"^\.\.\.[ \t]*\n|(?<=\n)\n(?=[^\s])(?!(#.*\n+)*[\w\"'-]+ ?:|- )", inside, re.M
+        r"^\.\.\.[ \t]*\n|(?<=\n)\n(?=[^\s])(?!(#.*\n+){0,5}[\w\"'-]+ ?:|- )", inside, re.M
     )
     if not closing or (body and not _is_yaml(inside) and not _OURS.search(inside, body.end())):
         end = opening.end() + (body.end() if body else len(inside))

@@ -116,6 +116,9 @@ def refreshed(catalogue: Catalogue, findings: list[Finding]) -> dict[str, str]:
             fix = "Move your changes to the skill itself, delete this folder and pin again."
             findings.append(Finding("warning", "pin", pin.path, "edited, so not refreshed", fix))
         elif source := catalogue.source_of(pin):
+            if source.manual:
+                cause = "its source is now marked disable-model-invocation, which the pin undoes"
+                findings.append(Finding("warning", "pin", pin.path, cause, f"Run `unpin {slug}`."))
             texts[pin.path] = render(source, slug, catalogue.project.reader)
     return texts
 

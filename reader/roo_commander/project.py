@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from . import cache
 from .errors import BadFile, Failure
@@ -23,12 +24,12 @@ REPAIR = "Run `roo-commander init`, or `copier recopy --trust --defaults`, in th
 DEFAULTS = {"python": "python3", "skill_dirs": [], "personal_skills": True, "page_bytes": 9700}
 
 
-def find_root(start: str = ".") -> str:
-    """The project that the zipapp lies in, else the nearest one around `start`, else `start`."""
+def find_root() -> str:
+    """The project that the zipapp lies in, else the nearest one around here, else here."""
     for program in (cache.PROGRAM, os.path.realpath(cache.PROGRAM)):
         if os.path.basename(os.path.dirname(program)) == ".roo":
             return os.path.dirname(os.path.dirname(program))
-    folder = start = os.path.abspath(start)
+    folder = start = os.getcwd()
     while not os.path.isdir(os.path.join(folder, OWN)):
         if folder == os.path.dirname(folder):
             return start
@@ -69,7 +70,9 @@ class Project:
     def command(self, *words: str) -> str:
         """A reader command that works from the current folder."""
         if cache.__file__ == cache.PROGRAM:
-            program = "roo-commander"
+            folder, name = os.path.split(sys.argv[0])
+            on_path = folder in os.get_exec_path() or not name.startswith("roo")
+            program = "roo-commander" if on_path else quote(sys.argv[0])
         elif os.path.realpath(ZIPAPP) == os.path.realpath(cache.PROGRAM):
             program = self.reader
         else:

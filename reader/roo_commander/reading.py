@@ -109,7 +109,9 @@ def _section(text: str, heading: str) -> str:
     """Every section with that heading; failing that, every one whose heading contains it."""
 
     def key(title: str) -> str:
-        kept = "".join(c if c.isalnum() or c in "+#" else " " for c in title.strip("# ").casefold())
+        kept = "".join(
+            c if c.isalnum() or c in "+#" else " " for c in one_line(title).strip("# ").casefold()
+        )
         return " ".join(kept.split()) or title
 
     everything = sections(text)
