@@ -35,7 +35,11 @@ _tasks:
       - "--in-the-way={{ roo_in_the_way | join(',') }}"
     when: "{{ _copier_operation == 'copy' }}"
 _migrations:
-  - command: ["{{ _copier_python }}", -B, "{{ _copier_conf.src_path }}/tasks/run.py", hold]
+  - command:
+      - "{{ _copier_python }}"
+      - -B
+      - "{{ _copier_conf.src_path }}/tasks/run.py"
+      - hold
     when: "{{ _stage == 'before' }}"
   - command: *install
 
@@ -106,13 +110,18 @@ roo_python:
     {% endif %}
 
 # Copier drops a stored answer that fails its validator, so the last test renews it at each run.
+# As this validator always runs before anything is written, it also refuses a link out.
 roo_own_commands:
   help: Slash commands of your own, to be left alone
   type: yaml
   ask: false
   default: "{{ roo_their_commands | to_json }}"
   validator: >-
-    {% if roo_own_commands | type_debug != 'list'
+    {% from 'tasks/probe.jinja' import outside with context %}
+    {% if outside %}
+    {{ outside[0] }} is a link that leaves the project, and Copier does not write through one.
+    Nothing was written. Make it a real folder, with links to single files in it if you like.
+    {% elif roo_own_commands | type_debug != 'list'
       or roo_own_commands | map('string') | map('regex_search', '^[\\w-]+\\Z') | reject | list %}
     Give a list of names, such as [release].
     {% elif roo_their_commands | reject('in', roo_own_commands) | list

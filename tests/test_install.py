@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -168,14 +169,14 @@ def test_ignored_roo_folder_and_a_teammates_clone(template, project, tmp_path):
     assert "git ignores" in copy(template, project).out
     commit(project)
     kept = write(project / ".roo/rules/02-cli-usage.md", "My usage.")
-    write(project / RULE, "My patterns.")
+    edit(project / RULE, "# Using skills", "# My patterns")
     names = set(snapshot(project))
     release(template)
-    assert f"could not merge your edits to {RULE}" in update(project).out
+    assert "Copier cannot keep edits" in update(project).out
     assert read(kept) == "My usage."
-    assert read(project / ".roo/commander/backup/1" / RULE) == "My patterns."
+    assert "# My patterns" in read(project / RULE)
     assert "Newer." in read(project / RULE) and "Newer." in read(project / RELEASE)
-    assert {name for name in snapshot(project) if "backup" not in name} == names
+    assert set(snapshot(project)) == names
     assert healthy(project)
 
     commit(project)
@@ -183,6 +184,52 @@ def test_ignored_roo_folder_and_a_teammates_clone(template, project, tmp_path):
     update(tmp_path / "clone")
     assert set(snapshot(tmp_path / "clone")) == names
     assert healthy(tmp_path / "clone") and changes(tmp_path / "clone") == ""
+
+
+def test_edits_that_a_git_patch_would_mangle(template, project):
+    copy(template, project)
+    odd = b"caf\xe9, then a hard break  \n"
+    unchanged = project / ".roo/commands/load-skill.md"
+    for path in (unchanged, project / RELEASE):
+        write(path, odd + path.read_bytes())
+    write(project / "docs/rule.md", "Mine.\n" + read(project / RULE))
+    (project / RULE).unlink()
+    (project / RULE).symlink_to("../../docs/rule.md")
+    commit(project)
+    run("git", "config", "apply.whitespace", "fix", cwd=project)
+    release(template)
+    update(project)
+    assert unchanged.read_bytes().startswith(odd)
+    assert (project / RELEASE).read_bytes() == odd + (template / "template" / RELEASE).read_bytes()
+    assert read(project / "docs/rule.md") == "Mine.\n" + read(template / "template" / RULE)
+    assert (project / RULE).is_symlink()
+
+
+def test_a_crlf_checkout_stays_one(template, project, tmp_path):
+    copy(template, project)
+    edit(project / RULE, "# Using skills", "# Mine")
+    commit(project)
+    clone = tmp_path / "clone"
+    run("git", "clone", "-q", "-c", "core.autocrlf=true", project, clone)
+    before = snapshot(clone)
+    update(clone)
+    assert snapshot(clone) == before and changes(clone) == ""
+    release(template)
+    update(clone)
+    assert read(clone / RULE).startswith("# Mine\r\n") and read(clone / RULE).endswith("Newer.\r\n")
+    assert "UU" not in changes(clone) and healthy(clone)
+
+
+def test_a_refused_update_brings_no_old_edit_back(installed):
+    original = read(installed / RULE)
+    write(installed / RULE, "Second thoughts.")
+    commit(installed)
+    command = [sys.executable, "-m", "copier", "update", "--trust", "-d", "roo_python=a;b"]
+    assert subprocess.run(command, capture_output=True).returncode
+    write(installed / RULE, original)
+    commit(installed)
+    assert "unfinished update" in update(installed).out
+    assert read(installed / RULE) == original
 
 
 def test_a_clone_works_at_once_and_a_deleted_zipapp_comes_back(installed, tmp_path):

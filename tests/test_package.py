@@ -159,3 +159,55 @@ def test_uninstall_trusts_no_record_that_leaves_the_project(command, installed):
     edit(installed / ".roo/commander/state.json", ".copier-answers.yml", "../outside")
     assert "outside the project" in command("uninstall", ok=False).out
     assert outside.exists()
+
+
+def test_uninstall_spares_what_is_not_ours(command, project):
+    write(project / INDEX, "My index.")
+    write(project / ".roorules", "Use tabs.")
+    command("init")
+    write(project / ".copier-answers.yml", "_src_path: another template's\n")
+    write(project / ".roo/rules/mine.md", "Mine.")
+    (project / "vendor").mkdir()
+    command("uninstall", cwd=project / "vendor", ok=False)
+    command("uninstall")
+    assert read(project / INDEX) == "My index." and not (project / ".roo/commander").exists()
+    assert "another" in read(project / ".copier-answers.yml")
+    assert "Use tabs." in read(project / ".roo/rules/00-project-rules.md")
+
+
+def test_force_is_afresh_and_can_still_be_undone(command, project):
+    command("init", "-d", "roo_mcp=true", "-d", "roo_other_agents=kilo")
+    before = snapshot(project)
+    for name in (".roomodes", ".roo/mcp.json", "AGENTS.md"):
+        edit(project / name, "skill", "SKILL")
+    command("init", "--force")
+    shutil.rmtree(project / ".roo/commander/backup")
+    assert snapshot(project) == before
+    command("uninstall")
+    assert snapshot(project) == {}
+
+
+def test_init_never_changes_the_version_unasked(command, template, project):
+    command("init", "--template", template)
+    commit(project)
+    edit(template / "template" / RULE, "# Using", "# Newly using")
+    commit(template)
+    command("update")
+    before = snapshot(project)
+    assert "Nothing was changed" in command("init").out
+    assert snapshot(project) == before
+
+
+def test_refusals_name_the_cause_and_write_nothing(command, project, tmp_path):
+    assert "takes a list" in command("init", "-d", "roo_skill_dirs=[a", ok=False).out
+    assert "plain command" in command("init", "-d", "roo_python=a;b", ok=False).out
+    (tmp_path / "shared").mkdir()
+    (project / ".roo").mkdir()
+    (project / ".roo/commands").symlink_to(tmp_path / "shared")
+    assert ".roo/commands is a link that leaves the project" in command("init", ok=False).out
+    assert set(snapshot(project)) == {".roo", ".roo/commands"}
+
+
+def test_footer_names_the_program_as_it_was_run(command, programs, skills):
+    skill(skills / "long", body="Line.\n" * 900)
+    assert f"Next: {programs}/roo-commander read long" in command("read", "long").out

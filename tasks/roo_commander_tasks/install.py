@@ -16,10 +16,10 @@ from roo_commander.files import TEMP_SUFFIX, is_sealed, read_text
 from roo_commander.project import INDEX, LEGACY_COPY, ZIPAPP
 from roo_commander.text import quote
 
-from . import SOURCE, library, rendered, shared, v9, zipapp
+from . import SOURCE, edits, library, rendered, shared, v9, zipapp
 from .git import ask
 from .parts import BLOCK, MODE, SERVER
-from .state import State, digest
+from .state import State, digest, read
 
 USUAL_ANSWERS = ".copier-answers.yml"
 TOOLS = ["list_skills", "search_skills", "read_skill"]
@@ -39,7 +39,7 @@ def main() -> int:
     try:
         state = State(Path.cwd())
         if args.operation == "hold":
-            steps = rendered.hold(state)
+            steps = edits.hold(state, _answers(state))
         else:
             state.answers_file = Path(args.answers).as_posix()
             steps = install(state, args.operation == "update", args.repo.strip(), which)
@@ -52,16 +52,21 @@ def main() -> int:
     return 0
 
 
+def _answers(state: State) -> dict[str, Any]:
+    return dict(yaml.safe_load(read(state.root / state.answers_file) or "") or {})
+
+
 def install(state: State, updating: bool, repo: str, which: str) -> Iterator[str]:
     root = state.root
-    answers = yaml.safe_load((root / state.answers_file).read_bytes())
+    answers = _answers(state)
     pattern = f".*{TEMP_SUFFIX}"
     for leftover in [*root.glob(pattern), *(root / ".roo").rglob(pattern)]:
         leftover.unlink()  # of a run that was killed
     index = read_text(str(root / INDEX))
     if index and not state.exists and not is_sealed(index):
-        yield f"Your {INDEX} is kept as {state.back_up(INDEX, (root / INDEX).read_bytes())}."
-    yield from rendered.settle(state, answers, updating)
+        state.displaced = state.back_up(INDEX, (root / INDEX).read_bytes())
+        yield f"Your {INDEX} is kept as {state.displaced}, until you uninstall."
+    yield from edits.settle(state, answers, updating)
     yield from _merge_shared(state, answers)
     if repo:
         yield library.clone(repo)

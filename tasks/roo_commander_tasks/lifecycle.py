@@ -13,7 +13,7 @@ from copier.errors import CopierError, TaskError
 from roo_commander.arguments import Arguments
 from roo_commander.console import out
 from roo_commander.errors import Failure, UsageError
-from roo_commander.project import find_root
+from roo_commander.project import ZIPAPP
 
 from . import SOURCE, v9
 from . import uninstall as removal
@@ -21,18 +21,32 @@ from .git import ask
 from .origin import origin
 from .state import State
 
+LISTS = ("roo_skill_dirs", "roo_own_commands", "roo_other_agents")
+
 
 def init(args: Arguments) -> None:
-    root = Path(*args.words).expanduser().resolve()
+    root = _project(args)
     data = _data(args)
     name, before = _answers(root)
     if folders := [_portable(Path(source), root) for source in args.given.get("source", [])]:
-        known = before.get("roo_skill_dirs") or []
+        known = data.get("roo_skill_dirs", before.get("roo_skill_dirs")) or []
         known = [known] if isinstance(known, str) else known
         data["roo_skill_dirs"] = list(dict.fromkeys(known + folders))
     if repo := args.get("repo"):
         data["roo_skills_repo"] = str(Path(repo).resolve()) if Path(repo).is_dir() else repo
     data["_origin"] = origin(args.get("template", before.get("_src_path", "")))
+    there, here = str(before.get("_commit", "")), data["_origin"].get("_commit", "")
+    if not (there.startswith(here) or here.startswith(there) or args.get("force")):
+        # Which is the newer cannot be told here, and only an update merges edits.
+        message = (
+            f"Nothing was changed: the project has template version {there}, this package {here}.\n"
+            "Use `roo-commander update` to upgrade, repair or set answers, or `init --force` to"
+            " install this package's version afresh."
+        )
+        if len(data) > 1 or args.get("template") or not (root / ZIPAPP).exists():
+            raise Failure(message)
+        out(message + "\n")
+        return
     if args.get("force"):
         for line in v9.clear_the_way(State(root)):
             out(line + "\n")
@@ -49,7 +63,7 @@ def update(args: Arguments) -> None:
     if not ask(root, "rev-parse", "--show-toplevel"):
         raise Failure(
             "This project is not a git repository, and an update needs git to keep your edits.\n"
-            "Run `git init` and commit, or run `roo-commander init`, which renews unedited files."
+            "Run `git init` and commit, or `roo-commander init --force`, which backs edits up."
         )
     if changes := ask(root, "status", "--porcelain", "--", ".").splitlines():
         raise Failure(
@@ -68,7 +82,7 @@ def uninstall(args: Arguments) -> None:
 
 
 def _project(args: Arguments) -> Path:
-    return Path(args.words[0] if args.words else find_root()).expanduser().resolve()
+    return Path(*args.words).expanduser().resolve()
 
 
 def _data(args: Arguments) -> dict[str, Any]:
@@ -78,7 +92,17 @@ def _data(args: Arguments) -> dict[str, Any]:
     for key, equals, _ in pairs:
         if not equals or key not in known:
             raise UsageError(f"--data takes NAME=VALUE, where NAME is one of: {', '.join(known)}.")
-    return {key: value for key, _, value in pairs}
+    return {key: _list(key, value) if key in LISTS else value for key, _, value in pairs}
+
+
+def _list(key: str, value: str) -> Any:
+    """`[a, b]` as in YAML, or just `a,b`."""
+    try:
+        if value.lstrip().startswith("["):
+            return yaml.load(value, yaml.BaseLoader)
+    except yaml.YAMLError:
+        raise UsageError(f"{key} takes a list, such as [a, b].") from None
+    return [item.strip() for item in value.split(",") if item.strip()]
 
 
 def _answers(root: Path) -> tuple[str | None, dict[str, Any]]:
@@ -110,7 +134,9 @@ def _plain_words(context: str = "") -> Iterator[None]:
         yield
     except TaskError:
         raise Failure("") from None  # The task has said why.
-    except (CopierError, ValueError, OSError) as error:
+    except (CopierError, ValueError, OSError, yaml.YAMLError) as error:
         lines = str(getattr(error, "stderr", "") or error).strip().splitlines()
         cause = next((line for line in lines if line.startswith("fatal")), " ".join(lines))
+        if cause.startswith("Validation error"):
+            raise Failure(cause.partition(": ")[2]) from None
         raise Failure(f"Copier stopped: {cause}{context}") from None

@@ -74,27 +74,43 @@ def _alike(one: str, other: str) -> int:
     return next((i for i in range(shorter) if one[i] != other[i]), shorter)
 
 
+def evict(state: State, part: Part) -> Iterator[str]:
+    """Take out a part that is edited or not ours at all, after backing the file up."""
+    try:
+        text = read(state, part) or ""
+        record = state.shared.get(part.file, {})
+        if part.current(text) is not None and part.is_edited(text, record.get("installed")):
+            where = state.back_up(part.file, encode(text))
+            _cut(state, part, text, record.get("undo", {}))
+            yield f"Took {part.title} out of {part.file}. The file as it was: {where}"
+    except BadFile:
+        return  # The install says what is wrong with it.
+
+
 def _take_out(state: State, part: Part) -> Iterator[str]:
-    path = state.root / part.file
     text = read(state, part) or ""
     record = state.shared[part.file]
     if part.current(text) is not None:
         if part.is_edited(text, record["installed"]):
             yield f"Left {part.title} in {part.file}: you edited it."
             return
-        text = part.remove(text)
-        undo = record.get("undo", {})
-        untouched = undo.get("when") == digest(encode(text))
-        if untouched and undo.get("delete"):
-            if path.is_symlink():
-                path.resolve().unlink()
-            else:
-                remove(path, state.root)
-        else:
-            if untouched and undo["length"] == len(text):
-                start, end, old = undo["replace"]
-                text = text[:start] + old + text[end:]
-            put(path, encode(text))
+        _cut(state, part, text, record.get("undo", {}))
         yield f"Removed {part.title} from {part.file}."
     del state.shared[part.file]
     state.save()
+
+
+def _cut(state: State, part: Part, text: str, undo: dict[str, Any]) -> None:
+    path = state.root / part.file
+    text = part.remove(text)
+    untouched = undo.get("when") == digest(encode(text))
+    if untouched and undo.get("delete"):
+        if path.is_symlink():
+            path.resolve().unlink()
+        else:
+            remove(path, state.root)
+        return
+    if untouched and undo["length"] == len(text):
+        start, end, old = undo["replace"]
+        text = text[:start] + old + text[end:]
+    put(path, encode(text))

@@ -8,11 +8,11 @@ from roo_commander.catalogue import Catalogue
 from roo_commander.errors import Failure
 from roo_commander.files import is_sealed, read_text, remove
 from roo_commander.places import LIBRARIES
-from roo_commander.project import INDEX, LEGACY_COPY, OWN, RULES, ZIPAPP, Project
+from roo_commander.project import INDEX, LEGACY_COPY, OWN, RULES, ZIPAPP, Project, rule_files
 
 from . import shared
 from .parts import PARTS
-from .state import STATE, State, digest
+from .state import STATE, State, put, read
 
 
 def uninstall(root: Path) -> Iterator[str]:
@@ -31,27 +31,26 @@ def uninstall(root: Path) -> Iterator[str]:
     for part in PARTS:
         yield from shared.keep(state, part, None)
 
-    ours = {name: state.is_pristine(name) for name in state.files}
-    ours[INDEX] = is_sealed(read_text(str(root / INDEX)))
-    ours[ZIPAPP] = (root / ZIPAPP).is_file() and digest(
-        (root / ZIPAPP).read_bytes()
-    ) == state.zipapp
-    edited = [name for name, unchanged in ours.items() if not unchanged and (root / name).exists()]
-    if (root / LEGACY_COPY).exists() and any(name.startswith(f"{RULES}/") for name in edited):
+    digests = {**state.files, ZIPAPP: state.zipapp, state.answers_file: state.answers}
+    ours = {name: state.has(name, expected) for name, expected in digests.items()}
+    ours.update({name: is_sealed(read_text(str(root / name))) for name in (INDEX, LEGACY_COPY)})
+    going = {project.path(name) for name, unchanged in ours.items() if unchanged}
+    if ours[LEGACY_COPY] and set(rule_files(project.path(RULES))) - going:
+        del ours[LEGACY_COPY]
         yield f"Left {LEGACY_COPY}: while that folder has files, Roo ignores the original."
-    else:
-        ours[LEGACY_COPY] = is_sealed(read_text(str(root / LEGACY_COPY)))
-    # The record goes last, so that a run that is cut short can be repeated.
-    for name, unchanged in {**ours, state.answers_file: True, STATE: True}.items():
-        if (root / name).is_file():
-            if unchanged:
-                remove(root / name, root)
-            else:
-                yield f"Left {name}: you edited it."
+    for name, unchanged in ours.items():
+        if unchanged:
+            remove(root / name, root)
+        elif (root / name).is_file():
+            yield f"Left {name}: it has changed since we wrote it."
+    if (theirs := read(root / state.displaced)) is not None and not (root / INDEX).exists():
+        put(root / INDEX, theirs)
+        remove(root / state.displaced, root)
+    remove(root / STATE, root)  # Last, so that a run that is cut short can be repeated.
 
     for path in sorted((root / OWN).rglob("*")):
         if path.is_file() and (name := path.relative_to(root).as_posix()) not in ours:
             yield f"Left {name}."
     if any(Path(LIBRARIES).expanduser().glob("*/*")):
         yield f"Left the cloned skills in {LIBRARIES}, which other projects may use."
-    yield "Roo Commander is removed."
+    yield f"Roo Commander is removed from {root}."

@@ -8,8 +8,8 @@ from roo_commander.errors import BadFile
 from roo_commander.project import INDEX
 
 from . import rendered, shared
-from .parts import MODE
-from .state import State, put
+from .parts import MODE, PARTS
+from .state import State
 
 ONLY_V9 = [".roo/rules-roo-commander/03-workflow-orchestration.md", ".roo/commands/workflow.md"]
 
@@ -51,12 +51,6 @@ def clear_the_way(state: State) -> Iterator[str]:
             where = state.back_up(name, path.read_bytes())
             path.unlink()
             yield f"Moved {name} to {where}"
-    try:
-        text = shared.read(state, MODE) or ""
-        base = state.shared.get(MODE.file, {}).get("installed")
-        if MODE.current(text) and MODE.is_edited(text, base):
-            where = state.back_up(MODE.file, shared.encode(text))
-            put(state.root / MODE.file, shared.encode(MODE.remove(text)))
-            yield f"Took the old entry out of {MODE.file}. The file as it was: {where}"
-    except BadFile:
-        return  # The install says what is wrong with it.
+    for part in PARTS:
+        if part is MODE or part.file in state.shared:
+            yield from shared.evict(state, part)

@@ -15,6 +15,7 @@ from roo_commander.errors import Failure
 from roo_commander.files import write_atomic
 
 from . import SOURCE
+from .state import lf
 
 # python-frontmatter 1.1.0 is the last that runs on Python 3.9. A test ties these to pyproject.toml.
 PACKED = {"python-frontmatter": ("1.1.0", "frontmatter"), "PyYAML": ("6.0.3", "yaml")}
@@ -37,7 +38,7 @@ def ensure(path: Path) -> bool:
 
 
 def _lf(path: Path) -> bytes:
-    return path.read_bytes().replace(b"\r\n", b"\n")
+    return lf(path.read_bytes())
 
 
 def _is_built(path: Path, build_id: str) -> bool:
