@@ -181,6 +181,7 @@ def test_force_is_afresh_and_can_still_be_undone(command, project):
     for name in (".roomodes", ".roo/mcp.json", "AGENTS.md"):
         edit(project / name, "skill", "SKILL")
     command("init", "--force")
+    assert read(project / ".roo/commander/backup/1/.gitignore") == "/.roo/mcp.json\n"
     shutil.rmtree(project / ".roo/commander/backup")
     assert snapshot(project) == before
     command("uninstall")

@@ -11,7 +11,7 @@ from roo_commander.errors import BadFile
 from roo_commander.files import read_bytes, remove
 from roo_commander.roomodes import host_text
 
-from .parts import Part
+from .parts import SERVER, Part
 from .state import State, digest, put
 
 
@@ -80,6 +80,8 @@ def evict(state: State, part: Part) -> Iterator[str]:
         text = read(state, part) or ""
         record = state.shared.get(part.file, {})
         if part.current(text) is not None and part.is_edited(text, record.get("installed")):
+            if part is SERVER:  # It often holds keys, and git may ignore only the original.
+                state.back_up(".gitignore", f"/{part.file}\n".encode())
             where = state.back_up(part.file, encode(text))
             _cut(state, part, text, record.get("undo", {}))
             yield f"Took {part.title} out of {part.file}. The file as it was: {where}"
