@@ -47,11 +47,11 @@ class Progress:
 
     def __init__(self) -> None:
         self._due = time.monotonic() + 0.2
-        self._left = 7 if sys.stderr.isatty() else 0
+        self._most = 7 if sys.stderr.isatty() else 0
         self._shown = 0
 
     def __call__(self, message: str) -> None:
-        if self._shown < self._left and time.monotonic() > self._due:
+        if self._shown < self._most and time.monotonic() > self._due:
             print(f"\r{message[:36]:<36}", end="", file=sys.stderr, flush=True)
             self._shown += 1
             self._due = time.monotonic() + 0.25 * 1.8**self._shown

@@ -41,11 +41,14 @@ def sync(project: Project, output: str | None = None, write: bool = True) -> Rep
             elif write:
                 os.remove(path)
 
+    catalogue = None
     if not output:
-        for path, text in pins.refreshed(Catalogue(project), report.findings).items():
+        catalogue = Catalogue(project)
+        for path, text in pins.refreshed(catalogue, report.findings).items():
             put(path, text)
         put(project.path(LEGACY_COPY), _legacy_copy(project, report.findings))
-    catalogue = Catalogue(project, personal=project.personal_skills)
+    if not catalogue or report.changed or not project.personal_skills:
+        catalogue = Catalogue(project, personal=project.personal_skills)
     text = index.render(catalogue.skills, project.reader)
     put(os.path.abspath(output) if output else project.path(INDEX), text)
     report.findings[:0] = troubles(catalogue)

@@ -86,9 +86,10 @@ def settle(state: State, answers: dict[str, Any], updating: bool) -> Iterator[st
         elif not path.exists():
             if not was or name in ignored:  # else the user deleted it, and git has that
                 put(path, fresh[name])
-        elif was != digest(fresh[name]) != digest(now := path.read_bytes()):
-            if digest(now) == was:
-                put(path, _ended_like(now, fresh[name]))
+        elif digest(fresh[name]) not in (was, digest(path.read_bytes())):
+            # Ours has changed, and Copier passed the file by.
+            if state.is_pristine(name):
+                put(path, _ended_like(path.read_bytes(), fresh[name]))
             else:
                 yield f"{name} has your edits, so it stays as it is, without our changes."
     if ignored:
