@@ -1,13 +1,12 @@
 import os
 import shutil
-import subprocess
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 from plumbum import local
 
-from helpers import REAL_ENV, REPO, commit, copy
+from helpers import REAL_ENV, REPO, commit, copy, run
 from roo_commander.cli import main
 
 settings.register_profile(
@@ -62,14 +61,14 @@ def project(tmp_path, monkeypatch):
 def cli(capsysbinary):
     """Run the reader in this process, from the project's folder."""
 
-    def run(*args):
+    def call(*args):
         capsysbinary.readouterr()
         status = main([str(arg) for arg in args])
         out, err = capsysbinary.readouterr()
         text = out.decode(errors="replace")
         return SimpleNamespace(status=status, out=text, err=err.decode(), raw=out)
 
-    return run
+    return call
 
 
 @pytest.fixture(scope="session")
@@ -129,7 +128,7 @@ def npm(tmp_path_factory):
             "--prefix",
             folder,
         ]
-        subprocess.run([*command, *packages], env=REAL_ENV, check=True, capture_output=True)
+        run(*command, *packages, env=REAL_ENV)
         return folder / "node_modules"
 
     return install
