@@ -4,9 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
-from plumbum import local
 
-from helpers import REAL_ENV, REPO, commit, copy, run
+from helpers import REAL_ENV, REPO, commit, copy, run, use_home
 from roo_commander.cli import main
 
 settings.register_profile(
@@ -19,16 +18,6 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SHIPPED = ["copier.yml", "template", "tasks", "reader", "pyproject.toml", "README.md", "LICENSE"]
-
-
-def use_home(patch, folder):
-    """Copier's tasks get their environment from plumbum, not from os.environ."""
-    for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "COPIER_CACHE_DIR"):
-        patch.delenv(name, raising=False)
-        patch.delitem(local.env, name, raising=False)
-    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
-        patch.setenv(name, str(folder))
-        patch.setitem(local.env, name, str(folder))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,11 +7,23 @@ import subprocess
 import sys
 from pathlib import Path
 
+from plumbum import local
+
 REPO = Path(__file__).resolve().parents[1]
 REAL_ENV = dict(os.environ)  # for package managers, whose settings live in the real home folder
 INDEX = ".roo/rules/01-skills-index.md"
 ZIPAPP = ".roo/roo-commander.pyz"
 USER_MODES = "# Mine\ncustomModes:\n  - slug: docs # keep\n    name: Docs\n    roleDefinition: Write.\n    groups: [read]\n"  # noqa: E501
+
+
+def use_home(patch, folder):
+    """Copier's tasks get their environment from plumbum, not from os.environ."""
+    for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "COPIER_CACHE_DIR"):
+        patch.delenv(name, raising=False)
+        patch.delitem(local.env, name, raising=False)
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
+        patch.setenv(name, str(folder))
+        patch.setitem(local.env, name, str(folder))
 
 
 def write(path, content):

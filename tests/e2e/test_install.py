@@ -28,7 +28,7 @@ from helpers import (
     write,
 )
 from roo_commander.files import write_atomic
-from test_merge import SHAPES, load
+from roomodes_shapes import SHAPES, load
 
 RULE = ".roo/rules/03-skill-patterns.md"
 RELEASE = ".roo/commands/release.md"

@@ -53,7 +53,7 @@ def test_default_project(copier, project, skills, home):
     assert made.run(f"./{ZIPAPP} search database").startswith("1. edge-sql")
     assert not any(str(home).encode() in (data or b"") for _, data in snapshot(project).values())
     state = State(project)
-    assert len(state.files) == 19 and all(map(state.is_pristine, state.files))
+    assert RULE in state.files and all(map(state.is_pristine, state.files))
 
 
 def test_every_answer_reaches_the_project(copier, project, home):

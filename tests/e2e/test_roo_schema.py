@@ -6,7 +6,7 @@ from helpers import USER_MODES, read, run, skill, write
 from roo_commander import roomodes
 from roo_commander.errors import BadFile
 from roo_commander_tasks.parts import MODE
-from test_merge import OURS, SHAPES
+from roomodes_shapes import OURS, SHAPES
 
 CHECK = r"""
 const { customModesSettingsSchema, validateSkillName } = require("@roo-code/types");
