@@ -16,9 +16,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "reader"))
 
-from roo_commander.catalogue import Catalogue
+from roo_commander.discovery.catalogue import Catalogue
 from roo_commander.project import Project
-from roo_commander.search import search
+from roo_commander.search.query import search
 
 
 def score(catalogue: Catalogue, queries: Path, misses: bool) -> None:

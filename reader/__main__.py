@@ -16,10 +16,11 @@ from importlib.machinery import ModuleSpec
 PACKAGES = os.path.join(os.path.dirname(os.path.abspath(__file__)), "site-packages")
 sys.path.insert(0, PACKAGES)
 
-from roo_commander import cache  # noqa: E402
+from roo_commander.support import cache  # noqa: E402
 
 CODE_FILE = cache.path_for("code")
 CODE = cache.load(CODE_FILE)
+FOLDERS = ("commands", "discovery", "generated", "output", "roo", "search", "skills", "support")
 ARCHIVE = zipimport.zipimporter(PACKAGES)
 
 
@@ -28,7 +29,8 @@ class Importer:
         if name.partition(".")[0] not in ("roo_commander", "frontmatter", "yaml"):
             return None
         base = os.path.join(PACKAGES, *name.split("."))
-        origin = base + ".py" if "." in name else os.path.join(base, "__init__.py")
+        is_package = name.count(".") < (2 if name.split(".")[-1] in FOLDERS else 1)
+        origin = os.path.join(base, "__init__.py") if is_package else base + ".py"
         if name not in CODE:
             try:
                 source = ARCHIVE.get_data(origin)
@@ -36,7 +38,7 @@ class Importer:
                 return None
             CODE[name] = marshal.dumps(compile(source, origin, "exec", dont_inherit=True))
         spec = ModuleSpec(name, self, origin=origin)  # type: ignore[arg-type]
-        spec.submodule_search_locations = None if "." in name else [base]
+        spec.submodule_search_locations = [base] if is_package else None
         return spec
 
     def create_module(self, spec: ModuleSpec) -> None:

@@ -5,6 +5,6 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "reader"))
 
-from roo_commander_tasks.install import main
+from roo_commander_tasks.hooks import main
 
 sys.exit(main())

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .errors import UsageError
-from .text import clip, one_line
+from .support.errors import UsageError
+from .support.text import clip, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

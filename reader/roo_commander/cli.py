@@ -7,11 +7,11 @@ import sys
 
 from . import __version__
 from .arguments import Arguments, Command, help_text, parse
-from .catalogue import Catalogue, find
-from .console import PROGRESS_BYTES, Progress, err, out, out_json, out_page
-from .errors import Failure, UsageError
-from .listing import as_json, list_text, notice, troubles
+from .discovery.catalogue import Catalogue, find
+from .output.console import PROGRESS_BYTES, Progress, err, out, out_json, out_page
+from .output.listing import as_json, list_text, notice, troubles
 from .project import Project, find_root
+from .support.errors import Failure, UsageError
 
 
 def _project(args: Arguments) -> Project:
@@ -32,7 +32,7 @@ def _list(args: Arguments) -> int:
 
 
 def _search(args: Arguments) -> int:
-    from .search import check, search
+    from .search.query import check, search
 
     query = " ".join(args.words)
     check(query)
@@ -57,7 +57,7 @@ def _search(args: Arguments) -> int:
 
 
 def _read(args: Arguments) -> int:
-    from .reading import raw, read
+    from .commands.read import raw, read
 
     if args.get("raw") and args.given.keys() & {"toc", "section", "page"}:
         raise UsageError("--raw gives the whole file. Drop it, or --toc, --section and --page.")
@@ -74,7 +74,7 @@ def _read(args: Arguments) -> int:
 
 
 def _sync_index(args: Arguments) -> int:
-    from .sync import sync
+    from .generated.sync import sync
 
     project = _project(args)
     report = sync(project, args.get("output"), write=not args.get("check"))
@@ -86,7 +86,7 @@ def _sync_index(args: Arguments) -> int:
 
 
 def _doctor(args: Arguments) -> int:
-    from .doctor import examine, report
+    from .commands.doctor import examine, report
 
     project = _project(args)
     findings = examine(project)
@@ -98,8 +98,8 @@ def _doctor(args: Arguments) -> int:
 
 
 def _pin(args: Arguments) -> int:
-    from .pins import pin, unpin
-    from .sync import sync
+    from .generated.pins import pin, unpin
+    from .generated.sync import sync
 
     project = _project(args)
     message, refusals = (pin if args.command == "pin" else unpin)(project, args.words)

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO, Callable
 
 from . import __version__
-from .catalogue import Catalogue, find
-from .errors import Failure
-from .listing import list_text, notice, troubles
+from .commands.read import read
+from .discovery.catalogue import Catalogue, find
+from .output.listing import list_text, notice, troubles
 from .project import SLUG, Project
-from .reading import read
-from .search import search
-from .text import encode
+from .search.query import search
+from .support.errors import Failure
+from .support.text import encode
 
 HANDSHAKE_VERSIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
 STATELESS_VERSIONS = ["2026-07-28"]  # no handshake: each request names its version

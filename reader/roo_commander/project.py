@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import sys
 
-from . import cache
-from .errors import BadFile, Failure
-from .files import read_json
-from .memo import Memo
-from .text import quote
+from .support import cache
+from .support.errors import BadFile, Failure
+from .support.files import read_json
+from .support.memo import Memo
+from .support.text import quote
 
 ZIPAPP = ".roo/roo-commander.pyz"
 OWN = ".roo/commander"

@@ -9,7 +9,7 @@ from roo_commander.arguments import Arguments, Command
 
 
 def _run(args: Arguments) -> int:
-    from . import lifecycle  # Copier takes half a second to import.
+    from .commands import lifecycle  # Copier takes half a second to import.
 
     getattr(lifecycle, args.command)(args)
     return 0

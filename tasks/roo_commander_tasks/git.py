@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from roo_commander.errors import Failure
+from roo_commander.support.errors import Failure
 
 
 def git(folder: Path, *args: str) -> str:

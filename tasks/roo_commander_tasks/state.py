@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from roo_commander.errors import BadFile, Failure
-from roo_commander.files import read_json, write_atomic
 from roo_commander.project import OWN
+from roo_commander.support.errors import BadFile, Failure
+from roo_commander.support.files import read_json, write_atomic
 
 STATE = f"{OWN}/state.json"
 BACKUP = f"{OWN}/backup"

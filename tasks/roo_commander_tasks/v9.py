@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from roo_commander.errors import BadFile
 from roo_commander.project import INDEX
+from roo_commander.support.errors import BadFile
 
-from . import rendered, shared
-from .parts import MODE, PARTS
+from . import rendered
+from .merge import user_files as shared
+from .merge.entries import MODE, PARTS
 from .state import State
 
 ONLY_V9 = [".roo/rules-roo-commander/03-workflow-orchestration.md", ".roo/commands/workflow.md"]

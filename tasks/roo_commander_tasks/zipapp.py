@@ -11,8 +11,8 @@ import zipfile
 from importlib import metadata
 from pathlib import Path
 
-from roo_commander.errors import Failure
-from roo_commander.files import write_atomic
+from roo_commander.support.errors import Failure
+from roo_commander.support.files import write_atomic
 
 from . import SOURCE
 from .state import lf

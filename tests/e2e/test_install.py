@@ -27,7 +27,7 @@ from helpers import (
     v9_project,
     write,
 )
-from roo_commander.files import write_atomic
+from roo_commander.support.files import write_atomic
 from roomodes_shapes import SHAPES, load
 
 RULE = ".roo/rules/03-skill-patterns.md"

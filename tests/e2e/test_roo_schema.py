@@ -3,9 +3,9 @@
 import json
 
 from helpers import USER_MODES, read, run, skill, write
-from roo_commander import roomodes
-from roo_commander.errors import BadFile
-from roo_commander_tasks.parts import MODE
+from roo_commander.roo import modes as roomodes
+from roo_commander.support.errors import BadFile
+from roo_commander_tasks.merge.entries import MODE
 from roomodes_shapes import OURS, SHAPES
 
 CHECK = r"""

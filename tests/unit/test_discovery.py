@@ -4,7 +4,7 @@ import os
 import pytest
 
 from helpers import listed, skill, write
-from roo_commander import walk
+from roo_commander.discovery import walk
 
 
 def plugins(home, **installs):

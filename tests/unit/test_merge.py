@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import USER_MODES, edit, read, write
-from roo_commander_tasks import shared
-from roo_commander_tasks.parts import BLOCK, MODE, SERVER
+from roo_commander_tasks.merge import user_files as shared
+from roo_commander_tasks.merge.entries import BLOCK, MODE, SERVER
 from roo_commander_tasks.state import State
 from roomodes_shapes import OURS, SHAPES, THEIRS, load
 

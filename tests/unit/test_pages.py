@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import many_skills, next_page, skill, write
-from roo_commander.errors import Failure
-from roo_commander.pages import paginate, show
+from roo_commander.output.pages import paginate, show
+from roo_commander.support.errors import Failure
 
 LINES = ["# Head\n", "### Deep\n", "```\n", "```python\n", "~~~~\n", "  ```\n", "\n", "word ", "x"]
 LINES += ["汉字", "😀", "- item\n", "a line of prose\n", "`" * 90, "```" + "i" * 90 + "\n", "\x0c"]

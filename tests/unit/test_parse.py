@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import listed, skill, write
-from roo_commander.errors import BadFile
-from roo_commander.parse import parse
+from roo_commander.skills.parse import parse
+from roo_commander.support.errors import BadFile
 
 CLEAN = "---\nname: café\ndescription: Brews coffee.\n---\n\n# Café\n\nGrind first.\n"
 

@@ -10,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import ZIPAPP, many_skills, skill, write
-from roo_commander import cache, catalogue, fulltext
+from roo_commander.discovery import catalogue
+from roo_commander.search import store as fulltext
+from roo_commander.support import cache
 
 
 @pytest.fixture(autouse=True)

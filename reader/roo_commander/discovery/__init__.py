@@ -1,0 +1,1 @@
+"""Find every skill, and give each a name of its own."""

@@ -1,0 +1,1 @@
+"""The files that the reader writes into a project."""

@@ -1,0 +1,1 @@
+"""How answers are worded, paged and printed."""

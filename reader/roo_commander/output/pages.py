@@ -1,0 +1,102 @@
+"""Cut text into pages that a host passes on whole: at headings, else lines, else within a line."""
+
+from __future__ import annotations
+
+from ..support.errors import Failure
+from ..support.markdown import fence_marker, scan
+from ..support.text import count, encode, size
+
+MAX_LINES = 490
+FENCE_BYTES = 80  # the longest fence line that is repeated on the next page
+FOOTER_BYTES = 110  # the footer, less the command in it
+COMMAND_BYTES = 600
+
+
+class Page:
+    """`text` is the page's share of the whole; `fence` is the code fence that it ends inside."""
+
+    def __init__(self, text: str, fence: str) -> None:
+        self.text, self.fence = text, fence
+
+
+def paginate(text: str, max_bytes: int, max_lines: int) -> list[Page]:
+    """Pages within the limits whose texts, joined, are `text`."""
+    pieces = [
+        (piece, size(piece), level if number == 0 else 0, fence)
+        for line, level, fence in scan(text)
+        for number, piece in enumerate(_split_line(line, max_bytes))
+    ]
+
+    def reach(start: int) -> int:
+        end, used = start, 0
+        while end < min(len(pieces), start + max_lines) and used + pieces[end][1] <= max_bytes:
+            used += pieces[end][1]
+            end += 1
+        return end
+
+    pages = []
+    start = 0
+    while start < len(pieces):
+        end = reach(start)
+        if end < len(pieces):
+            heading = next((i for i in range(end, start, -1) if pieces[i][2]), 0)
+            outside = next((i for i in range(end, start, -1) if not pieces[i][3]), 0)
+            half = (start + end) // 2
+            # Going back to a heading must not waste a page on a section that is cut anyway.
+            far = reach(heading)
+            whole = far == len(pieces) or any(p[2] for p in pieces[heading + 1 : far + 1])
+            if heading and (whole or heading > half):
+                end = heading
+            elif outside > half:
+                end = outside
+        fence = pieces[end][3] if end < len(pieces) else ""
+        pages.append(Page("".join(piece[0] for piece in pieces[start:end]), fence))
+        start = end
+    return pages
+
+
+def _split_line(line: str, limit: int) -> list[str]:
+    if len(line) * 6 <= limit:
+        return [line]
+    data = encode(line)
+    pieces = []
+    start = 0
+    while len(data) - start > limit:
+        piece = data[start : start + limit].decode("utf-8", "ignore")
+        space = piece.rfind(" ") + 1
+        pieces.append(piece[:space] if space * 2 > len(piece) else piece)
+        start += size(pieces[-1])
+    return [*pieces, data[start:].decode()]
+
+
+def show(text: str, number: int, max_bytes: int, command: str) -> str:
+    """Page `number`, with the way to the next. A line is left free for a warning."""
+    if size(text) <= max_bytes and text.count("\n") < MAX_LINES - 1:
+        pages = [Page(text, "")]
+    else:
+        if size(command) > COMMAND_BYTES:
+            command = "the same command with"
+        # Rounded up, so that how the command is spelled seldom moves a page break.
+        spare = FOOTER_BYTES + 2 * FENCE_BYTES + (size(command) // 300 + 1) * 300
+        pages = paginate(text, max_bytes - spare, MAX_LINES - 7)
+    if number > len(pages):
+        raise Failure(f"There is no page {number}: this has {count(len(pages), 'page')}.")
+    if len(pages) == 1:
+        return text
+
+    page = pages[number - 1]
+    opening = _fence_lines(pages[number - 2].fence)[0] if number > 1 else ""
+    shown = opening + page.text + ("" if page.text.endswith("\n") else "\n")
+    shown += _fence_lines(page.fence)[1]
+    if number == len(pages):
+        return f"{shown}\nPage {number} of {number}. This is the end.\n"
+    cut = "" if page.text.endswith("\n") else ", cut within a line"
+    return f"{shown}\nPage {number} of {len(pages)}{cut}. Next: {command} --page {number + 1}\n"
+
+
+def _fence_lines(fence: str) -> tuple[str, str]:
+    """The lines that reopen and close a cut fence."""
+    closing = fence and fence_marker(fence) + "\n"
+    if size(closing) > FENCE_BYTES:
+        return "", ""
+    return fence if size(fence) <= FENCE_BYTES else closing, closing

@@ -1,0 +1,1 @@
+"""What Roo itself accepts: modes, native skills and rule files."""

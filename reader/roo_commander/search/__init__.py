@@ -1,0 +1,1 @@
+"""Rank skills for a query."""

@@ -1,0 +1,161 @@
+"""The best skills for a keyword, a sentence or an error message, and why each matched."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections import Counter
+
+from ..discovery.catalogue import Catalogue
+from ..output.listing import as_json, entry, where_it_looked
+from ..skills.model import Skill
+from ..support import cache
+from ..support.errors import Failure, UsageError
+from ..support.text import clip
+from .ranking import Ranking
+from .store import ABOUT, BODY, NAME, PART_BITS, PART_MASK, FullText, open_index, uncached
+from .tokens import STOP_WORDS, split
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+MAX_QUERY = 50_000
+MAX_CORRECTIONS = 8
+WEAK_SHARE = 0.45
+
+
+class Hit:
+    def __init__(self, skill: Skill, matched: dict[str, list[str]], section: str, weak: bool):
+        self.skill = skill
+        self.matched = matched  # query words by where they were found: name, description, body
+        self.section = section
+        self.weak = weak
+
+
+class Results:
+    def __init__(self, hits: list[Hit], corrections: dict[str, str]) -> None:
+        self.hits, self.corrections = hits, corrections
+
+    def as_json(self) -> list[dict[str, object]]:
+        return [
+            {
+                **as_json(hit.skill),
+                "matched": hit.matched,
+                "section": hit.section or None,
+                "weak": hit.weak,
+                "corrections": self.corrections,
+            }
+            for hit in self.hits
+        ]
+
+    def text(self, catalogue: Catalogue, how: Callable[[str, str], str], verbose: bool) -> str:
+        """`how` spells the way to read a skill, or one section of it."""
+        if not self.hits:
+            looked = "" if catalogue.skills else where_it_looked(catalogue)
+            return f"No skill matches. Try other words once, then go on without a skill.\n{looked}"
+        parts = [f"Read {typo} as {word}.\n" for typo, word in self.corrections.items()]
+        if all(hit.weak for hit in self.hits):
+            parts.append("Only weak matches: there may be no skill for this.\n")
+        for number, hit in enumerate(self.hits, 1):
+            why = "; ".join(f"{at}: {clip(', '.join(w), 100)}" for at, w in hit.matched.items())
+            parts.append(f"{number}. {entry(hit.skill, verbose)}")
+            parts.append(f"   {'Weak match' if hit.weak else 'Matched'} in {why}\n")
+            if hit.section:
+                parts.append(f"   Section: {how(hit.skill.name, hit.section.removesuffix('…'))}\n")
+        return "".join(parts) + f"\nRead one whole: {how('NAME', '')}\n"
+
+
+def check(query: str) -> None:
+    if not query.strip():
+        raise UsageError("Give some words to search for.")
+    if len(query) > MAX_QUERY:
+        raise UsageError(f"The query is over the limit of {MAX_QUERY:,} characters. Shorten it.")
+
+
+def search(catalogue: Catalogue, query: str, limit: int = 5) -> Results:
+    check(query)
+    skills = [skill for skill in catalogue.skills if skill.offered]
+    words = split(query)
+    if not skills or not words:
+        return Results([], {})
+    path = cache.path_for("search", catalogue.project.memo.key)
+    try:
+        try:
+            return _answer(open_index(path, skills, catalogue.progress), words, limit)
+        except sqlite3.DatabaseError:
+            cache.store(path, {})  # Whatever is wrong with it, the next run starts afresh.
+            return _answer(uncached(skills, catalogue.progress), words, limit)
+    except sqlite3.Error as error:
+        raise Failure(f"Search needs SQLite 3.27 or later with FTS5 ({error}). Use list.") from None
+
+
+def _answer(index: FullText, words: list[str], limit: int) -> Results:
+    try:
+        corrections = _corrections(index, words)
+        words = [corrections.get(word, word) for word in words]
+        ranking = Ranking(index, words)
+        scores, skills = ranking.scores, index.skills
+        name = "-".join(words)
+
+        def order(number: int) -> tuple[bool, float, str]:
+            skill = skills[number]
+            return skill.spot.folder_name.lower() != name, -scores[number], skill.name
+
+        best = sorted(scores, key=order)[:limit]
+        return Results(_explain(ranking, best), corrections)
+    finally:
+        index.db.close()
+
+
+def _corrections(index: FullText, words: list[str]) -> dict[str, str]:
+    """For words that no skill holds, the nearest word that skills describe themselves with."""
+    plain = (
+        w for w in dict.fromkeys(words) if 3 < len(w) < 30 and w.isalpha() and w not in STOP_WORDS
+    )
+    unknown = [word for word in list(plain)[:100] if not index.holds(word)][:MAX_CORRECTIONS]
+    if not unknown:
+        return {}
+    from difflib import SequenceMatcher
+
+    vocabulary = Counter(index.vocabulary())
+    corrections = {}
+    for word in unknown:
+        matcher = SequenceMatcher(b=word)
+        near = []
+        for other in [other for other in vocabulary if other[0] == word[0]]:
+            matcher.set_seq1(other)
+            if other.startswith(word):  # only begun
+                near.append((0.81, vocabulary[other], other))
+            elif matcher.real_quick_ratio() > 0.8 and (same := matcher.quick_ratio()) > 0.8:
+                swapped = same == 1 and sum(a != b for a, b in zip(word, other)) == 2
+                near.append((0.9 if swapped else matcher.ratio(), vocabulary[other], other))
+        if near and max(near)[0] > 0.8:
+            corrections[word] = max(near)[2]
+    return corrections
+
+
+def _explain(ranking: Ranking, best: list[int]) -> list[Hit]:
+    rarest = sorted(ranking.rarity, key=lambda word: -ranking.rarity[word])
+    where: dict[int, dict[str, int]] = {number: {} for number in best}
+    words_in: Counter[int] = Counter()
+    for word in rarest:
+        for row in {row for row, _ in ranking.rows[word] if row >> PART_BITS in where}:
+            found = where[row >> PART_BITS]
+            found[word] = min(found.get(word, BODY), row & PART_MASK)
+            words_in[row] += 1
+    # A long query is mostly incidental detail, so less of it needs to be found.
+    enough = WEAK_SHARE * sum(ranking.rarity.values()) * min(1, 10 / len(rarest)) ** 0.3
+    hits = []
+    for number, found in where.items():
+        places = {"name": NAME, "description": ABOUT, "body": BODY}
+        matched = {
+            at: [word for word in found if found[word] == part] for at, part in places.items()
+        }
+        matched = {at: words for at, words in matched.items() if words}
+        row = ranking.best_section.get(number, 0)
+        section = (
+            ranking.index.title(row) if row and ("body" in matched or words_in[row] > 1) else ""
+        )
+        weak = sum(ranking.rarity[word] for word in found) < enough
+        hits.append(Hit(ranking.index.skills[number], matched, section, weak))
+    return hits

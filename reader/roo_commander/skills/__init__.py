@@ -1,0 +1,1 @@
+"""One skill: its model, and how its files are read."""

@@ -1,0 +1,1 @@
+"""Get skills from other repositories."""

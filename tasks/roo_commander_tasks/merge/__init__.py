@@ -1,0 +1,1 @@
+"""Put our text into a project without losing any of the user's."""
