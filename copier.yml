@@ -13,6 +13,7 @@ _message_before_copy: |
   Roo Commander. {{ skills_found() }}
 
 _exclude:
+  - __pycache__ # pip compiles the scripts of the starter skills when it installs the package.
   - "{% if roo_in_the_way %}*{% endif %}" # Nothing is written; the task says why.
   - "{% for name in roo_own_commands %}/.roo/commands/{{ name }}.md\n{% endfor %}"
 

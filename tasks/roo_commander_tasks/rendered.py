@@ -12,7 +12,8 @@ TEMPLATE = SOURCE / "template"
 
 def sources() -> dict[str, Path]:
     """Each file's name in a project, and its template."""
-    paths = sorted(path for path in (TEMPLATE / ".roo").rglob("*") if path.is_file())
+    files = (path for path in (TEMPLATE / ".roo").rglob("*") if path.is_file())
+    paths = sorted(path for path in files if path.parent.name != "__pycache__")
     return {p.relative_to(TEMPLATE).as_posix().removesuffix(".jinja"): p for p in paths}
 
 

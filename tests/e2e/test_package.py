@@ -63,6 +63,7 @@ def test_init_twice_and_the_readers_commands(
     first = snapshot(project)
     command("init", project)
     assert snapshot(project) == first
+    assert not list(project.rglob("__pycache__"))  # pip compiles a starter skill's scripts.
     head = run("git", "rev-parse", "HEAD", cwd=source).out
     assert answers(project)["_src_path"] == "gh:jezweb/roo-commander"
     assert head.startswith(str(answers(project)["_commit"]))

@@ -1,0 +1,261 @@
+"""Look for secrets in the staged changes and in every commit that no remote has.
+
+Prints the place and kind of each, never its value. Exit status: 0 none found, 1 some found,
+2 the scan could not be done.
+
+The patterns here always run. Where gitleaks is installed, its many more rules run too; alone,
+it would pass over merges, messages, and files that git takes for binary, such as UTF-16.
+"""
+
+from __future__ import annotations
+
+import argparse
+import codecs
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# Roo cuts the middle out of output over 10,240 bytes, and Cline out of 8,000.
+MAX_LIST_BYTES = 6000
+
+# Each opens with fixed text, which `re` finds many times faster than a class or a boundary.
+TOKENS = [
+    ("AWS access key", rb"A[KS]IA[A-Z0-9]{16}\b"),
+    ("GitHub token", rb"gh[pousr]_[A-Za-z0-9]{36}"),
+    ("GitHub token", rb"github_pat_\w{50}"),
+    ("GitLab token", rb"glpat-[\w-]{20}"),
+    ("Anthropic key", rb"sk-ant-[\w-]{32}"),
+    ("OpenAI or OpenRouter key", rb"sk-(?:(?:proj|svcacct|admin|or-v1)-[\w-]{32}|[A-Za-z0-9]{32})"),
+    ("Stripe key", rb"sk_live_[A-Za-z0-9]{20}"),
+    ("Stripe key", rb"rk_live_[A-Za-z0-9]{20}"),
+    ("webhook signing secret", rb"whsec_[A-Za-z0-9+/]{30}"),
+    ("Slack token", rb"xox[abeprs]-\d{8,14}-[A-Za-z0-9-]{20}"),
+    ("Slack webhook", rb"hooks\.slack\.com/services/T\w{8,12}/B\w{8,12}/\w{23}"),
+    ("Google API key", rb"AIza[\w-]{35}(?![\w-])"),
+    ("Google client secret", rb"GOCSPX-[\w-]{28}"),
+    ("npm token", rb"npm_[A-Za-z0-9]{36}\b"),
+    ("PyPI token", rb"pypi-AgE[\w-]{50}"),
+    ("Hugging Face token", rb"hf_[A-Za-z0-9]{34}\b"),
+    ("SendGrid key", rb"SG\.[\w-]{22}\.[\w-]{43}"),
+    ("Azure storage key", rb"AccountKey=[A-Za-z0-9+/]{86}=="),
+    ("JSON web token", rb"eyJ[\w-]{10,200}\.eyJ[\w-]{10,4000}\.[\w-]{40}"),
+    ("private key", rb"(?s)BEGIN [A-Z ]{0,12}PRIVATE KEY.{5,200}?[A-Za-z0-9+/]{40}[^-]{0,300}"),
+]
+TOKEN_PLACEHOLDER = re.compile(rb"(?i)example|your[_-]|xxxxx")
+
+# These match ordinary code too, so the value, which is the group, must also look made by chance.
+# They are matched against lower-case text.
+ASSIGNED = (
+    rb"""\w{0,20}["'\]]{0,2}(?:: ?str\w{0,3})?"""  # the rest of the name, and a type
+    rb"""[ \t]{0,40}(?::=|=>|[:=])[ \t]{0,4}["'`]?([\w+/=!@#%^&*~-]{12,})"""
+)
+GUESSES = [
+    ("password in a URL", rb"://[\w.%-]{0,64}:([^\s:/@\"'`${}<>]{8,128})@(?!localhost|127\.)"),
+    ("bearer token", rb"bearer ([\w+/=-]{20,})"),
+    ("assigned secret", rb"secret" + ASSIGNED),
+    ("assigned password", rb"passw" + ASSIGNED),
+    ("assigned token", rb"token" + ASSIGNED),
+    ("assigned key", rb"api[_-]?key" + ASSIGNED),
+    ("assigned key", rb"access[_-]?key" + ASSIGNED),
+    ("assigned key", rb"private[_-]?key" + ASSIGNED),
+]
+GUESS_PLACEHOLDER = re.compile(rb"(?i)example|your|xxx|test|fake|mock|dummy|change|12345|abcde")
+
+SECRET_FILE = re.compile(
+    r"(?:^|/)(?:\.env(?:\.local|\.prod\w*|\.\w+\.local)?|\.dev\.vars|[^/]+\.(?:p12|pfx|jks))$"
+)
+ALLOW_MARK = b"gitleaks:allow"
+
+UNPUSHED = ["--ignore-missing", "HEAD", "--branches", "--tags", "--not", "--remotes"]
+RAW_DIFF = ["--raw", "-z", "--no-abbrev", "--find-renames"]
+STAGED, TRACKED = "staged", "tracked"
+
+
+class Change(NamedTuple):
+    where: str  # STAGED, TRACKED, a commit's hash or a tag's name
+    path: str
+    new: str  # the id of a git object
+    old: list[str]  # the same file in each parent that has it
+
+
+class Place(NamedTuple):
+    where: str
+    path: str
+    line: int
+
+
+class ScanError(Exception):
+    pass
+
+
+def git(*args: str, stdin: str = "") -> str:
+    done = subprocess.run(["git", *args], input=stdin.encode(), capture_output=True)
+    if done.returncode:
+        raise ScanError(f"git {args[0]} failed: {done.stderr.decode(errors='replace')[:300]}")
+    return done.stdout.decode(errors="replace")
+
+
+def parse_raw_diff(output: str, where: str) -> Iterator[Change]:
+    """Read git's `--raw -z` format. A merge has a colon, a mode and an id for each parent."""
+    fields = iter(output.split("\0")[:-1])
+    for field in fields:
+        if not field.startswith(":"):
+            where = field
+            continue
+        *columns, status = field.lstrip(":").split()
+        sides = len(columns) // 2
+        modes, ids = columns[:sides], columns[sides:]
+        # Mode 000000 is an absent file, and 160000 a submodule.
+        ids = ["" if modes[side] in ("000000", "160000") else ids[side] for side in range(sides)]
+        path = next(fields)
+        if sides == 2 and status[0] in "RC":
+            path = next(fields)
+        if ids[-1]:
+            yield Change(where, path, ids[-1], [id_ for id_ in ids[:-1] if id_])
+
+
+def changes_to_scan(commits: list[str], tracked: bool) -> Iterator[Change]:
+    yield from parse_raw_diff(git("diff", "--cached", "--no-relative", *RAW_DIFF), STAGED)
+    lines = "".join(f"{commit}\n" for commit in commits)
+    history = git("diff-tree", "--stdin", "-r", "--root", "-c", *RAW_DIFF, stdin=lines)
+    yield from parse_raw_diff(history, "")
+    for commit in commits:
+        yield Change(commit, "(commit message)", commit, [])
+    for tag in git("for-each-ref", "refs/tags").splitlines():
+        id_, kind, name = tag.split(maxsplit=2)
+        if kind == "tag":
+            yield Change(name.removeprefix("refs/"), "(tag message)", id_, [])
+    if tracked:
+        empty_tree = git("hash-object", "-t", "tree", "--stdin").strip()
+        everything = git("diff", "--cached", "--no-relative", *RAW_DIFF, empty_tree)
+        yield from parse_raw_diff(everything, TRACKED)
+
+
+def read_object(cat_file: subprocess.Popen[bytes], id_: str) -> bytes:
+    """An object's content, with any ASCII in it readable as ASCII."""
+    assert cat_file.stdin and cat_file.stdout
+    cat_file.stdin.write(f"{id_}\n".encode())
+    cat_file.stdin.flush()
+    header = cat_file.stdout.readline().split()
+    if len(header) != 3:
+        raise ScanError(f"git cannot read object {id_}")
+    data = cat_file.stdout.read(int(header[2]) + 1)[:-1]
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16", "replace").encode()
+    return data.replace(b"\0", b"")  # Windows PowerShell's >> appends UTF-16 with no BOM.
+
+
+def looks_random(value: bytes) -> bool:
+    """True where letters and digits alternate more than they do in a name such as oauth2Token."""
+    digit_runs = len(re.findall(rb"\d+", value))
+    return digit_runs >= 2 and len(set(value)) >= 8 and bool(re.search(rb"[A-Za-z]", value))
+
+
+def find_secrets(data: bytes) -> Iterator[tuple[int, bytes, str]]:
+    """The offset, text and kind of each secret."""
+    for kind, pattern in TOKENS:
+        for match in re.finditer(pattern, data):
+            before = data[max(match.start() - 2, 0) : match.start()]
+            inside_a_word = before[-1:].isalnum() and not before.startswith(b"\\")
+            if not inside_a_word and not TOKEN_PLACEHOLDER.search(match[0]):
+                yield match.start(), match[0], kind
+    lower = data.lower()
+    for kind, pattern in GUESSES:
+        for match in re.finditer(pattern, lower):
+            value = data[match.start(1) : match.end(1)]
+            if looks_random(value) and not GUESS_PLACEHOLDER.search(value):
+                yield match.start(), value, kind
+
+
+def scan_with_patterns(changes: Iterator[Change]) -> Iterator[tuple[Place, str]]:
+    """Each secret is reported where it was added, and not again at each later edit."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(["git", "cat-file", "--batch"], stdin=pipe, stdout=pipe) as cat_file:
+        for change in changes:
+            data = read_object(cat_file, change.new)
+            found = sorted(find_secrets(data), key=lambda secret: secret[0])
+            older = [read_object(cat_file, id_) for id_ in change.old] if found else []
+            lines = data.split(b"\n") if found else []
+            line, counted = 1, 0
+            for offset, secret, kind in found:
+                line, counted = line + data.count(b"\n", counted, offset), offset
+                if ALLOW_MARK not in lines[line - 1] and not any(secret in old for old in older):
+                    yield Place(change.where, change.path, line), kind
+            if SECRET_FILE.search(change.path) and ALLOW_MARK not in data:
+                yield Place(change.where, change.path, 1), "file that usually holds secrets"
+
+
+def scan_with_gitleaks(program: str, history: bool) -> Iterator[tuple[Place, str]]:
+    # Newer versions also spell these as `gitleaks git`, which those in Debian and Ubuntu lack.
+    scans = [["protect", "--staged"]]
+    if history:
+        scans.append(["detect", "--log-opts", " ".join(UNPUSHED)])
+    for scan in scans:
+        with tempfile.TemporaryDirectory() as folder:
+            report = os.path.join(folder, "report.json")
+            options = ["--redact", "--exit-code", "0", "--report-format", "json"]
+            command = [program, *scan, *options, "--report-path", report]
+            if subprocess.run(command, capture_output=True).returncode:
+                raise ScanError(f"gitleaks failed. To see why, run: gitleaks {scan[0]} --redact")
+            with open(report, "rb") as file:
+                leaks = json.load(file)
+        for leak in leaks:
+            yield Place(leak["Commit"] or STAGED, leak["File"], leak["StartLine"]), leak["RuleID"]
+
+
+def describe(place: Place, kind: str) -> str:
+    path = place.path.encode()
+    if any(find_secrets(path)):
+        path = b"(a file whose name holds a secret)"
+    name = "".join(c if c.isprintable() else "?" for c in path.decode())
+    is_hash = re.fullmatch("[0-9a-f]{40,}", place.where)
+    where = f"commit {place.where[:10]}" if is_hash else place.where
+    return f"{where}: {name}:{place.line}: {kind}"
+
+
+def print_findings(findings: dict[Place, str]) -> None:
+    room = MAX_LIST_BYTES
+    staged_first = sorted(findings, key=lambda place: place.where != STAGED)
+    for shown, place in enumerate(staged_first):
+        text = describe(place, findings[place])
+        room -= len(text.encode()) + 1
+        if room < 0:
+            print(f"... and {len(findings) - shown} more. Deal with these, then scan again.")
+            break
+        print(text)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tracked", action="store_true", help="also scan every tracked file")
+    tracked = parser.parse_args().tracked
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    gitleaks = shutil.which("gitleaks")
+    findings: dict[Place, str] = {}
+    try:
+        os.chdir(git("rev-parse", "--show-toplevel").rstrip("\n"))
+        commits = git("rev-list", *UNPUSHED, "--").split()
+        found = list(scan_with_patterns(changes_to_scan(commits, tracked)))
+        if gitleaks:
+            found += scan_with_gitleaks(gitleaks, history=bool(commits))
+    except (ScanError, OSError, ValueError, MemoryError) as error:
+        print(f"NOT SCANNED, so do not take this as clean. {error}".strip(), file=sys.stderr)
+        return 2
+    for place, kind in found:
+        findings.setdefault(place, kind)
+    scope = "every tracked file" if tracked else "the staged changes"
+    tools = "gitleaks and built-in patterns" if gitleaks else "built-in patterns"
+    print(f"Scanned {scope} and {len(commits)} unpushed commit(s) with {tools}.")
+    print(f"{len(findings)} possible secret(s):" if findings else "No secrets found.")
+    print_findings(findings)
+    return 1 if findings else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

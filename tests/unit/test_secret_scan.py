@@ -1,0 +1,287 @@
+"""The secret scanner of the session-md-handoff skill, on real repositories with planted keys.
+
+Every key is made at run time, so that this file holds none.
+"""
+
+import json
+import os
+import random
+import shutil
+import string
+import sys
+
+import pytest
+
+from helpers import REPO, commit, run, write
+
+SCRIPT = REPO / "template/.roo/commander/skills/session-md-handoff/scripts/scan_secrets.py"
+LETTERS = string.ascii_letters + string.digits
+GITLEAKS = shutil.which("gitleaks")
+
+
+def chance(length, alphabet=LETTERS, seed=0):
+    return "".join(random.Random(seed).choices(alphabet, k=length))
+
+
+def token(seed=0):
+    return "ghp_" + chance(36, seed=seed)
+
+
+def private_key(seed=0, line_end="\n"):
+    name = "OPENSSH PRIVATE KEY"
+    lines = [f"-----BEGIN {name}-----", chance(70), chance(70, seed=seed), f"-----END {name}-----"]
+    return line_end.join(lines)
+
+
+def git(*args, **options):
+    return run("git", *args, **options).stdout.strip()
+
+
+@pytest.fixture(autouse=True)
+def programs(tmp_path, project, default_gitconfig):
+    """The scanner's whole PATH, so that a gitleaks on this machine changes nothing."""
+    git("init", "-q", "-b", "main")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    return tmp_path / "bin"
+
+
+@pytest.fixture
+def scan(programs):
+    def call(*args, status, cwd=None):
+        done = run(sys.executable, SCRIPT, *args, ok=None, cwd=cwd, env={"PATH": str(programs)})
+        assert done.returncode == status, done.out
+        assert len(done.out.encode()) < 8000 and done.out.count("\n") < 499
+        assert chance(12) not in done.out
+        done.findings = done.stdout.splitlines()[2:]
+        return done
+
+    return call
+
+
+def stage(path, content):
+    write(path, content)
+    git("add", "-A")
+
+
+def head():
+    return f"commit {git('rev-parse', 'HEAD')[:10]}"
+
+
+def push(tmp_path):
+    git("init", "-q", "--bare", tmp_path / "remote")
+    git("remote", "add", "origin", tmp_path / "remote")
+    git("push", "-q", "origin", "main")
+
+
+def test_each_kind(scan, project):
+    planted = [
+        ("AWS access key", "AKIA" + chance(16, string.ascii_uppercase)),
+        ("GitHub token", token()),
+        ("GitHub token", f'"first line\\n{token(1)}"'),
+        ("GitHub token", "github_pat_" + chance(82)),
+        ("GitLab token", "glpat-" + chance(20)),
+        ("Anthropic key", "sk-ant-api03-" + chance(95)),
+        ("OpenAI or OpenRouter key", "sk-proj-" + chance(120)),
+        ("OpenAI or OpenRouter key", "sk-" + chance(48)),
+        ("Stripe key", "sk_live_" + chance(24)),
+        ("Stripe key", "rk_live_" + chance(24)),
+        ("webhook signing secret", "whsec_" + chance(32)),
+        ("Slack token", f"xoxb-{chance(12, string.digits)}-{chance(24)}"),
+        (
+            "Slack webhook",
+            f"https://hooks.slack.com/services/T{chance(8)}/B{chance(8)}/{chance(24)}",
+        ),
+        ("Google API key", "AIza" + chance(35)),
+        ("Google client secret", "GOCSPX-" + chance(28)),
+        ("npm token", "npm_" + chance(36)),
+        ("PyPI token", "pypi-AgE" + chance(90)),
+        ("Hugging Face token", "hf_" + chance(34)),
+        ("SendGrid key", f"SG.{chance(22)}.{chance(43)}"),
+        ("Azure storage key", f"AccountKey={chance(86)}=="),
+        ("JSON web token", f"eyJ{chance(30)}.eyJ{chance(60)}.{chance(43)}"),
+        ("private key", private_key(line_end="\\n")),
+        ("password in a URL", f"postgres://app:{chance(24)}@db.internal/app"),
+        ("bearer token", f"Authorization: Bearer {chance(40)}"),
+        ("assigned secret", f"aws_secret_access_key = {chance(40)}"),
+        ("assigned password", f'"dbPassword": "{chance(24)}",'),
+        ("assigned token", f"export CLOUDFLARE_API_TOKEN={chance(40)}"),
+        ("assigned key", f"apiKey: '{chance(32, '0123456789abcdef')}'"),
+        ("assigned key", f'const API_KEY: string = "{chance(32)}";'),
+        ("assigned key", f'env["API_KEY"] = "{chance(32)}"'),
+    ]
+    stage(project / "a.txt", "".join(f"{text}\n" for _, text in planted))
+    expected = [f"staged: a.txt:{n}: {kind}" for n, (kind, _) in enumerate(planted, 1)]
+    assert scan(status=1).findings == expected
+
+
+def test_ordinary_code_and_examples_pass(scan, project):
+    lines = [
+        "token = process.env.GITHUB_TOKEN",
+        "const secret = oauth2ClientSecret;",
+        'api_key = "your-api-key-1-goes-here-2"',
+        "postgres://user:password@host/db",
+        f"postgres://app:{chance(24)}@localhost/app",
+        "AKIA" + "IOSFODNN7EXAMPLE",
+        "ghp_" + "x" * 36,
+        "task-" + chance(40),
+        "-----BEGIN PRIVATE KEY-----\\n...\\n-----END PRIVATE KEY-----",
+        f"{token()}  # gitleaks:allow",
+    ]
+    stage(project / "a.txt", "\n".join(lines))
+    stage(project / ".env.example", "API_KEY=\n")
+    assert "No secrets found." in scan(status=0).out
+
+
+def test_an_empty_repository(scan):
+    assert "0 unpushed" in scan(status=0).out
+
+
+def test_a_key_in_the_middle_of_a_long_change(scan, project):
+    filler = "print('one more line of it')\n" * 900
+    stage(project / "app/long.py", f"{filler}key = '{token()}'\n{filler}")
+    write(project / "app/long.py", "Gone from the working tree, but still staged.")
+    git("config", "diff.relative", "true")
+    (project / "other").mkdir()
+    for folder in (project, project / "other"):
+        assert scan(status=1, cwd=folder).findings == ["staged: app/long.py:901: GitHub token"]
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_key_deleted_before_a_tag(remote, scan, project, tmp_path):
+    commit(project)
+    if remote:
+        push(tmp_path)  # This sets no upstream.
+    write(project / "a.txt", token())
+    commit(project)
+    added = head()
+    write(project / "a.txt", f"An edit.\n{token()}")
+    commit(project)
+    (project / "a.txt").unlink()
+    commit(project)
+    git("tag", "v1")
+    expected = [f"{added}: a.txt:1: GitHub token"]
+    assert scan(status=1).findings == expected
+    git("reset", "-q", "--hard", "HEAD~3")  # Only the tag leads to it now.
+    assert scan(status=1).findings == expected
+
+
+def test_a_pushed_key_is_reported_only_with_tracked(scan, project, tmp_path):
+    write(project / "a.txt", f"{token()}\n")
+    commit(project)
+    push(tmp_path)
+    git("mv", "a.txt", "b.txt")
+    scan(status=0)
+    commit(project)
+    scan(status=0)
+    assert scan("--tracked", status=1).findings == ["tracked: b.txt:1: GitHub token"]
+
+
+def test_a_key_that_replaces_another(scan, project, tmp_path):
+    write(project / "id", private_key(1))
+    commit(project)
+    push(tmp_path)
+    stage(project / "id", private_key(2))
+    assert scan(status=1).findings == ["staged: id:1: private key"]
+
+
+def test_a_key_added_by_a_merge_on_a_detached_head(scan, project):
+    commit(project)
+    git("switch", "-q", "-c", "side")
+    write(project / "side.txt", token(1))
+    commit(project)
+    side = head()
+    git("switch", "-q", "--detach", "main")
+    git("merge", "-q", "--no-ff", "--no-commit", "side")
+    write(project / "merge.txt", token(2))
+    commit(project)
+    assert set(scan(status=1).findings) == {
+        f"{side}: side.txt:1: GitHub token",
+        f"{head()}: merge.txt:1: GitHub token",
+    }
+
+
+def test_messages(scan):
+    git("commit", "-q", "--allow-empty", "-m", f"Use {token()}")
+    git("tag", "-a", "v1", "-m", token())
+    places = [line.rsplit(":", 2)[0] for line in scan(status=1).findings]
+    assert places == [f"{head()}: (commit message)", "tags/v1: (tag message)"]
+
+
+def test_encodings_and_files_that_git_does_not_diff(scan, project):
+    text = f"上 one\r\n{token()}\r\n"
+    files = {
+        "appended": b"one\n" + token().encode("utf-16-le"),
+        "big-endian": f"\ufeff{text}".encode("utf-16-be"),
+        "bom": text.encode("utf-8-sig"),
+        "latin": b"caf\xe9\n" + token().encode(),
+        "little-endian": text.encode("utf-16"),
+    }
+    for name, data in files.items():
+        write(project / name, data)
+    stage(project / ".gitattributes", "* -diff\n")
+    assert scan(status=1).findings == [f"staged: {name}:2: GitHub token" for name in files]
+
+
+def test_odd_names_and_a_submodule(scan, project):
+    names = ["-rf", ":colon", "HEAD", 'a "b" $c', "new\nline", "データ"]
+    for name in names:
+        write(project / name, token())
+    write(project / token(), token())
+    write(project / "app/.env", "DEBUG=1\n")
+    git("add", "-A")
+    git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},module")
+    git("commit", "-q", "-m", "Add")
+    shown = [name.replace("\n", "?") for name in names] + ["(a file whose name holds a secret)"]
+    assert set(scan(status=1).findings) == {
+        *(f"{head()}: {name}:1: GitHub token" for name in shown),
+        f"{head()}: app/.env:1: file that usually holds secrets",
+    }
+
+
+def test_many_findings_are_counted_and_the_staged_come_first(scan, project):
+    write(project / "old.txt", "\n".join(token(seed) for seed in range(2000)))
+    commit(project)
+    stage(project / "new.txt", token())
+    done = scan(status=1)
+    assert "2001 possible" in done.out and done.findings[0].startswith("staged: new.txt")
+    assert done.findings[-1].startswith(f"... and {2002 - len(done.findings)} more")
+
+
+@pytest.mark.parametrize("lost", ["repository", "object", "git"])
+def test_a_scan_that_cannot_be_done_says_so(lost, scan, project, programs):
+    stage(project / "a.txt", "Text.")
+    blob = git("rev-parse", ":a.txt")
+    gone = {
+        "repository": project / ".git/HEAD",
+        "object": project / ".git/objects" / blob[:2] / blob[2:],
+        "git": programs / "git",
+    }
+    gone[lost].unlink()
+    done = scan(status=2)
+    assert done.stderr.startswith("NOT SCANNED") and not done.stdout
+
+
+def fake_gitleaks(programs, code):
+    write(programs / "gitleaks", f"#!{sys.executable}\nimport sys\n{code}\n").chmod(0o755)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a script with a shebang")
+def test_gitleaks_adds_its_findings_and_its_failure_is_not_a_pass(scan, project, programs):
+    stage(project / "a.txt", f"{token()}\nsomething rarer\n")
+    leak = {"Commit": "", "File": "a.txt", "RuleID": "rare", "Secret": token()}
+    report = json.dumps([{**leak, "StartLine": 1}, {**leak, "StartLine": 2}])
+    fake_gitleaks(programs, f"open(sys.argv[-1], 'w').write({report!r})")
+    assert scan(status=1).findings == ["staged: a.txt:1: GitHub token", "staged: a.txt:2: rare"]
+    fake_gitleaks(programs, f"sys.exit({token()!r})")
+    assert "gitleaks failed" in scan(status=2).stderr
+
+
+@pytest.mark.skipif(not GITLEAKS, reason="needs gitleaks")
+def test_the_real_gitleaks(scan, project, programs):
+    (programs / "gitleaks").symlink_to(GITLEAKS)
+    assert "with gitleaks" in scan(status=0).out
+    stage(project / "a.txt", "dop_v1_" + chance(64, "0123456789abcdef") + "\n")
+    assert scan(status=1).findings == ["staged: a.txt:1: digitalocean-pat"]
+    commit(project)
+    assert scan(status=1).findings == [f"{head()}: a.txt:1: digitalocean-pat"]
