@@ -40,7 +40,7 @@ def healthy(project):
 
 def release(template):
     """A new commit that changes a rule, two commands and the mode."""
-    for name in (RULE, RELEASE, ".roo/commands/github-release.md"):
+    for name in (RULE, f"{RELEASE}.jinja", ".roo/commands/github-release.md.jinja"):
         write(template / "template" / name, read(template / "template" / name) + "\nNewer.\n")
     edit(template / "tasks/mode.yml", "Picks", "Newer, picks")
     commit(template)
@@ -200,7 +200,8 @@ def test_edits_that_a_git_patch_would_mangle(template, project):
     release(template)
     update(project)
     assert unchanged.read_bytes().startswith(odd)
-    assert (project / RELEASE).read_bytes() == odd + (template / "template" / RELEASE).read_bytes()
+    newer = read(template / f"template/{RELEASE}.jinja").replace("{{ roo_python }}", "python3")
+    assert (project / RELEASE).read_bytes() == odd + newer.encode()
     assert read(project / "docs/rule.md") == "Mine.\n" + read(template / "template" / RULE)
     assert (project / RULE).is_symlink()
 

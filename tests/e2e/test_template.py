@@ -91,7 +91,7 @@ def test_update_across_two_commits(template, project, skills):
 
     edit(template / "template" / RULE, "`skill` tool.", "`skill` tool. A new rule.")
     write(template / "template/.roo/commands/fresh.md", "New command.")
-    (template / "template/.roo/commands/release.md").unlink()
+    (template / "template/.roo/commands/release.md.jinja").unlink()
     edit(template / "tasks/mode.yml", "Picks skills", "Chooses skills")
     edit(template / "reader/roo_commander/__init__.py", '= "10.', '= "11.')
     commit(template)

@@ -44,6 +44,8 @@ def hold(state: State, answers: dict[str, Any]) -> Iterator[str]:
 
 def _as_installed(path: Path, answers: dict[str, Any]) -> bytes:
     blob = f"{answers.get('_commit')}:{path.relative_to(SOURCE).as_posix()}"
+    if plain := ask(SOURCE, "cat-file", "blob", blob.removesuffix(".jinja")):
+        return f"{plain}\n".encode()  # The file was not a template in that version.
     try:
         return render(path, answers, ask(SOURCE, "cat-file", "blob", blob) + "\n")
     except jinja2.TemplateError:
