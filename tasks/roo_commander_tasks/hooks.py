@@ -18,7 +18,7 @@ from roo_commander.support.text import quote
 
 from . import SOURCE, rendered, v9, zipapp
 from .git import ask
-from .libraries import clone as library
+from .libraries.clone import clone
 from .merge import template_files as edits
 from .merge import user_files as shared
 from .merge.entries import BLOCK, MODE, SERVER
@@ -72,13 +72,23 @@ def install(state: State, updating: bool, repo: str, which: str) -> Iterator[str
     yield from edits.settle(state, answers, updating)
     yield from _merge_shared(state, answers)
     if repo:
-        yield library.clone(repo)
+        yield _clone(repo)
     if zipapp.ensure(root / ZIPAPP):
         yield f"Built {ZIPAPP}."
     state.zipapp = digest((root / ZIPAPP).read_bytes())
     state.save()
     yield _sync_index()
     yield from _closing(state, answers, updating, which)
+
+
+def _clone(repo: str) -> str:
+    try:
+        library = clone(repo)
+    except Failure as failure:
+        return f"Warning: {failure}"
+    if library.is_new:
+        return f"Cloned {library.source} into {library.folder}."
+    return f"Brought the skills in {library.folder} up to date."
 
 
 def _merge_shared(state: State, answers: dict[str, Any]) -> Iterator[str]:

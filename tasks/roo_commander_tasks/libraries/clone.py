@@ -4,6 +4,7 @@ import hashlib
 import re
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from roo_commander.discovery.locations import LIBRARIES
 from roo_commander.support.errors import Failure
@@ -12,8 +13,14 @@ from roo_commander.support.text import quote
 from ..git import git
 
 
-def clone(repo: str) -> str:
-    """Say what happened. A failure here never stops an install."""
+class Library(NamedTuple):
+    source: str  # fit to show: it holds no password
+    folder: Path
+    is_new: bool  # cloned just now, rather than brought up to date
+
+
+def clone(repo: str) -> Library:
+    """Raise a Failure, which says how to do it by hand, if that cannot be done."""
     if (local := Path(repo).expanduser()).is_dir():
         url = str(local.resolve())
     elif re.fullmatch(r"(gh:)?\w[\w.-]*/[\w.-]+", repo):
@@ -29,16 +36,16 @@ def clone(repo: str) -> str:
         if folder.exists():
             by_hand = f"git -C {quote(str(folder))} pull --ff-only"
             git(folder, "--git-dir=.git", "pull", "--ff-only")
-            return f"Brought the skills in {folder} up to date."
+            return Library(shown, folder, is_new=False)
         by_hand = f"git clone -- {quote(shown)} {quote(str(folder))}"
         origin.mkdir(parents=True, exist_ok=True)
         # The reader passes over a name with a leading dot, so it never sees half a clone.
         with tempfile.TemporaryDirectory(prefix=".", dir=origin) as scratch:
             git(origin, "clone", "--depth=1", "--", url, str(Path(scratch, name)))
             Path(scratch, name).rename(folder)
-        return f"Cloned {shown} into {folder}."
+        return Library(shown, folder, is_new=True)
     except (Failure, OSError) as error:
-        return (
-            f"Warning: could not get skills from {shown} ({str(error).replace(url, shown)}).\n"
+        raise Failure(
+            f"Could not get skills from {shown} ({str(error).replace(url, shown)}).\n"
             f"  To do it by hand, run this and then sync-index: {by_hand}"
-        )
+        ) from None
