@@ -69,7 +69,7 @@ roo_their_commands:
 # The answers. They are asked once; change one later with `-d NAME=VALUE` or `--ask NAME`.
 
 roo_skill_dirs:
-  help: More folders to search for skills, such as [~/notes/skills, team/skills]
+  help: More folders to search for skills, such as [~/notes/skills, packages/*/skills]
   type: yaml
   ask: &first_time "{{ not roo_before and not roo_in_the_way }}"
   default: "{{ roo_before.get('roo_skill_dirs', []) | to_json }}"
@@ -80,10 +80,23 @@ roo_skill_dirs:
     {% endif %}
 
 roo_personal_skills:
-  help: Name the skills of your home folder in the index? A team sharing one index says no
+  help: Name the skills of your home folder in the index? Git then ignores the index
   type: bool
   ask: *first_time
   default: "{{ roo_before.get('roo_personal_skills', true) }}"
+
+roo_index:
+  help: What the index says of each skill
+  type: str
+  choices: [names, summaries]
+  ask: false
+  default: "{{ roo_before.get('roo_index', 'summaries') if roo_before else 'names' }}"
+
+roo_attach:
+  help: Keep a /skill.NAME command for each skill, which hands it to a task whole?
+  type: bool
+  ask: false
+  default: "{{ roo_before.get('roo_attach', true) }}"
 
 roo_clone_offer:
   help: You have no skills yet. Clone github.com/jezweb/claude-skills into ~/.roo-commander?

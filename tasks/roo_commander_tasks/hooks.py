@@ -21,11 +21,17 @@ from .git import ask
 from .libraries.clone import clone
 from .merge import template_files as edits
 from .merge import user_files as shared
-from .merge.entries import BLOCK, MODE, SERVER
+from .merge.entries import ATTRIBUTES, BLOCK, IGNORES, MODE, SERVER
 from .state import State, digest, read
 
 USUAL_ANSWERS = ".copier-answers.yml"
 TOOLS = ["list_skills", "search_skills", "read_skill"]
+IGNORED = [
+    "/commands/skill.*.md",
+    "/commander/hidden.local.txt",
+    "/commander/backup/",
+    "/commander/**/__pycache__/",
+]
 
 
 def main() -> int:
@@ -92,6 +98,9 @@ def _clone(repo: str) -> str:
 
 
 def _merge_shared(state: State, answers: dict[str, Any]) -> Iterator[str]:
+    ignored = [*IGNORED, *([INDEX.removeprefix(".roo")] if answers["roo_personal_skills"] else [])]
+    yield from shared.keep(state, IGNORES, "\n".join(ignored) + "\n")
+    yield from shared.keep(state, ATTRIBUTES, "/roo-commander.pyz binary\n")
     yield from shared.keep(state, MODE, yaml.safe_load((SOURCE / "tasks/mode.yml").read_bytes()))
 
     program, *options = answers["roo_python"].split()
@@ -146,8 +155,5 @@ def _closing(state: State, answers: dict[str, Any], updating: bool, which: str) 
     prefix = f"{answers['roo_python']} {ZIPAPP}"
     yield f"  2. In Roo's auto-approve settings, allow the command prefix: {prefix}"
     yield f"To upgrade, commit and run: {update}"
-    if answers["roo_personal_skills"]:
-        yield (
-            "The index names the personal skills of your home folder. To leave them out of a shared"
-            " project, add: -d roo_personal_skills=false"
-        )
+    if answers["roo_personal_skills"] and ask(state.root, "ls-files", "--", INDEX):
+        yield f"Git tracks the index, with personal skills. To stop: git rm --cached {INDEX}"

@@ -38,6 +38,8 @@ def test_default_project(copier, project, skills, home):
     skill(skills / "edge-sql", "Serverless database.")
     made = copier.copy(project)
     assert made.answers == {
+        "roo_attach": True,
+        "roo_index": "names",
         "roo_mcp": False,
         "roo_other_agents": [],
         "roo_own_commands": [],
@@ -75,7 +77,6 @@ def test_what_it_says_before_and_after(source, project, skills):
     assert "Found 2 skills." in out and out.count("Running task") == 1
     assert "pick the Roo Commander mode" in out
     assert "prefix: python3 .roo/roo-commander.pyz\n" in out
-    assert "roo_personal_skills=false" in out
 
 
 def test_update_across_two_commits(template, project, skills):

@@ -112,7 +112,7 @@ def test_a_comment_in_our_entry_is_an_edit(project):
         (MODE, USER_MODES.encode("utf-16"), 1),
         (SERVER, '{\n"mcpServers": {\n"a": {},\n}}', 3),
         (SERVER, '{\n"mcpServers": []}', 2),
-        (BLOCK, f"Text\n{BLOCK.BEGIN}\nMine\n", 2),
+        (BLOCK, f"Text\n{BLOCK.begin}\nMine\n", 2),
     ],
     ids=range(11),
 )

@@ -120,16 +120,17 @@ class Server(Entry):
 
 
 class Block:
-    """Marked lines of ours in the user's Markdown."""
+    """Lines of ours between two comments, in a text file of the user's."""
 
-    file, title = "AGENTS.md", "the skills block"
-    BEGIN, END = f"<!-- {SLUG}:begin -->", f"<!-- {SLUG}:end -->"
+    def __init__(self, file: str, title: str, comment: str) -> None:
+        self.file, self.title = file, title
+        self.begin, self.end = comment.format(f"{SLUG}:begin"), comment.format(f"{SLUG}:end")
 
     def _find(self, text: str) -> tuple[re.Match[str], re.Match[str]] | None:
         marks = list(
-            re.finditer(rf"(?:^|(?<=\ufeff))({self.BEGIN}|{self.END})[ \t]*\r?$\n?", text, re.M)
+            re.finditer(rf"(?:^|(?<=\ufeff))({self.begin}|{self.end})[ \t]*\r?$\n?", text, re.M)
         )
-        if marks and [mark[1] for mark in marks] != [self.BEGIN, self.END]:
+        if marks and [mark[1] for mark in marks] != [self.begin, self.end]:
             line = text.count("\n", 0, marks[-1].start()) + 1
             raise BadFile("our markers do not pair up", "Keep one pair, or delete the block.", line)
         return (marks[0], marks[1]) if marks else None
@@ -145,7 +146,7 @@ class Block:
                 return text
             return text[: marks[0].end()] + new.replace("\n", newline) + text[marks[1].start() :]
         gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        return text + f"{gap}{self.BEGIN}\n{new}{self.END}\n".replace("\n", newline)
+        return text + f"{gap}{self.begin}\n{new}{self.end}\n".replace("\n", newline)
 
     def is_edited(self, text: str, base: str | None) -> bool:
         return self.current(text) != base
@@ -159,5 +160,8 @@ class Block:
         return before + after
 
 
-MODE, SERVER, BLOCK = Mode(), Server(), Block()
-PARTS: tuple[Part, ...] = (MODE, SERVER, BLOCK)
+MODE, SERVER = Mode(), Server()
+BLOCK = Block("AGENTS.md", "the skills block", "<!-- {} -->")
+IGNORES = Block(".roo/.gitignore", "our lines", "# {}")
+ATTRIBUTES = Block(".roo/.gitattributes", "our lines", "# {}")
+PARTS: tuple[Part, ...] = (MODE, SERVER, BLOCK, ATTRIBUTES, IGNORES)
