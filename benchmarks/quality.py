@@ -16,17 +16,18 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "reader"))
 
-from roo_commander.discovery.catalogue import Catalogue
+from roo_commander.discovery.catalogue import discover
 from roo_commander.project import Project
 from roo_commander.search.query import search
 
 
-def score(catalogue: Catalogue, queries: Path, misses: bool) -> None:
+def score(project: Project, queries: Path, misses: bool) -> None:
+    skills = discover(project).offered
     results: dict[str, list[tuple[bool, bool, bool]]] = defaultdict(list)
     for line in filter(str.strip, queries.read_text("utf-8-sig").split("\n")):
         case = json.loads(line)
-        hits = search(catalogue, case["query"]).hits
-        right = [hit.skill.spot.folder_name in case["relevant"] for hit in hits]
+        hits = search(project, skills, case["query"]).hits
+        right = [hit.skill.folder_name in case["relevant"] for hit in hits]
         result = (any(right[:1]), any(right), not hits or hits[0].weak)
         for kind in {case.get("kind", "all"), "all"} if case["relevant"] else {"no skill fits"}:
             results[kind].append(result)
@@ -49,7 +50,7 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
-        score(Catalogue(Project(scratch, [args.skills])), args.queries, args.misses)
+        score(Project(scratch, (os.path.abspath(args.skills),)), args.queries, args.misses)
 
 
 if __name__ == "__main__":

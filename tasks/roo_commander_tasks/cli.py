@@ -1,40 +1,16 @@
-"""The installed `roo-commander` command: the reader's commands, and three that wrap Copier."""
-
-from __future__ import annotations
+"""The installed `roo-commander` command: the reader's commands, and the package's own."""
 
 import sys
 
 from roo_commander import cli as reader
-from roo_commander.arguments import Arguments, Command
+from roo_commander.cli import Command
 
-
-def _run(args: Arguments) -> int:
-    from .commands import lifecycle  # Copier takes half a second to import.
-
-    getattr(lifecycle, args.command)(args)
-    return 0
-
-
-_DATA = {"data": ("d", "NAME=VALUE", "set an answer; repeatable")}
-_DEFAULTS = {"defaults": ("", "", "ask nothing")}
 COMMANDS = {
-    "init": Command(
-        _run,
-        "[DIR]",
-        "",
-        "install into a project",
-        {
-            **_DEFAULTS,
-            **_DATA,
-            "source": ("s", "DIR", "one more folder of skills; repeatable"),
-            "repo": ("", "URL", "a repository of skills to clone"),
-            "force": ("f", "", "back up what is in the way, then install afresh"),
-            "template": ("", "URL", "the repository that updates will come from"),
-            "project": ("", "", "accepted; a project is the only scope"),
-        },
+    "init": Command("roo_commander_tasks.commands.init", "install into a project"),
+    "update": Command("roo_commander_tasks.commands.update", "upgrade, keeping your edits"),
+    "uninstall": Command(
+        "roo_commander_tasks.commands.uninstall", "remove what was added and not changed"
     ),
-    "update": Command(_run, "[DIR]", "", "upgrade, keeping your edits", {**_DEFAULTS, **_DATA}),
-    "uninstall": Command(_run, "[DIR]", "", "remove what was added and not changed"),
 }
 
 

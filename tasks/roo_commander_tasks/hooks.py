@@ -13,8 +13,9 @@ from roo_commander.output.console import err, out
 from roo_commander.project import INDEX, LEGACY_COPY, ZIPAPP
 from roo_commander.roo import modes as roomodes
 from roo_commander.support.errors import BadFile, Failure
-from roo_commander.support.files import TEMP_SUFFIX, is_sealed, read_text
-from roo_commander.support.text import quote
+from roo_commander.support.files import TEMP_SUFFIX, read_text
+from roo_commander.support.ownership import is_ours
+from roo_commander.support.shell import quote
 
 from . import SOURCE, rendered, v9, zipapp
 from .git import ask
@@ -72,7 +73,7 @@ def install(state: State, updating: bool, repo: str, which: str) -> Iterator[str
     for leftover in [*root.glob(pattern), *(root / ".roo").rglob(pattern)]:
         leftover.unlink()  # of a run that was killed
     index = read_text(str(root / INDEX))
-    if index and not state.exists and not is_sealed(index):
+    if index and not state.exists and not is_ours(str(root / INDEX)):
         state.displaced = state.back_up(INDEX, (root / INDEX).read_bytes())
         yield f"Your {INDEX} is kept as {state.displaced}, until you uninstall."
     yield from edits.settle(state, answers, updating)

@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from helpers import ZIPAPP, skill, write
-from roo_commander.mcp import serve
+from roo_commander.mcp.protocol import serve
 from roo_commander.project import Project
 
 

@@ -200,4 +200,4 @@ def test_warm_start_imports_nothing_heavy(args, installed):
         run(*command)
     imported = {line.split("|")[-1].strip() for line in run(*command).stderr.splitlines()}
     assert "roo_commander.cli" in imported
-    assert not imported & {"re", "json", "typing", "argparse", "yaml"}
+    assert not imported & {"pathlib", "dataclasses", "zipfile", "yaml"}

@@ -12,7 +12,7 @@ CLEAN = "---\nname: café\ndescription: Brews coffee.\n---\n\n# Café\n\nGrind f
 
 
 def facts(header, body="Body.\n"):
-    return parse(f"---\n{header}\n---\n{body}".encode(), "folder")
+    return parse(f"---\n{header}\n---\n{body}".encode(), "folder")._asdict()
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_description_is_what_the_author_meant(typed, meant):
 def test_another_line_spoils_nothing(bad):
     found = facts(f'{bad}\nname: no\ndescription: "Tab\\there"\ntags: [1, two]')
     assert (found["title"], found["description"]) == ("no", "Tab\there")
-    assert found["keyword_lines"].splitlines() == ["1", "two"]
+    assert list(found["keywords"]) == ["1", "two"]
 
 
 @pytest.mark.parametrize(
@@ -91,8 +91,8 @@ def test_first_paragraph_stands_in(top):
     body = "# Title\n\n---\n\n**Tier**: 1\n\n---\n\n```\ncode\n```\n\n"
     body += "First words\ngo on.\n\nNot these."
     found = parse((top + body).encode(), "a")
-    assert found["description"] == "First words go on."
-    assert "first paragraph" in found["notes"][0][1]
+    assert found.description == "First words go on."
+    assert "first paragraph" in found.repairs[0][1]
 
 
 def test_stray_byte_loads_with_its_cause(skills, cli):
@@ -107,7 +107,7 @@ def test_keywords_come_from_every_place():
         "description: |\n  Text.\n\n  Keywords: a, b\n  c, d.\n\n  More.\nkeywords: e, f\n"
         "tags: [g]\nwhen_to_use: h\nmetadata:\n  triggers:\n    - i\n    - @j/k"
     )
-    assert found["keyword_lines"].splitlines() == ["a", "b c", "d", "e", "f", "g", "h", "i", "@j/k"]
+    assert list(found["keywords"]) == ["a", "b c", "d", "e", "f", "g", "h", "i", "@j/k"]
 
 
 @pytest.mark.parametrize(
@@ -179,8 +179,8 @@ def test_any_input_loads_or_is_refused_cleanly(content):
     except BadFile as error:
         assert error.cause and error.fix and error.line >= 1
     else:
-        assert found["summary"].isprintable()
-        assert json.loads(json.dumps(found["description"], ensure_ascii=False).encode()) is not None
+        assert found.summary.isprintable()
+        assert found.description.encode().decode() == found.description
 
 
 @given(st.text(st.characters(categories=["L", "N", "P", "S"]) | st.just(" "), min_size=1))

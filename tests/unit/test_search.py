@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import ZIPAPP, many_skills, skill, write
-from roo_commander.discovery import catalogue
+from roo_commander.discovery import scan
 from roo_commander.search import store as fulltext
 from roo_commander.support import cache
 
@@ -124,8 +124,8 @@ def test_only_the_changed_skill_is_read_again(skills, cli, monkeypatch):
     time.sleep(0.05)
     hits(cli, "database")
     parsed, indexed = [], []
-    parse, insert = catalogue._parse, fulltext._insert
-    monkeypatch.setattr(catalogue, "_parse", lambda path: parsed.append(path) or parse(path))
+    parse, insert = scan._parse, fulltext._insert
+    monkeypatch.setattr(scan, "_parse", lambda path: parsed.append(path) or parse(path))
     monkeypatch.setattr(fulltext, "_insert", lambda db, s: indexed.append(s.path) or insert(db, s))
     path = skill(skills / "linq", "Now a database too.")
     assert len(hits(cli, "database")) == 2
@@ -169,7 +169,7 @@ def test_locked_foreign_or_unwritable_cache_changes_no_answer(home, cli, monkeyp
     holder.execute("BEGIN EXCLUSIVE")
     assert cli("search", "database vault") == expected
     holder.close()
-    monkeypatch.setattr(cache, "BUILD", (0,))
+    monkeypatch.setattr(cache, "BUILD", 0)
     assert cli("search", "database vault") == expected
     monkeypatch.setenv("XDG_CACHE_HOME", str(write(home / "a-file", "")))
     assert cli("search", "database vault") == expected

@@ -2,147 +2,104 @@
 
 from __future__ import annotations
 
-import os
+from typing import NamedTuple
 
-from ..project import Project
-from ..skills.model import Skill
-from ..support.errors import BadFile, Failure, Finding
-from ..support.text import clip, one_line, quote
-from .locations import search_path
-from .walk import Spot, walk
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Callable
-
-    Progress = Callable[[str], None]
+from ..project import HIDDEN, Project
+from ..skills.model import Place, Skill
+from ..support.errors import Finding
+from ..support.text import one_line
+from .hidden import hide
+from .pin_sources import source_of
+from .scan import Progress, Scan, scan
 
 
-class Catalogue:
-    def __init__(
-        self, project: Project, personal: bool = True, progress: Progress | None = None
-    ) -> None:
-        self.project = project
-        self.progress = progress
-        self.findings: list[Finding] = []
-        self.skills: list[Skill] = []
-        self.pins: list[Skill] = []
-        self.by_name: dict[str, Skill] = {}
-        everywhere = search_path(project, self.findings)
-        self.places = [place for place in everywhere if personal or not place.personal]
+class Pin(NamedTuple):
+    copy: Skill
+    source: str  # the name of the skill that it is a copy of, if that is on this machine
 
-        seen: dict[str, Skill | None] = {}
-        for place in self.places:
-            for spot in walk(place, self.findings):
-                if spot.real not in seen:
-                    if progress and len(seen) % 200 == 199:
-                        progress(f"Reading skills: {len(seen) + 1:,}")
-                    skill = seen[spot.real] = _load(project, spot, self.findings)
-                    if skill and skill.pin_of:
-                        self.pins.append(skill)
-                    elif skill:
-                        self._add(skill)
-                elif (skill := seen[spot.real]) and not skill.pin_of:
-                    self.by_name.setdefault(spot.name, skill)
-        for pin in self.pins:
-            source = self.source_of(pin)
-            if not source:  # as on a teammate's machine: the pin is all there is
-                self._add(source := pin)
-            if not pin.spot.place.personal:
-                source.pinned_as = pin.spot.folder_name
-        self.skills.sort(key=lambda skill: (skill.name.lower(), skill.name))
-        project.memo.save(forget_unused=personal)
 
-    def _add(self, skill: Skill) -> None:
-        skill.shadowed_by = self.by_name.get(skill.name)
-        if skill.shadowed_by:
-            spot = skill.spot
-            sibling = skill.shadowed_by.spot.place is spot.place and spot.parts[:-1]
-            label = one_line("/".join(spot.parts[:-1]) if sibling else spot.place.label)
-            skill.name = base = f"{label}:{spot.folder_name}"
-            number = 1
-            while skill.name in self.by_name:
-                number += 1
-                skill.name = f"{base}:{number}"
-        self.by_name[skill.name] = skill
-        self.skills.append(skill)
+class Catalogue(NamedTuple):
+    skills: tuple[Skill, ...]  # by name
+    aliases: dict[str, str]  # more names that `read` takes, and the skill's own
+    pins: tuple[Pin, ...]
+    scan: Scan
 
-    def source_of(self, pin: Skill) -> Skill | None:
-        source = self.by_name.get(pin.pin_of)
-        return source if source and not source.pin_of else None
+    @property
+    def places(self) -> list[Place]:
+        return self.scan.places
 
-    def get(self, name: str) -> Skill:
-        """By its name, else by its folder or frontmatter name in any letter case."""
-        if name in self.by_name:
-            return self.by_name[name]
-        wanted = _loose(name)
-        tests: list[Callable[[Skill], tuple[str, ...]]] = [
-            lambda skill: (skill.name,),
-            lambda skill: (skill.spot.folder_name, skill.title, skill.pinned_as),
-        ]
-        for names in tests:
-            found = [s for s in self.skills if wanted and wanted in map(_loose, names(s))]
-            found = [s for s in found if s.shadowed_by not in found]
-            if len(found) == 1:
-                return found[0]
-            if found:
-                raise Failure(f"{_shown(name)} fits several skills. Use one of: {_names(found)}")
-        raise Failure(self._not_found(name))
+    @property
+    def findings(self) -> list[Finding]:
+        return self.scan.findings
 
-    def _not_found(self, name: str) -> str:
-        from difflib import get_close_matches
+    @property
+    def offered(self) -> list[Skill]:
+        return [skill for skill in self.skills if skill.offered]
 
-        wanted = _loose(name)[:200]
-        for finding in self.findings:
-            path = finding.path
-            folder = os.path.dirname(path) if path.lower().endswith("skill.md") else path
-            if finding.kind == "skipped" and wanted == _loose(os.path.basename(folder)):
-                return f"Skill skipped: {one_line(str(finding))}.\n{finding.fix}"
-        known = {_loose(s.spot.folder_name): s for s in self.skills if s.offered}
-        near = get_close_matches(wanted, known, n=3, cutoff=0.75)
-        near += [other for other in known if f"-{wanted}-" in f"-{other}-" and other not in near]
-        if near:
-            return f"No skill is named {_shown(name)}. Nearest: {_names([known[n] for n in near])}"
-        return (
-            f"The skill {_shown(name)} does not exist, and no name is near it. Do not retry it.\n"
-            f"Search by topic instead: {self.project.command('search', 'WORDS')}"
+    def named(self, name: str) -> Skill | None:
+        name = self.aliases.get(name, name)
+        return next((skill for skill in self.skills if skill.name == name), None)
+
+
+def discover(project: Project, progress: Progress | None = None, cached: bool = True) -> Catalogue:
+    return _catalogue(scan(project, progress, cached))
+
+
+def for_team(catalogue: Catalogue) -> Catalogue:
+    """The catalogue that every clone has: no personal skills, and no local list of hidden ones."""
+    whole = catalogue.scan
+    return _catalogue(
+        whole._replace(
+            places=[place for place in whole.places if not place.personal],
+            found=[skill for skill in whole.found if not skill.place.personal],
+            patterns=[pattern for pattern in whole.patterns if pattern.file == HIDDEN],
         )
+    )
 
 
-def find(project: Project, name: str) -> Skill:
-    """One skill. The usual case, a folder name, stops at the first that has it."""
-    for place in search_path(project, []):
-        for spot in walk(place, [], first=name):
-            if spot.name == name and (skill := _load(project, spot, [])) and not skill.pin_of:
-                project.memo.save()
-                return skill
-    return Catalogue(project).get(name)
+def _catalogue(found: Scan) -> Catalogue:
+    named: dict[str, Skill] = {}
+    aliases: dict[str, str] = {}
+    by_folder: dict[str, str] = {}  # Two ways to one folder are one skill.
+    copies: dict[str, Skill] = {}
+    for skill in found.found:
+        if skill.facts.pin_of:
+            copies.setdefault(skill.real_folder, skill)
+        elif skill.real_folder not in by_folder:
+            skill = _with_free_name(skill, named, aliases)
+            named[skill.name] = skill
+            by_folder[skill.real_folder] = skill.name
+        elif skill.name not in named:
+            aliases.setdefault(skill.name, by_folder[skill.real_folder])
+
+    live = list(named.values())
+    pins = []
+    for copy in copies.values():
+        source = source_of(copy, live)
+        pins.append(Pin(copy, source.name if source else ""))
+        # Without its source, as on a teammate's machine, the pin is all there is.
+        skill = source or _with_free_name(copy, named, aliases)._replace(overridden=False)
+        if not source or not copy.place.personal:
+            named[skill.name] = skill._replace(
+                pinned_as="" if copy.place.personal else copy.folder_name
+            )
+
+    skills = sorted(named.values(), key=lambda skill: (skill.name.lower(), skill.name))
+    if found.patterns:
+        skills = [hide(skill, found.patterns) for skill in skills]
+    return Catalogue(tuple(skills), aliases, tuple(pins), found)
 
 
-def _load(project: Project, spot: Spot, findings: list[Finding]) -> Skill | None:
-    try:
-        facts = project.memo.get(spot.path, _parse, spot.status)
-    except OSError as error:
-        facts = {"skipped": (f"cannot be read: {error.strerror}", "Correct its permissions.", 1)}
-    if "skipped" in facts:
-        findings.append(BadFile(*facts["skipped"]).finding("skipped", spot.path))
-        return None
-    return Skill(spot, facts)
-
-
-def _parse(path: str) -> dict[str, Any]:
-    from ..skills.parse import parse_file
-
-    return parse_file(path)
-
-
-def _loose(name: str) -> str:
-    return "-".join(name.casefold().replace("_", " ").split()).strip("/")
-
-
-def _shown(name: str) -> str:
-    return quote(clip(one_line(name), 100))
-
-
-def _names(skills: list[Skill]) -> str:
-    return ", ".join(quote(skill.name) for skill in skills[:5])
+def _with_free_name(skill: Skill, named: dict[str, Skill], aliases: dict[str, str]) -> Skill:
+    winner = named.get(aliases.get(skill.name, skill.name))
+    if not winner:
+        return skill
+    # Namesakes within one place, such as api/testing and web/testing, are both wanted.
+    same_place = winner.place == skill.place
+    label = "/".join(skill.parts[:-1]) if same_place and skill.parts[:-1] else skill.place.label
+    name = base = f"{one_line(label)}:{skill.folder_name}"
+    number = 1
+    while name in named or name in aliases:
+        number += 1
+        name = f"{base}:{number}"
+    return skill._replace(name=name, shadowed_by=winner.name, overridden=not same_place)

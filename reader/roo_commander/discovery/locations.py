@@ -5,65 +5,74 @@ from __future__ import annotations
 import os
 
 from ..project import OWN, Project
+from ..skills.model import Place
 from ..support.errors import Finding, UsageError
+from .disk import Disk
+from .plugins import plugin_places
 
 LIBRARIES = "~/.roo-commander/libraries"
 
 
-class Place:
-    def __init__(self, label: str, folder: str, personal: bool = False, plugin: str = "") -> None:
-        self.label = label  # qualifies the name of a shadowed skill
-        self.folder = folder
-        self.personal = personal  # on this machine only, so not for a team's index
-        self.plugin = plugin  # the plugin's own folder; its skills are called label:name
-
-
-def search_path(project: Project, findings: list[Finding]) -> list[Place]:
-    if project.sources:
-        for source in project.sources:
-            if not os.path.isdir(source):
-                raise UsageError(f"--source {source} is not a folder. Name a folder of skills.")
-        return [Place(os.path.basename(source), source) for source in project.sources]
-
+def home_folders() -> tuple[str, str]:
+    """The home folder, and Claude Code's."""
     home = os.path.expanduser("~")
-    claude = os.path.expanduser(
-        os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
-    )
-    claude = os.path.abspath(claude)
-    places = [Place("project", f) for f in _usual(project.root, project.path(".claude"))]
-    for name in project.skill_dirs:
-        folder = os.path.normpath(os.path.join(project.root, os.path.expanduser(name)))
-        places.append(Place(os.path.basename(folder), folder, personal=name.startswith("~")))
-        if not os.path.isdir(folder):
-            fix = "Create it, or correct the roo_skill_dirs answer."
-            findings.append(Finding("warning", "folder", folder, "no such folder", fix))
-    places += [Place("home", folder, personal=True) for folder in _usual(home, claude)]
-    if os.path.exists(os.path.join(claude, "plugins")):
-        from .plugins import plugin_folders
+    claude = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
+    return home, os.path.abspath(os.path.expanduser(claude))
 
-        for name, root, folder in plugin_folders(project, claude, findings):
-            places.append(Place(name, folder, personal=True, plugin=root))
-    for origin in _children(os.path.expanduser(LIBRARIES)):
-        for clone in _children(origin):
+
+def search_path(project: Project, disk: Disk, findings: list[Finding]) -> list[Place]:
+    if project.sources:
+        return [_source(folder, disk) for folder in project.sources]
+
+    home, claude = home_folders()
+    in_project = _usual(project.root, project.path(".claude"), disk)
+    places = [Place("project", "project", folder, key) for key, folder in in_project.items()]
+    places += [_configured(project, name, disk, findings) for name in project.settings.skill_dirs]
+    for key, folder in _usual(home, claude, disk).items():
+        places.append(Place("home", "home", folder, f"~/{key}", personal=True))
+    places += plugin_places(project, claude, disk, findings)
+    places += _libraries(disk)
+    return [*places, Place("starter", "starter", project.path(f"{OWN}/skills"), f"{OWN}/skills")]
+
+
+def _source(folder: str, disk: Disk) -> Place:
+    if not disk.is_folder(folder):
+        raise UsageError(f"--source {folder} is not a folder. Name a folder of skills.")
+    name = os.path.basename(folder)
+    return Place("source", name, folder, f"source:{name}")
+
+
+def _usual(base: str, claude: str, disk: Disk) -> dict[str, str]:
+    """The agents' skills folders in a project or a home folder, by their usual spelling."""
+    for_modes = [name for name in _names(os.path.join(base, ".roo"), disk) if name[:7] == "skills-"]
+    keys = [".roo/skills", *(f".roo/{name}" for name in for_modes), ".agents/skills"]
+    folders = {key: os.path.join(base, *key.split("/")) for key in keys}
+    return {**folders, ".claude/skills": os.path.join(claude, "skills")}
+
+
+def _configured(project: Project, name: str, disk: Disk, findings: list[Finding]) -> Place:
+    folder = os.path.normpath(os.path.join(project.root, os.path.expanduser(name)))
+    if not disk.is_folder(folder):
+        fix = "Create it, or correct the roo_skill_dirs answer."
+        findings.append(Finding("warning", "folder", folder, "no such folder", fix))
+    label = os.path.basename(folder)
+    return Place("configured", label, folder, name, personal=name.startswith("~"))
+
+
+def _libraries(disk: Disk) -> list[Place]:
+    top = os.path.normpath(os.path.expanduser(LIBRARIES))
+    places = []
+    for origin in _names(top, disk):
+        for name in _names(os.path.join(top, origin), disk):
+            clone = os.path.join(top, origin, name)
             inner = os.path.join(clone, "skills")
-            folder = inner if os.path.isdir(inner) else clone
-            places.append(Place(os.path.basename(clone), folder, personal=True))
-    return [*places, Place("starter", project.path(f"{OWN}/skills"))]
+            folder = inner if disk.is_folder(inner) else clone
+            places.append(Place("library", name, folder, f"library:{name}", personal=True))
+    return places
 
 
-def _usual(base: str, claude: str) -> list[str]:
-    roo = os.path.join(base, ".roo")
-    return [
-        os.path.join(roo, "skills"),
-        *_children(roo, "skills-"),
-        os.path.join(base, ".agents", "skills"),
-        os.path.join(claude, "skills"),
-    ]
-
-
-def _children(folder: str, prefix: str = "") -> list[str]:
+def _names(folder: str, disk: Disk) -> list[str]:
     try:
-        names = sorted(os.listdir(folder))
+        return [entry.name for entry in disk.entries(folder) if entry.name[0] != "."]
     except OSError:
         return []
-    return [os.path.join(folder, n) for n in names if n.startswith(prefix) and n[0] != "."]

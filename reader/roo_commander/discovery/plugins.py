@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from typing import Any
 
 from ..project import Project
+from ..skills.model import Place
 from ..support.errors import BadFile, Finding
-from ..support.files import read_json
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+from .disk import Disk
 
 
-def plugin_folders(
-    project: Project, claude: str, findings: list[Finding]
-) -> Iterator[tuple[str, str, str]]:
-    """Yield the name, the root and a skills folder of each plugin enabled for this project."""
+def plugin_places(
+    project: Project, claude: str, disk: Disk, findings: list[Finding]
+) -> Iterator[Place]:
+    """The skills folders of each plugin that is enabled for this project."""
+    if not disk.exists(os.path.join(claude, "plugins")):
+        return
 
     def field(kind: type, key: str, *parts: str) -> Any:
         path = os.path.join(*parts)
         try:
-            data = project.memo.get(path, read_json) if os.path.exists(path) else {}
+            data = disk.json(path) if disk.exists(path) else {}
         except BadFile as error:
             findings.append(error.finding("plugins", path, "warning"))
             data = {}
@@ -48,7 +48,8 @@ def plugin_folders(
         )
         own = [_get(e, "skills", list) for e in entries if _get(e, "name", str) == name]
         for folder in next(filter(None, own), ["skills"]):
-            yield name, root, os.path.normpath(os.path.join(root, str(folder)))
+            path = os.path.normpath(os.path.join(root, str(folder)))
+            yield Place("plugin", name, path, f"plugin:{name}/{folder}", personal=True, plugin=root)
 
 
 def _install_path(installs: object, root: str) -> str:

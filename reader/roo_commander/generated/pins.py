@@ -8,130 +8,111 @@ import re
 import unicodedata
 import zlib
 
-from ..discovery.catalogue import Catalogue
-from ..project import Project
+from ..discovery import pin_sources
+from ..discovery.catalogue import Catalogue, Pin, discover
+from ..project import ZIPAPP, Project
 from ..roo import skills as native
 from ..skills.model import Skill
-from ..skills.parse import PIN_KEY
+from ..skills.parse import PIN_IDENTITY_KEY, PIN_KEY
 from ..support.errors import Failure, Finding
-from ..support.files import is_sealed, read_text, remove, seal, write_atomic
-from ..support.text import clip, count, encode, one_line, quote, size
+from ..support.files import remove, write_atomic
+from ..support.ownership import is_ours, seal
+from ..support.shell import quote
+from ..support.text import clip, encode, one_line, size
 
 FOLDER = ".agents/skills"
 # Measured in Roo: what its prompt spends on having native skills at all, and around each one.
 FIRST_BYTES, EACH_BYTES = 2146, 110
 
 
-def pin(project: Project, names: list[str]) -> tuple[str, list[str]]:
-    """What was done, and a line for each name that was refused."""
-    if not project.installed:
-        raise Failure("Pins need an installed project. Run `roo-commander init` in it first.")
-    catalogue = Catalogue(project)
-    for slug, old in in_project(catalogue).items():
-        if source := catalogue.source_of(old):
-            source.pinned_as = slug
-    done: dict[str, int] = {}
-    refusals = []
-    for name in names:
-        try:
-            skill = catalogue.get(name)
-            path = _pin_one(project, skill)
-        except Failure as failure:
-            refusals.append(str(failure))
-        else:
-            slug = os.path.basename(os.path.dirname(path))
-            done[slug] = size(slug + _description(skill) + path) + EACH_BYTES
-    if not done:
-        return "", refusals
-    message = (
-        f"Pinned in {FOLDER}/: {clip(', '.join(done), 3000)}\n"
-        f"That adds about {count(sum(done.values()), 'byte')} to every prompt, on top of the "
-        f"{FIRST_BYTES:,} that Roo spends once there is any native skill.\n"
+def in_project(project: Project, catalogue: Catalogue) -> dict[str, Pin]:
+    """The project's pins by folder name, whatever the search path is."""
+    folder = project.path(FOLDER)
+    if project.sources and os.path.isdir(folder):
+        catalogue = discover(project._replace(sources=(*project.sources, folder)))
+    mine = (pin for pin in catalogue.pins if os.path.dirname(pin.copy.folder) == folder)
+    return {pin.copy.folder_name: pin for pin in mine}
+
+
+def slug_of(skill: Skill, pins: dict[str, Pin]) -> str:
+    """The folder name of the skill's pin, if it has one."""
+    found = (
+        s for s, pin in pins.items() if pin.source == skill.name or pin.copy.path == skill.path
     )
-    if taken := [s for s in done if os.path.exists(project.path(f".roo/commands/{s}.md"))]:
-        message += f"A slash command has the same name, so /{taken[0]} may load that instead.\n"
-    return message, refusals
+    return next(found, "")
 
 
-def _pin_one(project: Project, skill: Skill) -> str:
-    if skill.manual:
+def pin(project: Project, skill: Skill, pins: dict[str, Pin]) -> str:
+    """Write the skill's pin, and give its folder name."""
+    if skill.facts.manual:
         raise Failure(f"{skill.name} is marked disable-model-invocation, which a pin would undo.")
-    if skill.pin_of:
-        return skill.path
-    slug = skill.pinned_as or _slug(skill)
+    if skill.facts.pin_of:
+        return skill.folder_name
+    pinned_as = slug_of(skill, pins)
+    slug = pinned_as or _slug(skill)
     folder = project.path(f"{FOLDER}/{slug}")
     path = os.path.join(folder, "SKILL.md")
-    if skill.pinned_as:
-        if not is_sealed(read_text(path)):
+    if pinned_as:
+        if not is_ours(path):
             raise Failure(f"{FOLDER}/{slug} was edited, so it stays. Delete it to pin afresh.")
     elif os.path.islink(folder) or (os.path.exists(folder) and not _is_empty(folder)):
-        raise Failure(f"{FOLDER}/{slug} is not a pin of {skill.name}, so it stays. Move it first.")
-    write_atomic(path, encode(render(skill, slug, project.reader)))
-    skill.pinned_as = slug
-    return path
+        fix = f"Run `unpin {slug}` first." if slug in pins else "Move it first."
+        raise Failure(f"{FOLDER}/{slug} is not a pin of {skill.name}, so it stays. {fix}")
+    write_atomic(path, encode(_render(project, skill, slug)))
+    return slug
+
+
+def prompt_bytes(project: Project, skill: Skill, slug: str) -> int:
+    path = project.path(f"{FOLDER}/{slug}/SKILL.md")
+    return size(slug + _description(skill) + path) + EACH_BYTES
 
 
 def _is_empty(folder: str) -> bool:
     return os.path.isdir(folder) and all(name.endswith(".tmp") for name in os.listdir(folder))
 
 
-def unpin(project: Project, names: list[str]) -> tuple[str, list[str]]:
-    catalogue = Catalogue(project)
-    pins = in_project(catalogue)
-    done, refusals = [], []
-    for name in dict.fromkeys(names):
-        try:
-            slug = name if name in pins else catalogue.get(name).pinned_as
-            if slug not in pins:
-                raise Failure(f"{quote(name)} is not pinned. `list` marks the skills that are.")
-            if slug not in done:
-                take_back(project, pins[slug])
-                done.append(slug)
-        except Failure as failure:
-            refusals.append(str(failure))
-    return f"Unpinned: {clip(', '.join(done), 3000)}\n" if done else "", refusals
+def take_back(project: Project, pin: Pin) -> None:
+    if not is_ours(pin.copy.path):
+        name = f"{FOLDER}/{pin.copy.folder_name}"
+        raise Failure(f"{name} was edited, so it stays. Delete it by hand.")
+    remove(pin.copy.path, project.root)
 
 
-def take_back(project: Project, pin: Skill) -> None:
-    if not is_sealed(read_text(pin.path)):
-        raise Failure(
-            f"{FOLDER}/{pin.spot.folder_name} was edited, so it stays. Delete it by hand."
-        )
-    remove(pin.path, project.root)
-
-
-def in_project(catalogue: Catalogue) -> dict[str, Skill]:
-    """The project's pins by folder name, whatever the search path is."""
-    folder = catalogue.project.path(FOLDER)
-    if catalogue.project.sources and os.path.isdir(folder):
-        catalogue = Catalogue(Project(catalogue.project.root, [folder]))
-    return {p.spot.folder_name: p for p in catalogue.pins if os.path.dirname(p.folder) == folder}
-
-
-def refreshed(catalogue: Catalogue, findings: list[Finding]) -> dict[str, str]:
-    """The right text for each pin that is unedited and whose source is at hand."""
+def refreshed(project: Project, catalogue: Catalogue, findings: list[Finding]) -> dict[str, str]:
+    """By path, the right text for each pin that is unedited and whose source is at hand."""
     texts = {}
-    for slug, pin in in_project(catalogue).items():
-        if not is_sealed(read_text(pin.path)):
+    for slug, (copy, source_name) in in_project(project, catalogue).items():
+        cause = fix = ""
+        if not is_ours(copy.path):
+            cause = "edited, so not refreshed"
             fix = "Move your changes to the skill itself, delete this folder and pin again."
-            findings.append(Finding("warning", "pin", pin.path, "edited, so not refreshed", fix))
-        elif source := catalogue.source_of(pin):
-            if source.manual:
+        elif source := catalogue.named(source_name):
+            texts[copy.path] = _render(project, source, slug, copy)
+            if source.facts.manual:
                 cause = "its source is now marked disable-model-invocation, which the pin undoes"
-                findings.append(Finding("warning", "pin", pin.path, cause, f"Run `unpin {slug}`."))
-            texts[pin.path] = render(source, slug, catalogue.project.reader)
+                fix = f"Run `unpin {slug}`."
+        elif (namesake := catalogue.named(copy.facts.pin_of)) and not namesake.facts.pin_of:
+            cause = f"not refreshed: the {namesake.name} here is not the skill that was pinned"
+            fix = f"To pin this one in its place, run `unpin {slug}`, then `pin`."
+        if cause:
+            findings.append(Finding("warning", "pin", copy.path, cause, fix))
     return texts
 
 
-def render(skill: Skill, slug: str, reader: str) -> str:
-    command = f"{reader} read {quote(skill.name)}"
-    return seal(
+def _render(project: Project, skill: Skill, slug: str, old: Skill | None = None) -> str:
+    # A pin is committed, so its identity stays though a teammate keeps the skill elsewhere.
+    identity = (old and old.facts.pin_identity) or skill.identity
+    command = f"{project.settings.python} {ZIPAPP} read {quote(skill.name)}"
+    text = seal(
         f"---\nname: {_quoted(slug)}\ndescription: {_quoted(_description(skill))}\n"
-        f"metadata:\n  {PIN_KEY}: {_quoted(skill.name)}\n---\n\n"
+        f"metadata:\n  {PIN_KEY}: {_quoted(skill.name)}\n"
+        f"  {PIN_IDENTITY_KEY}: {_quoted(identity)}\n---\n\n"
         f"> A pinned copy. Bundled files stay with the source: `{command} .` lists them, and a "
         f"file's path in place of the dot reads it. `{command}` names the folder that paths below "
         f"refer to, and gives this text in pages if it was cut short.\n\n{skill.body()}"
     )
+    pin_sources.remember(text, skill)
+    return text
 
 
 def _quoted(text: str) -> str:

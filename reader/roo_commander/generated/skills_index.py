@@ -6,10 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ..output.listing import by_category, label
 from ..search.tokens import STOP_WORDS
+from ..skills.categories import by_category
 from ..skills.model import Skill
-from ..support.files import seal
+from ..support.ownership import seal
+from ..support.shell import quote
 from ..support.text import clip, count, size
 
 BUDGET = 8000
@@ -50,6 +51,13 @@ def _forms(skills: list[Skill]) -> Iterator[tuple[str, str]]:
         del pinned[-1]
 
 
+def label(skill: Skill) -> str:
+    if not skill.pinned_as:
+        return quote(skill.name)
+    other = "" if skill.pinned_as == skill.name else f" as {skill.pinned_as}"
+    return f"{quote(skill.name)} (pinned{other})"
+
+
 def _groups(skills: list[Skill]) -> dict[str, list[Skill]]:
     """The largest categories; the rest go under "Other", since each heading costs bytes."""
     groups = by_category(skills)
@@ -74,22 +82,22 @@ def _line(skill: Skill, candidates: list[str], summary_bytes: int, keyword_bytes
 
 def _without_name(skill: Skill) -> str:
     """The summary, less a lead-in such as "Cloudflare D1 - " that only repeats the name."""
-    lead, *rest = re.split(r" [-–—] |[:,] ", skill.summary, maxsplit=1)
+    lead, *rest = re.split(r" [-–—] |[:,] ", skill.facts.summary, maxsplit=1)
     repeats = len(_stems(lead) - _stems(f"{skill.name} {skill.title}")) == 0
-    return rest[0] if rest and repeats else skill.summary
+    return rest[0] if rest and repeats else skill.facts.summary
 
 
 def _telling_words(skills: list[Skill]) -> dict[Skill, list[str]]:
     """For each skill, its keywords, then the words of its description that set it apart."""
-    own = {s: _stems(" ".join([s.description, *s.keywords])) for s in skills}
+    own = {s: _stems(" ".join([s.description, *s.facts.keywords])) for s in skills}
     spread = Counter(stem for stems in own.values() for stem in stems)
     telling = {}
     for skill in skills:
         words = [w for w in _WORD.findall(skill.description) if w.lower() not in STOP_WORDS]
         words = [word for word in words if word[0].isalpha()]
-        repeats = Counter(stem for word in words + skill.keywords for stem in _stems(word))
+        repeats = Counter(stem for word in [*words, *skill.facts.keywords] for stem in _stems(word))
         weight = {stem: repeats[stem] / spread[stem] ** 0.5 for stem in own[skill]}
-        declared = [" ".join(_WORD.findall(keyword)) for keyword in skill.keywords]
+        declared = [" ".join(_WORD.findall(keyword)) for keyword in skill.facts.keywords]
         # Names of things (JWT, S3, useChat) tell more than plain words do.
         rank = {
             word: min((weight.get(stem, 0) for stem in _stems(word)), default=0)

@@ -1,82 +1,53 @@
-"""Bring the generated files up to date: pins, the copy of legacy rules, and the index."""
+"""Work out which generated files are out of date, and rewrite them."""
 
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
-from ..discovery.catalogue import Catalogue
-from ..output.listing import troubles
-from ..project import INDEX, LEGACY_COPY, RULES, SHARED_RULES, Project, rule_files
+from ..discovery.catalogue import Catalogue, discover, for_team
+from ..project import INDEX, LEGACY_COPY, ZIPAPP, Project
 from ..support.errors import Finding
-from ..support.files import is_sealed, read_text, seal, write_atomic
-from ..support.text import clip, count, encode, one_line, size
-from . import pins
-from . import skills_index as index
+from ..support.files import read_text, write_atomic
+from ..support.text import encode, size
+from . import legacy_rules, pins, skills_index
 
 
-class Report:
-    def __init__(self, root: str) -> None:
-        self.root = root
-        self.changed: list[str] = []
-        self.findings: list[Finding] = []
-        self.summary = ""
-
-    def names(self) -> str:
-        shown = (path.removeprefix(self.root + os.sep) for path in self.changed)
-        return clip(one_line(", ".join(shown)), 1000)
-
-    def text(self) -> str:
-        done = f"Updated {self.names()}." if self.changed else "Up to date."
-        return f"{done} {self.summary}\n"
+class Change(NamedTuple):
+    path: str
+    text: str  # none to remove the file
 
 
-def sync(project: Project, output: str | None = None, write: bool = True) -> Report:
-    """With `output`, only the index is written, and there."""
-    report = Report(project.root)
+class Plan(NamedTuple):
+    changes: list[Change]
+    findings: list[Finding]
+    skills: int  # in the index
+    size: int  # of the index, in bytes
 
-    def put(path: str, text: str) -> None:
-        if text != read_text(path):
-            report.changed.append(path)
-            if write and text:
-                write_atomic(path, encode(text))
-            elif write:
-                os.remove(path)
 
-    catalogue = None
+def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> Plan:
+    """With `output`, the plan is for the index alone, at that path."""
+    findings: list[Finding] = []
+    indexed = (catalogue if project.settings.personal_skills else for_team(catalogue)).offered
+    index = skills_index.render(indexed, f"{project.settings.python} {ZIPAPP}")
+    texts = {output or project.path(INDEX): index}
     if not output:
-        catalogue = Catalogue(project)
-        for path, text in pins.refreshed(catalogue, report.findings).items():
-            put(path, text)
-        put(project.path(LEGACY_COPY), _legacy_copy(project, report.findings))
-    if not catalogue or report.changed or not project.personal_skills:
-        catalogue = Catalogue(project, personal=project.personal_skills)
-    text = index.render(catalogue.skills, project.reader)
-    put(os.path.abspath(output) if output else project.path(INDEX), text)
-    report.findings[:0] = troubles(catalogue)
-    offered = sum(skill.offered for skill in catalogue.skills)
-    report.summary = f"The index has {count(offered, 'skill')} in {count(size(text), 'byte')}."
-    return report
+        texts.update(pins.refreshed(project, catalogue, findings))
+        texts[project.path(LEGACY_COPY)] = legacy_rules.render(project, findings)
+    changes = [Change(path, text) for path, text in texts.items() if text != read_text(path)]
+    return Plan(changes, findings, len(indexed), size(index))
 
 
-def _legacy_source(project: Project) -> str:
-    """The file that Roo would read if `.roo/rules/` were empty."""
-    names = (".roorules", ".clinerules")
-    return next((name for name in names if read_text(project.path(name)).strip()), "")
+def apply(changes: list[Change]) -> None:
+    for path, text in changes:
+        if text:
+            write_atomic(path, encode(text))
+        else:
+            os.remove(path)
 
 
-def _legacy_copy(project: Project, findings: list[Finding]) -> str:
-    """Any file in `.roo/rules/` turns the legacy file off, so a copy there stands in for it."""
-    path = project.path(LEGACY_COPY)
-    current = read_text(path)
-    source = _legacy_source(project)
-    if current and not is_sealed(current):
-        if source:
-            fix = f"Move your changes to {source}, delete this file and run sync-index."
-            findings.append(Finding("warning", "index", path, "edited, so not refreshed", fix))
-        return current
-    ours = {project.path(name) for name in (INDEX, *SHARED_RULES)}
-    already_off = not current and set(rule_files(project.path(RULES))) - ours
-    if not source or already_off:
-        return ""
-    text = read_text(project.path(source)).rstrip("\n")
-    return seal(f"<!-- A copy of {source}: edit that file, then run sync-index. -->\n{text}\n")
+def sync(project: Project) -> Plan:
+    """Bring every generated file up to date."""
+    planned = plan(project, discover(project))
+    apply(planned.changes)
+    return planned

@@ -1,45 +1,42 @@
-"""The command line's output: always UTF-8, and within the page limit with stderr counted in."""
+"""The command line's two streams: always UTF-8, and plain."""
 
 from __future__ import annotations
 
+import json
+import os
 import sys
 import time
+from typing import TextIO
 
-from ..arguments import Arguments
-from ..project import Project
-from ..support.text import clip, encode, one_line
-from . import pages
+from ..support.errors import Failure
+from ..support.text import clip, encode
 
-NOTICE_BYTES = 450
 PROGRESS_BYTES = 350
 
 
 def out(data: str | bytes) -> None:
-    sys.stdout.buffer.write(encode(data) if isinstance(data, str) else data)
-    sys.stdout.buffer.flush()
+    if sys.stdout is None:
+        raise Failure("Standard output is closed, so there is nowhere to print the answer.")
+    _write(sys.stdout, encode(data) if isinstance(data, str) else data)
 
 
 def err(message: str, limit: int = 4000) -> None:
-    if message:
-        lines = "\n".join(map(one_line, message.split("\n")[:20]))
-        sys.stderr.buffer.write(encode(clip(lines, limit - 1) + "\n"))
-        sys.stderr.buffer.flush()
+    if message and sys.stderr is not None:
+        lines = ("".join(filter(str.isprintable, line)) for line in message.split("\n")[:20])
+        _write(sys.stderr, encode(clip("\n".join(lines), limit - 1) + "\n"))
+
+
+def _write(stream: TextIO, data: bytes) -> None:
+    try:
+        stream.buffer.write(data)
+        stream.buffer.flush()
+    except BrokenPipeError:  # As under `| head`. The command still finishes its work.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def out_json(value: object) -> None:
-    import json
-
     text = json.dumps(value, ensure_ascii=False, indent=1)
     out(text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}) + "\n")
-
-
-def out_page(project: Project, args: Arguments, text: str, notice: str, room: int = 0) -> None:
-    """`room` is what the command may already have written to stderr."""
-    if not args.get("all"):
-        limit = project.page_bytes - room - (NOTICE_BYTES if notice else 0)
-        text = pages.show(text, args.get("page", 1), limit, project.command(*args.again()))
-    err(notice, NOTICE_BYTES)
-    out(text)
 
 
 class Progress:
@@ -47,12 +44,18 @@ class Progress:
 
     def __init__(self) -> None:
         self._due = time.monotonic() + 0.2
-        self._most = 7 if sys.stderr.isatty() else 0
+        self._most = 7 if sys.stderr and sys.stderr.isatty() else 0
         self._shown = 0
 
-    def __call__(self, message: str) -> None:
+    def reading(self, done: int) -> None:
+        self._show(f"Reading skills: {done:,}")
+
+    def indexing(self, done: int) -> None:
+        self._show(f"Indexing skills: {done:,}")
+
+    def _show(self, message: str) -> None:
         if self._shown < self._most and time.monotonic() > self._due:
-            print(f"\r{message[:36]:<36}", end="", file=sys.stderr, flush=True)
+            print(f"\r{message:<36}", end="", file=sys.stderr, flush=True)
             self._shown += 1
             self._due = time.monotonic() + 0.25 * 1.8**self._shown
 

@@ -22,18 +22,18 @@ def valid_name(name: str) -> bool:
 
 
 def where_roo_looks(skill: Skill) -> bool:
-    place = skill.spot.place
+    place = skill.place
     parent = os.path.basename(os.path.dirname(place.folder))
-    return place.label in ("project", "home") and parent in (".roo", ".agents")
+    return place.kind in ("project", "home") and parent in (".roo", ".agents")
 
 
 def refusal(skill: Skill) -> tuple[int, str] | None:
     """The line and the reason, if Roo would not load this skill as one of its own."""
-    if where_roo_looks(skill) and len(skill.spot.parts) != 1:
+    if where_roo_looks(skill) and len(skill.parts) != 1:
         return 1, "it does not lie directly in the skills folder"
     if os.path.basename(skill.path) != "SKILL.md":
         return 1, "the file is not called SKILL.md"
-    if not skill.encoding.startswith("utf-8"):
+    if not skill.facts.encoding.startswith("utf-8"):
         return 1, "the file is not UTF-8"
     text = read_bytes(skill.path).decode("utf-8-sig", "replace")
     header = re.match(r"(---.*?)\n---", text, re.S)
@@ -52,7 +52,7 @@ def refusal(skill: Skill) -> tuple[int, str] | None:
         if not yamltree.is_text(fields.get(key)) or not fields[key].value.strip():
             return 1, f"it has no {key} as text"
     name, description = fields["name"], fields["description"]
-    if name.value != skill.spot.folder_name:
+    if name.value != skill.folder_name:
         return yamltree.line_of(name), "its name is not its folder's"
     if not valid_name(name.value):
         rule = f"up to {MAX_NAME} lower-case letters, digits and single hyphens"

@@ -4,65 +4,32 @@ from __future__ import annotations
 
 import sqlite3
 from collections import Counter
+from typing import NamedTuple
 
-from ..discovery.catalogue import Catalogue
-from ..output.listing import as_json, entry, where_it_looked
+from ..discovery.scan import Progress
+from ..project import Project
 from ..skills.model import Skill
 from ..support import cache
 from ..support.errors import Failure, UsageError
-from ..support.text import clip
 from .ranking import Ranking
 from .store import ABOUT, BODY, NAME, PART_BITS, PART_MASK, FullText, open_index, uncached
 from .tokens import STOP_WORDS, split
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Callable
 
 MAX_QUERY = 50_000
 MAX_CORRECTIONS = 8
 WEAK_SHARE = 0.45
 
 
-class Hit:
-    def __init__(self, skill: Skill, matched: dict[str, list[str]], section: str, weak: bool):
-        self.skill = skill
-        self.matched = matched  # query words by where they were found: name, description, body
-        self.section = section
-        self.weak = weak
+class Hit(NamedTuple):
+    skill: Skill
+    matched: dict[str, list[str]]  # query words by where they were found: name, description, body
+    section: str
+    weak: bool
 
 
-class Results:
-    def __init__(self, hits: list[Hit], corrections: dict[str, str]) -> None:
-        self.hits, self.corrections = hits, corrections
-
-    def as_json(self) -> list[dict[str, object]]:
-        return [
-            {
-                **as_json(hit.skill),
-                "matched": hit.matched,
-                "section": hit.section or None,
-                "weak": hit.weak,
-                "corrections": self.corrections,
-            }
-            for hit in self.hits
-        ]
-
-    def text(self, catalogue: Catalogue, how: Callable[[str, str], str], verbose: bool) -> str:
-        """`how` spells the way to read a skill, or one section of it."""
-        if not self.hits:
-            looked = "" if catalogue.skills else where_it_looked(catalogue)
-            return f"No skill matches. Try other words once, then go on without a skill.\n{looked}"
-        parts = [f"Read {typo} as {word}.\n" for typo, word in self.corrections.items()]
-        if all(hit.weak for hit in self.hits):
-            parts.append("Only weak matches: there may be no skill for this.\n")
-        for number, hit in enumerate(self.hits, 1):
-            why = "; ".join(f"{at}: {clip(', '.join(w), 100)}" for at, w in hit.matched.items())
-            parts.append(f"{number}. {entry(hit.skill, verbose)}")
-            parts.append(f"   {'Weak match' if hit.weak else 'Matched'} in {why}\n")
-            if hit.section:
-                parts.append(f"   Section: {how(hit.skill.name, hit.section.removesuffix('…'))}\n")
-        return "".join(parts) + f"\nRead one whole: {how('NAME', '')}\n"
+class Results(NamedTuple):
+    hits: list[Hit]
+    corrections: dict[str, str]
 
 
 def check(query: str) -> None:
@@ -72,19 +39,24 @@ def check(query: str) -> None:
         raise UsageError(f"The query is over the limit of {MAX_QUERY:,} characters. Shorten it.")
 
 
-def search(catalogue: Catalogue, query: str, limit: int = 5) -> Results:
+def search(
+    project: Project,
+    skills: list[Skill],
+    query: str,
+    limit: int = 5,
+    progress: Progress | None = None,
+) -> Results:
     check(query)
-    skills = [skill for skill in catalogue.skills if skill.offered]
     words = split(query)
     if not skills or not words:
         return Results([], {})
-    path = cache.path_for("search", catalogue.project.memo.key)
+    path = cache.path_for("search", (project.root, project.sources))
     try:
         try:
-            return _answer(open_index(path, skills, catalogue.progress), words, limit)
+            return _answer(open_index(path, skills, progress), words, limit)
         except sqlite3.DatabaseError:
             cache.store(path, {})  # Whatever is wrong with it, the next run starts afresh.
-            return _answer(uncached(skills, catalogue.progress), words, limit)
+            return _answer(uncached(skills, progress), words, limit)
     except sqlite3.Error as error:
         raise Failure(f"Search needs SQLite 3.27 or later with FTS5 ({error}). Use list.") from None
 
@@ -99,7 +71,7 @@ def _answer(index: FullText, words: list[str], limit: int) -> Results:
 
         def order(number: int) -> tuple[bool, float, str]:
             skill = skills[number]
-            return skill.spot.folder_name.lower() != name, -scores[number], skill.name
+            return skill.folder_name.lower() != name, -scores[number], skill.name
 
         best = sorted(scores, key=order)[:limit]
         return Results(_explain(ranking, best), corrections)

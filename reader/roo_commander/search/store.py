@@ -14,16 +14,13 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 
+from ..discovery.scan import Progress
 from ..skills.model import Skill
 from ..support import cache
 from ..support.files import temp_name
 from ..support.markdown import scan
 from ..support.text import clip, encode, one_line
 from .tokens import prepare, split
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..discovery.catalogue import Progress
 
 NAME, ABOUT, BODY = 0, 1, 2  # the parts; the sections count on from BODY
 PART_BITS = 12  # a row's id is the skill's id, then this many bits for the part
@@ -151,8 +148,8 @@ def _update(
         db.execute("PRAGMA journal_mode = OFF")
         with db:
             for number, skill in enumerate(missing, 1):
-                if progress and number % 100 == 0:
-                    progress(f"Indexing skills: {number:,} of {len(missing):,}")
+                if progress:
+                    progress(number)
                 _insert(db, skill)
     except BaseException:
         db.close()
@@ -165,7 +162,7 @@ def _update(
 
 def _insert(db: sqlite3.Connection, skill: Skill) -> None:
     name = " ".join(dict.fromkeys(f"{skill.name} {skill.title}".lower().replace("-", " ").split()))
-    about = ", ".join([skill.description, *skill.keywords])
+    about = ", ".join([skill.description, *skill.facts.keywords])
     titles, sections = _sections(skill.body())
     texts = [prepare(text) for text in (name, about, *sections)]
     sizes = b"".join(len(text).to_bytes(4, sys.byteorder) for text in texts)
@@ -193,4 +190,4 @@ def _sections(body: str) -> tuple[list[str], list[str]]:
 
 
 def _key(skill: Skill) -> bytes:
-    return encode(f"{skill.checksum} {skill.path} {skill.name}")
+    return encode(f"{skill.facts.checksum} {skill.path} {skill.name}")

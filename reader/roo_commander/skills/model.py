@@ -3,79 +3,105 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
-from ..discovery.walk import Spot
 from ..support.errors import Finding
 from ..support.files import decode, read_bytes
-from ..support.text import clip
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from ..support.text import clip, one_line
 
 
-class Skill:
-    # From `parse`:
+class Place(NamedTuple):
+    """A folder on the search path."""
+
+    kind: str  # project, configured, home, plugin, library, starter, or source for --source
+    label: str  # qualifies the name of a shadowed skill, as in home:deploy
+    folder: str
+    key: str  # the folder, spelt the same on every machine
+    personal: bool = False  # on this machine only, so not for a team's index
+    plugin: str = ""  # a plugin's own folder; its skills are called label:name
+
+
+class Facts(NamedTuple):
+    """What a SKILL.md says. Plain values only, since they are cached."""
+
     title: str  # the frontmatter's name
     description: str
     summary: str
-    keyword_lines: str  # one string unpacks faster than a list
-    category: str  # as declared; see `shelf`
-    guess: str
+    keywords: tuple[str, ...]
+    category: str  # as declared
+    guessed_category: str
     manual: bool  # disable-model-invocation
-    pin_of: str
+    pin_of: str  # in a pin, the name of its source
+    pin_identity: str  # and its identity, which the first release did not record
     encoding: str
-    stray_line: int
-    header: tuple[int, int]
-    checksum: int
-    notes: list[tuple[int, str, str]]
+    stray_line: int  # the first line with bytes that do not decode, or 0
+    header: tuple[int, int]  # where the frontmatter starts and ends in the text
+    checksum: int  # of the file's bytes
+    repairs: tuple[tuple[int, str, str], ...]  # line, cause, fix
 
-    # From the catalogue:
-    shadowed_by: Skill | None = None
-    pinned_as = ""
 
-    def __init__(self, spot: Spot, facts: dict[str, Any]) -> None:
-        vars(self).update(facts)
-        self.spot = spot
-        self.name = spot.name  # what `read` takes
-        self.path = spot.path
+class Skill(NamedTuple):
+    name: str  # what `read` takes
+    place: Place
+    parts: tuple[str, ...]  # the folder names from the place down to the skill
+    path: str  # of its SKILL.md
+    real_folder: str  # with links resolved
+    facts: Facts
+    shadowed_by: str = ""  # the skill that has its plain name
+    overridden: bool = False  # that skill is in an earlier place, and stands in for it
+    hidden_by: str = ""  # the file and the pattern that hide it
+    pinned_as: str = ""
 
     @property
-    def keywords(self) -> list[str]:
-        return self.keyword_lines.splitlines()
+    def identity(self) -> str:
+        """Unlike the name, this does not change when other skills come and go."""
+        return "/".join([self.place.key, *self.parts])
+
+    @property
+    def title(self) -> str:
+        return self.facts.title
+
+    @property
+    def description(self) -> str:
+        return self.facts.description
 
     @property
     def folder(self) -> str:
         return os.path.dirname(self.path)
 
     @property
-    def offered(self) -> bool:
-        """Whether the index and search show it. Namesakes within one place are both wanted."""
-        overridden = self.shadowed_by and self.shadowed_by.spot.place is not self.spot.place
-        return not (self.manual or overridden)
+    def folder_name(self) -> str:
+        return folder_name(self.place, self.parts)
 
     @property
-    def shelf(self) -> str:
+    def offered(self) -> bool:
+        """Whether it is in the index and in search, and has an attachment."""
+        return not (self.facts.manual or self.overridden or self.hidden_by)
+
+    @property
+    def category(self) -> str:
         """The category to show it under, fit for a heading."""
-        parents = [part for part in self.spot.parts[:-1] if part != "skills"]
-        plugin = self.spot.place.label if self.spot.place.plugin else ""
-        name = self.category or (parents[-1] if parents else plugin)
+        parents = [part for part in self.parts[:-1] if part != "skills"]
+        plugin = self.place.label if self.place.plugin else ""
+        name = self.facts.category or (parents[-1] if parents else plugin)
         if not name:
-            return self.guess
+            return self.facts.guessed_category
         words = "".join(c if c.isalnum() or c in "&+/" else " " for c in name[:80]).split()
         name = clip(" ".join(words), 40)
-        return name[:1].upper() + name[1:] or self.guess
+        return name[:1].upper() + name[1:] or self.facts.guessed_category
 
     def body(self) -> str:
         """Everything but the frontmatter."""
-        text = decode(read_bytes(self.path), self.encoding)
-        start, end = self.header
+        text = decode(read_bytes(self.path), self.facts.encoding)
+        start, end = self.facts.header
         return (text[:start] + text[end:]).strip("\n") + "\n"
 
     def encoding_findings(self) -> list[Finding]:
-        if not self.stray_line:
+        if not (line := self.facts.stray_line):
             return []
         cause = "bytes that are not UTF-8 show as \ufffd"
-        return [
-            Finding("warning", "encoding", self.path, cause, "Save it as UTF-8.", self.stray_line)
-        ]
+        return [Finding("warning", "encoding", self.path, cause, "Save it as UTF-8.", line)]
+
+
+def folder_name(place: Place, parts: tuple[str, ...]) -> str:
+    return one_line(parts[-1] if parts else os.path.basename(place.folder)) or "_"

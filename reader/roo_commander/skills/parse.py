@@ -1,33 +1,26 @@
-"""Turn the bytes of a SKILL.md into the facts about it, as plain data that can be cached."""
+"""Turn the bytes of a SKILL.md into the facts about it."""
 
 from __future__ import annotations
 
-import os
 import re
 import zlib
 from typing import Any
 
 from ..support.errors import BadFile
-from ..support.files import decode, encoding_of, read_bytes
+from ..support.files import decode, encoding_of
 from ..support.text import one_line
 from . import header
 from . import summary as describe
+from .model import Facts
 
 PIN_KEY = "roo-commander-source"
+PIN_IDENTITY_KEY = "roo-commander-identity"
 
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LINK = re.compile(r"(?:\.{1,2}|~|[A-Za-z]:)?[/\\].*|\S+[/\\]\S+\.md", re.I)
 
 
-def parse_file(path: str) -> dict[str, Any]:
-    """The facts, or under `skipped` the cause, fix and line."""
-    try:
-        return parse(read_bytes(path), os.path.basename(os.path.dirname(path)))
-    except BadFile as error:
-        return {"skipped": (error.cause, error.fix, error.line)}
-
-
-def parse(data: bytes, folder_name: str) -> dict[str, Any]:
+def parse(data: bytes, folder_name: str) -> Facts:
     encoding = encoding_of(data)
     text = decode(data, encoding)
     if not text.strip():
@@ -52,21 +45,22 @@ def parse(data: bytes, folder_name: str) -> dict[str, Any]:
         notes.append((1, cause, "Give it frontmatter with a name and a description."))
     stray = text.count("\ufffd") > data.decode(encoding, "ignore").count("\ufffd")
     summary = describe.summary(description)
-    return {
-        "title": one_line(_text(fields.get("name"))),
-        "description": description,
-        "summary": summary,
-        "keyword_lines": "\n".join(map(_text, describe.keywords(fields, description))),
-        "category": one_line(_text(fields.get("category") or metadata.get("category"))),
-        "guess": describe.guess_category(folder_name, summary),
-        "manual": _text(fields.get("disable-model-invocation")).lower() in ("true", "yes", "on"),
-        "pin_of": _text(metadata.get(PIN_KEY)),
-        "encoding": encoding,
-        "stray_line": text.count("\n", 0, text.index("\ufffd")) + 1 if stray else 0,
-        "header": (start, end),
-        "checksum": zlib.crc32(data),
-        "notes": notes,
-    }
+    return Facts(
+        title=one_line(_text(fields.get("name"))),
+        description=description,
+        summary=summary,
+        keywords=tuple(map(_text, describe.keywords(fields, description))),
+        category=one_line(_text(fields.get("category") or metadata.get("category"))),
+        guessed_category=describe.guess_category(folder_name, summary),
+        manual=_text(fields.get("disable-model-invocation")).lower() in ("true", "yes", "on"),
+        pin_of=_text(metadata.get(PIN_KEY)),
+        pin_identity=_text(metadata.get(PIN_IDENTITY_KEY)),
+        encoding=encoding,
+        stray_line=text.count("\n", 0, text.index("\ufffd")) + 1 if stray else 0,
+        header=(start, end),
+        checksum=zlib.crc32(data),
+        repairs=tuple(notes),
+    )
 
 
 def _text(value: Any) -> str:

@@ -1,6 +1,6 @@
-"""The user's cache folder. Nothing here can change an answer: on any doubt, work is redone.
+"""The user's cache folder. A file that is damaged, or that other code wrote, counts as absent.
 
-Files are replaced whole and never changed in place, so there are no locks to wait for.
+This module is compiled on every run of the zipapp, so it stays short.
 """
 
 from __future__ import annotations
@@ -10,56 +10,74 @@ import os
 import sys
 import time
 import zlib
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 KEEP_SECONDS = 30 * 24 * 3600
 
+Stamp = tuple[int, int, int, int]
 
-def stamp(status: os.stat_result) -> tuple[int, ...]:
+
+def stamp(path: str) -> Stamp | None:
+    """What changes when a file, or the list of names in a folder, does."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-# The zipapp, or this file when installed as a package. What another build cached is ignored.
-PROGRAM: str = getattr(__spec__.loader, "archive", __file__)
-BUILD = (sys.hexversion, *stamp(os.stat(PROGRAM)))
+# The zipapp, or else the package's folder.
+PROGRAM: str = getattr(__spec__.loader, "archive", os.path.dirname(os.path.dirname(__file__)))
 
 
-def path_for(kind: str, key: object = None) -> str:
+def build() -> int:
+    """A number that changes with the program's code."""
+    inside = [os.path.join(at, name) for at, _, names in os.walk(PROGRAM) for name in names]
+    sources = sorted(path for path in inside if path.endswith(".py")) or [PROGRAM]
+    return zlib.crc32(ascii([stamp(path) for path in sources]).encode())
+
+
+BUILD = build()
+
+
+def folder() -> str:
     if sys.platform == "win32":
         usual = os.environ.get("LOCALAPPDATA", "~")
     else:
         usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    folder = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or usual)
+    base = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or usual)
+    return os.path.join(base, "roo-commander")
+
+
+def path_for(kind: str, key: object = None) -> str:
     name = zlib.crc32(ascii((PROGRAM, sys.hexversion, key)).encode())
-    return os.path.join(folder, "roo-commander", f"{name:08x}.{kind}")
+    return os.path.join(folder(), f"{name:08x}.{kind}")
 
 
-def load(path: str) -> dict[str, Any]:
+def load(path: str) -> Any:
     try:
         with open(path, "rb") as file:
             checksum, data = file.read(4), file.read()
-        if checksum == zlib.crc32(data).to_bytes(4, "big"):
-            build, content = marshal.loads(data)
-            if build == BUILD:
-                return dict(content)
-    except (OSError, ValueError, EOFError, TypeError):
-        pass
-    return {}
+    except OSError:
+        return None
+    return marshal.loads(data) if data and checksum == _checksum(data) else None
 
 
-def store(path: str, content: dict[str, Any]) -> None:
+def store(path: str, content: Any) -> None:
+    """`content` is made of plain tuples, lists, dictionaries, text and numbers."""
     from .errors import Failure
     from .files import write_atomic
 
-    data = marshal.dumps((BUILD, content))
+    data = marshal.dumps(content)
     try:
         make_room(path)
-        write_atomic(path, zlib.crc32(data).to_bytes(4, "big") + data)
+        write_atomic(path, _checksum(data) + data)
     except (OSError, Failure):
         pass
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data, BUILD).to_bytes(4, "big")
 
 
 def make_room(path: str) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 
 class Failure(Exception):
     """What went wrong and the next thing to try, in a line or two."""
@@ -24,18 +26,15 @@ class BadFile(Failure):
         return Finding(level, kind, path, self.cause, self.fix, self.line)
 
 
-class Finding:
-    """Something about a file, and its fix. The attributes are the keys of `doctor --json`."""
+class Finding(NamedTuple):
+    """Something about a file, and its fix. The fields are the keys of `doctor --json`."""
 
-    def __init__(
-        self, level: str, kind: str, path: str, message: str, fix: str, line: int | None = None
-    ) -> None:
-        self.level = level  # error, warning or note
-        self.kind = kind
-        self.path = path
-        self.line = line
-        self.message = message
-        self.fix = fix
+    level: str  # error, warning or note
+    kind: str
+    path: str
+    message: str
+    fix: str
+    line: int | None = None
 
     def __str__(self) -> str:
         return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"

@@ -1,10 +1,11 @@
-"""Read within a limit, write atomically, and tell a generated file from an edited one."""
+"""Read within a limit, and write atomically."""
 
 from __future__ import annotations
 
+import json
 import os
 import stat
-import zlib
+import time
 
 from .errors import BadFile
 
@@ -26,8 +27,6 @@ def read_bytes(path: str) -> bytes:
 
 
 def encoding_of(data: bytes) -> str:
-    import json
-
     return json.detect_encoding(data)
 
 
@@ -45,8 +44,6 @@ def read_text(path: str) -> str:
 
 
 def read_json(path: str) -> object:
-    import json
-
     try:
         return json.loads(decode(read_bytes(path)))
     except (ValueError, RecursionError) as error:
@@ -74,12 +71,27 @@ def write_atomic(path: str | os.PathLike[str], data: bytes, executable: bool = F
             os.fsync(file.fileno())
         mode = stat.S_IMODE(os.stat(path if exists else temp).st_mode)
         os.chmod(temp, mode | (mode & 0o444) >> 2 if executable else mode)
-        os.replace(temp, path)
+        replace(temp, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
     finally:
         if os.path.exists(temp):
             os.remove(temp)
+
+
+def replace(source: str, target: str) -> None:
+    """Windows refuses while another program has the target open, so wait up to two seconds."""
+    for _ in range(20):
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(0.1)
+    os.replace(source, target)
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies under it. Links are not resolved."""
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
 def remove(path: str | os.PathLike[str], root: str | os.PathLike[str]) -> None:
@@ -89,12 +101,3 @@ def remove(path: str | os.PathLike[str], root: str | os.PathLike[str]) -> None:
     while folder != os.fspath(root) and not os.path.islink(folder) and not os.listdir(folder):
         os.rmdir(folder)
         folder = os.path.dirname(folder)
-
-
-def seal(text: str) -> str:
-    """End a generated text with its checksum, so that an edit can be seen with no other state."""
-    return f"{text}<!-- roo-commander {zlib.crc32(text.encode()):08x} -->\n"
-
-
-def is_sealed(text: str) -> bool:
-    return text == seal(text[: -len(seal(""))])

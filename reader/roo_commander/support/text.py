@@ -1,8 +1,6 @@
-"""Make other people's text safe for one line of a terminal, an index or a shell command."""
+"""Make other people's text safe for one line of a terminal or an index."""
 
 from __future__ import annotations
-
-import os
 
 
 def size(text: str) -> int:
@@ -27,15 +25,6 @@ def clip(text: str, limit: int) -> str:
     head = encode(text)[: limit - 3].decode("utf-8", "ignore")
     words = text[: len(head) + 1].rpartition(" ")[0]
     return (words if len(words) * 2 > len(head) else head).rstrip(" ,;:-(、，") + "…"
-
-
-def quote(word: str) -> str:
-    """`word` as one argument of a shell command."""
-    if word and all(c.isalnum() or c in "-_./:+=@" for c in word):
-        return word
-    if os.name == "nt":
-        return '"' + word.replace('"', '\\"') + '"'
-    return "'" + word.replace("'", "'\"'\"'") + "'"
 
 
 def count(number: int, noun: str) -> str:

@@ -1,6 +1,7 @@
-"""`init`, `update` and `uninstall`."""
+"""What `init` and `update` do."""
 
 import sys
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,6 @@ import copier
 import yaml
 from copier.errors import CopierError, TaskError
 
-from roo_commander.arguments import Arguments
 from roo_commander.output.console import out
 from roo_commander.project import ZIPAPP
 from roo_commander.support.errors import Failure, UsageError
@@ -19,43 +19,51 @@ from .. import SOURCE, v9
 from ..git import ask
 from ..origin import origin
 from ..state import State
-from . import uninstall as removal
 
 LISTS = ("roo_skill_dirs", "roo_own_commands", "roo_other_agents")
 
 
-def init(args: Arguments) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", metavar="DIR")
+    parser.add_argument("--defaults", action="store_true", help="ask nothing")
+    about = "set an answer; repeatable"
+    parser.add_argument(
+        "-d", "--data", action="append", default=[], metavar="NAME=VALUE", help=about
+    )
+
+
+def init(args: Namespace) -> None:
     root = _project(args)
     data = _data(args)
     name, before = _answers(root)
-    if folders := [_portable(Path(source), root) for source in args.given.get("source", [])]:
+    if folders := [_portable(Path(source), root) for source in args.source]:
         known = data.get("roo_skill_dirs", before.get("roo_skill_dirs")) or []
         known = [known] if isinstance(known, str) else known
         data["roo_skill_dirs"] = list(dict.fromkeys(known + folders))
-    if repo := args.get("repo"):
+    if repo := args.repo:
         data["roo_skills_repo"] = str(Path(repo).resolve()) if Path(repo).is_dir() else repo
-    data["_origin"] = origin(args.get("template", before.get("_src_path", "")))
+    data["_origin"] = origin(args.template or before.get("_src_path", ""))
     there, here = str(before.get("_commit", "")), data["_origin"].get("_commit", "")
-    if not (there.startswith(here) or here.startswith(there) or args.get("force")):
+    if not (there.startswith(here) or here.startswith(there) or args.force):
         # Which is the newer cannot be told here, and only an update merges edits.
         message = (
             f"Nothing was changed: the project has template version {there}, this package {here}.\n"
             "Use `roo-commander update` to upgrade, repair or set answers, or `init --force` to"
             " install this package's version afresh."
         )
-        if len(data) > 1 or args.get("template") or not (root / ZIPAPP).exists():
+        if len(data) > 1 or args.template or not (root / ZIPAPP).exists():
             raise Failure(message)
         out(message + "\n")
         return
-    if args.get("force"):
+    if args.force:
         for line in v9.clear_the_way(State(root)):
             out(line + "\n")
     with _plain_words():
-        defaults = bool(args.get("defaults")) or not sys.stdin.isatty()
+        defaults = bool(args.defaults) or not sys.stdin.isatty()
         copier.run_copy(str(SOURCE), root, data, answers_file=name, defaults=defaults, unsafe=True)
 
 
-def update(args: Arguments) -> None:
+def update(args: Namespace) -> None:
     root = _project(args)
     name, answers = _answers(root)
     if not name:
@@ -76,17 +84,12 @@ def update(args: Arguments) -> None:
         )
 
 
-def uninstall(args: Arguments) -> None:
-    for line in removal.uninstall(_project(args)):
-        out(line + "\n")
+def _project(args: Namespace) -> Path:
+    return Path(args.folder).expanduser().resolve()
 
 
-def _project(args: Arguments) -> Path:
-    return Path(*args.words).expanduser().resolve()
-
-
-def _data(args: Arguments) -> dict[str, Any]:
-    pairs = [pair.partition("=") for pair in args.given.get("data", [])]
+def _data(args: Namespace) -> dict[str, Any]:
+    pairs = [pair.partition("=") for pair in args.data]
     questions = yaml.safe_load((SOURCE / "copier.yml").read_bytes())
     known = [key for key, value in questions.items() if key[0] != "_" and "help" in value]
     for key, equals, _ in pairs:

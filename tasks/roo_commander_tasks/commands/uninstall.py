@@ -1,18 +1,32 @@
 """Remove what we added and the user has not changed."""
 
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from roo_commander.discovery.catalogue import Catalogue
+from roo_commander.discovery.catalogue import discover
 from roo_commander.discovery.locations import LIBRARIES
 from roo_commander.generated import pins
-from roo_commander.project import INDEX, LEGACY_COPY, OWN, RULES, ZIPAPP, Project, rule_files
+from roo_commander.output.console import out
+from roo_commander.project import INDEX, LEGACY_COPY, OWN, RULES, ZIPAPP, open_project
+from roo_commander.roo.rules import rule_files
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import is_sealed, read_text, remove
+from roo_commander.support.files import remove
+from roo_commander.support.ownership import is_ours
 
 from ..merge import user_files as shared
 from ..merge.entries import PARTS
 from ..state import STATE, State, put, read
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", metavar="DIR")
+
+
+def run(args: Namespace) -> int:
+    for line in uninstall(Path(args.folder).expanduser().resolve()):
+        out(line + "\n")
+    return 0
 
 
 def uninstall(root: Path) -> Iterator[str]:
@@ -22,8 +36,8 @@ def uninstall(root: Path) -> Iterator[str]:
             f"{root} has no {STATE}, the record of what was installed.\n"
             "If Roo Commander is there all the same, run `roo-commander init` and then this."
         )
-    project = Project(str(root))
-    for pin in pins.in_project(Catalogue(project)).values():
+    project = open_project(str(root))
+    for pin in pins.in_project(project, discover(project)).values():
         try:
             pins.take_back(project, pin)
         except Failure as failure:
@@ -33,7 +47,7 @@ def uninstall(root: Path) -> Iterator[str]:
 
     digests = {**state.files, ZIPAPP: state.zipapp, state.answers_file: state.answers}
     ours = {name: state.has(name, expected) for name, expected in digests.items()}
-    ours.update({name: is_sealed(read_text(str(root / name))) for name in (INDEX, LEGACY_COPY)})
+    ours.update({name: is_ours(str(root / name)) for name in (INDEX, LEGACY_COPY)})
     going = {project.path(name) for name, unchanged in ours.items() if unchanged}
     if ours[LEGACY_COPY] and set(rule_files(project.path(RULES))) - going:
         del ours[LEGACY_COPY]

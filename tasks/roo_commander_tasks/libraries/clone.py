@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from roo_commander.discovery.locations import LIBRARIES
 from roo_commander.support.errors import Failure
-from roo_commander.support.text import quote
+from roo_commander.support.shell import quote
 
 from ..git import git
 

@@ -1,0 +1,34 @@
+"""`list`: every skill, by category."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from ..discovery.catalogue import discover
+from ..output.console import Progress, err, out_json
+from ..output.listing import as_json, list_text
+from ..output.notices import troubles, warning
+from ..output.spelling import command
+from . import options
+from .answer import print_page
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_verbose(parser)
+    options.add_json(parser)
+    options.add_source(parser)
+    options.add_paging(parser)
+
+
+def run(args: Namespace) -> int:
+    project = options.project_of(args)
+    with Progress() as progress:
+        catalogue = discover(project, progress.reading)
+    notice = warning(project, troubles(catalogue))
+    if args.json:
+        err(notice)
+        out_json([as_json(skill) for skill in catalogue.skills])
+    else:
+        again = command(project, "list", *(["--verbose"] if args.verbose else []))
+        print_page(project, args, list_text(catalogue, args.verbose), again, notice)
+    return 0

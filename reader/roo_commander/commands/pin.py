@@ -1,0 +1,52 @@
+"""`pin`: make skills native to the host."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from ..discovery.catalogue import discover
+from ..generated import pins
+from ..generated.sync import sync
+from ..output.console import err, out
+from ..project import COMMANDS
+from ..support.errors import Failure
+from ..support.shell import unescape
+from ..support.text import clip, count
+from . import options
+from .answer import one_skill
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("names", nargs="+", type=unescape, metavar="NAME")
+    options.add_source(parser)
+
+
+def run(args: Namespace) -> int:
+    project = options.project_of(args)
+    if not project.installed:
+        raise Failure("Pins need an installed project. Run `roo-commander init` in it first.")
+    catalogue = discover(project)
+    there = pins.in_project(project, catalogue)
+    costs: dict[str, int] = {}
+    done, refusals = set(), []
+    for name in args.names:
+        try:
+            skill = one_skill(project, catalogue, name)
+            if skill.name not in done:
+                slug = pins.pin(project, skill, there)
+                costs[slug] = pins.prompt_bytes(project, skill, slug)
+                done.add(skill.name)
+        except Failure as failure:
+            refusals.append(str(failure))
+    sync(project._replace(sources=()))
+    if costs:
+        out(
+            f"Pinned in {pins.FOLDER}/: {clip(', '.join(costs), 3000)}\n"
+            f"That adds about {count(sum(costs.values()), 'byte')} to every prompt, on top of the "
+            f"{pins.FIRST_BYTES:,} that Roo spends once there is any native skill.\n"
+        )
+    if taken := [slug for slug in costs if os.path.exists(project.path(f"{COMMANDS}/{slug}.md"))]:
+        out(f"A slash command has the same name, so /{taken[0]} may load that instead.\n")
+    err("\n".join(refusals))
+    return int(bool(refusals))

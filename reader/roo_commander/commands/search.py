@@ -1,0 +1,50 @@
+"""`search`: the best matches for a keyword, a sentence or an error message."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from ..discovery.catalogue import discover
+from ..output.console import Progress, err, out_json
+from ..output.notices import troubles, warning
+from ..output.results import results_json, results_text
+from ..output.spelling import command
+from ..search.query import check, search
+from ..support.shell import quote, unescape
+from . import options
+from .answer import print_page
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("words", nargs="+", type=unescape, metavar="WORDS")
+    parser.add_argument(
+        "--limit", type=options.number, default=5, metavar="N", help="how many matches (default 5)"
+    )
+    options.add_verbose(parser)
+    options.add_json(parser)
+    options.add_source(parser)
+    options.add_paging(parser)
+
+
+def run(args: Namespace) -> int:
+    query = " ".join(args.words)
+    check(query)
+    project = options.project_of(args)
+    with Progress() as progress:
+        catalogue = discover(project, progress.reading)
+        results = search(project, catalogue.offered, query, args.limit, progress.indexing)
+    notice = warning(project, troubles(catalogue))
+    if args.json:
+        err(notice)
+        out_json(results_json(results))
+        return 0
+
+    def how_to_read(name: str, section: str) -> str:
+        only = ["--section", quote(section)] if section else []
+        return command(project, "read", quote(name), *only)
+
+    flags = [f"--limit {args.limit}", *(["--verbose"] if args.verbose else [])]
+    again = command(project, "search", quote(query), *flags)
+    text = results_text(results, catalogue, how_to_read, args.verbose)
+    print_page(project, args, text, again, notice)
+    return 0
