@@ -63,6 +63,10 @@ def test_finds(query, first, cli):
     assert hits(cli, query)[0]["name"] == first
 
 
+def test_another_phrasing_finds_what_plain_words_miss(cli):
+    assert hits(cli, "ship it", "--also", "kubernetes")[0]["name"] == "kubernetes-deploy"
+
+
 def test_says_why_and_which_section(cli):
     hit = hits(cli, "database vault locked")[0]
     assert hit["matched"] == {"description": ["database"], "body": ["locked", "vault"]}

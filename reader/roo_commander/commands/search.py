@@ -9,7 +9,7 @@ from ..output.console import Progress, err, out_json
 from ..output.notices import troubles, warning
 from ..output.results import results_json, results_text
 from ..output.spelling import command
-from ..search.query import check, search
+from ..search.query import MAX_ALSO, check, search
 from ..support.shell import quote, unescape
 from . import options
 from .answer import print_page
@@ -17,6 +17,15 @@ from .answer import print_page
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("words", nargs="+", type=unescape, metavar="WORDS")
+    parser.add_argument(
+        "--also",
+        action="append",
+        default=[],
+        type=unescape,
+        metavar="WORDS",
+        help=f"another phrasing, such as the technique's usual name or the likely tool; "
+        f"repeatable, up to {MAX_ALSO}",
+    )
     parser.add_argument(
         "--limit", type=options.number, default=5, metavar="N", help="how many matches (default 5)"
     )
@@ -28,11 +37,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     query = " ".join(args.words)
-    check(query)
+    check(query, args.also)
     project = options.project_of(args)
     with Progress() as progress:
         catalogue = discover(project, progress.reading)
-        results = search(project, catalogue.offered, query, args.limit, progress.indexing)
+        results = search(
+            project, catalogue.offered, query, args.also, args.limit, progress.indexing
+        )
     notice = warning(project, troubles(catalogue))
     if args.json:
         err(notice)
@@ -44,7 +55,8 @@ def run(args: Namespace) -> int:
         return command(project, "read", quote(name), *only)
 
     flags = [f"--limit {args.limit}", *(["--verbose"] if args.verbose else [])]
-    again = command(project, "search", quote(query), *flags)
+    also = [f"--also {quote(words)}" for words in args.also]
+    again = command(project, "search", quote(query), *also, *flags)
     text = results_text(results, catalogue, how_to_read, args.verbose)
     print_page(project, args, text, again, notice)
     return 0

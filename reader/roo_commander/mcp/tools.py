@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import Any, Callable, NamedTuple
 
 from ..commands.answer import one_skill
@@ -16,6 +17,7 @@ from ..search.query import search
 from ..support.shell import unescape
 
 TEXT = {"type": "string"}
+TEXTS = {"type": "array", "items": TEXT}  # a single string is taken too
 
 
 class Tool(NamedTuple):
@@ -29,8 +31,11 @@ def _list_skills(project: Project, catalogue: Catalogue) -> str:
     return list_text(catalogue) + warning(project, troubles(catalogue))
 
 
-def _search_skills(project: Project, catalogue: Catalogue, query: str) -> str:
-    results = search(project, catalogue.offered, query)
+def _search_skills(
+    project: Project, catalogue: Catalogue, query: str, also: Sequence[str] = ()
+) -> str:
+    also = [also] if isinstance(also, str) else also
+    results = search(project, catalogue.offered, query, also)
     text = results_text(results, catalogue, lambda n, s: _call(n, section=s), verbose=False)
     return text + warning(project, troubles(catalogue))
 
@@ -52,8 +57,9 @@ TOOLS = {
     "list_skills": Tool(_list_skills, "Every skill, by category.", {}, []),
     "search_skills": Tool(
         _search_skills,
-        "The best skills for a keyword, a task or an error message.",
-        {"query": TEXT},
+        "Find skills, one technology a search. query: one sentence or an exact error, never a "
+        "whole task. also: the technique's usual name, and the likely tool. Choose a hit, or none.",
+        {"query": TEXT, "also": TEXTS},
         ["query"],
     ),
     "read_skill": Tool(
@@ -68,4 +74,11 @@ TOOLS = {
 def wrong_argument(tool: Tool, arguments: dict[str, Any]) -> str:
     """The name of one that is missing or of the wrong type, if any."""
     names = [*tool.required, *arguments]
-    return next((name for name in names if not isinstance(arguments.get(name), str)), "")
+    return next(
+        (name for name in names if not _fits(arguments.get(name), tool.arguments[name])), ""
+    )
+
+
+def _fits(value: object, schema: dict[str, Any]) -> bool:
+    items = value if schema == TEXTS and isinstance(value, list) else [value]
+    return all(isinstance(item, str) for item in items)

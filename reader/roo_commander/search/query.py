@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..discovery.scan import Progress
@@ -15,7 +16,8 @@ from .ranking import Ranking
 from .store import ABOUT, BODY, NAME, PART_BITS, PART_MASK, FullText, open_index, uncached
 from .tokens import STOP_WORDS, split
 
-MAX_QUERY = 50_000
+MAX_QUERY = 50_000  # characters, all phrasings together
+MAX_ALSO = 8
 MAX_CORRECTIONS = 8
 WEAK_SHARE = 0.45
 
@@ -32,10 +34,12 @@ class Results(NamedTuple):
     corrections: dict[str, str]
 
 
-def check(query: str) -> None:
+def check(query: str, also: Sequence[str] = ()) -> None:
     if not query.strip():
         raise UsageError("Give some words to search for.")
-    if len(query) > MAX_QUERY:
+    if len(also) > MAX_ALSO:
+        raise UsageError(f"That is over the limit of {MAX_ALSO} other phrasings. Two are enough.")
+    if len(query) + sum(map(len, also)) > MAX_QUERY:
         raise UsageError(f"The query is over the limit of {MAX_QUERY:,} characters. Shorten it.")
 
 
@@ -43,11 +47,12 @@ def search(
     project: Project,
     skills: list[Skill],
     query: str,
+    also: Sequence[str] = (),
     limit: int = 5,
     progress: Progress | None = None,
 ) -> Results:
-    check(query)
-    words = split(query)
+    check(query, also)
+    words = [words for words in map(split, [query, *also]) if words]
     if not skills or not words:
         return Results([], {})
     path = cache.path_for("search", (project.root, project.sources))
@@ -61,22 +66,31 @@ def search(
         raise Failure(f"Search needs SQLite 3.27 or later with FTS5 ({error}). Use list.") from None
 
 
-def _answer(index: FullText, words: list[str], limit: int) -> Results:
+def _answer(index: FullText, phrasings: list[list[str]], limit: int) -> Results:
     try:
-        corrections = _corrections(index, words)
-        words = [corrections.get(word, word) for word in words]
-        ranking = Ranking(index, words)
-        scores, skills = ranking.scores, index.skills
-        name = "-".join(words)
+        corrections = _corrections(index, [word for words in phrasings for word in words])
+        phrasings = [[corrections.get(word, word) for word in words] for words in phrasings]
+        rankings = [Ranking(index, words) for words in phrasings]
+        shares = [_shares(ranking.scores) for ranking in rankings]
+        scores = {n: sum(share.get(n, 0) for share in shares) for n in set().union(*shares)}
+        name = "-".join(phrasings[0])
 
         def order(number: int) -> tuple[bool, float, str]:
-            skill = skills[number]
+            skill = index.skills[number]
             return skill.folder_name.lower() != name, -scores[number], skill.name
 
-        best = sorted(scores, key=order)[:limit]
-        return Results(_explain(ranking, best), corrections)
+        hits = []
+        for number in sorted(scores, key=order)[:limit]:
+            closest = max(range(len(shares)), key=lambda at: shares[at].get(number, 0))
+            hits += _explain(rankings[closest], [number])
+        return Results(hits, corrections)
     finally:
         index.db.close()
+
+
+def _shares(scores: dict[int, float]) -> dict[int, float]:
+    best = max(scores.values(), default=1)
+    return {number: score / best for number, score in scores.items()}
 
 
 def _corrections(index: FullText, words: list[str]) -> dict[str, str]:
