@@ -42,6 +42,10 @@ TOKENS = [
     ("npm token", rb"npm_[A-Za-z0-9]{36}\b"),
     ("PyPI token", rb"pypi-AgE[\w-]{50}"),
     ("Hugging Face token", rb"hf_[A-Za-z0-9]{34}\b"),
+    ("Groq key", rb"gsk_[A-Za-z0-9]{48}"),
+    ("xAI key", rb"xai-[A-Za-z0-9]{70}"),
+    ("Supabase key", rb"sb(?:_secret_[\w-]{28}|p_[0-9a-f]{40})"),
+    ("Shopify token", rb"shp(?:at|ca|pa|ss)_[0-9a-fA-F]{32}"),
     ("SendGrid key", rb"SG\.[\w-]{22}\.[\w-]{43}"),
     ("Azure storage key", rb"AccountKey=[A-Za-z0-9+/]{86}=="),
     ("JSON web token", rb"eyJ[\w-]{10,200}\.eyJ[\w-]{10,4000}\.[\w-]{40}"),
@@ -53,19 +57,26 @@ TOKEN_PLACEHOLDER = re.compile(rb"(?i)example|your[_-]|xxxxx")
 # They are matched against lower-case text.
 ASSIGNED = (
     rb"""\w{0,20}["'\]]{0,2}(?:: ?str\w{0,3})?"""  # the rest of the name, and a type
-    rb"""[ \t]{0,40}(?::=|=>|[:=])[ \t]{0,4}["'`]?([\w+/=!@#%^&*~-]{12,})"""
+    rb"""[ \t]{0,40}(?::=|=>|[:=])[ \t]{0,4}["'`]?"""
+    rb"""((?<=["'])[!#-&(-z]{12,}(?=["'])|[\w+/=!@#%^&*~-]{12,})"""  # in quotes, or bare
 )
 GUESSES = [
-    ("password in a URL", rb"://[\w.%-]{0,64}:([^\s:/@\"'`${}<>]{8,128})@(?!localhost|127\.)"),
+    (
+        "password in a URL",
+        rb"://[\w.%-]{0,64}:([^\s:/@\"'`${}<>]{8,128})@(?!localhost|host\b|127\.)",
+    ),
     ("bearer token", rb"bearer ([\w+/=-]{20,})"),
     ("assigned secret", rb"secret" + ASSIGNED),
-    ("assigned password", rb"passw" + ASSIGNED),
+    ("assigned password", rb"pass(?:w|phrase|\b)" + ASSIGNED),
     ("assigned token", rb"token" + ASSIGNED),
     ("assigned key", rb"api[_-]?key" + ASSIGNED),
     ("assigned key", rb"access[_-]?key" + ASSIGNED),
     ("assigned key", rb"private[_-]?key" + ASSIGNED),
+    ("assigned key", rb"encryption[_-]?key" + ASSIGNED),
+    ("assigned key", rb"signing[_-]?key" + ASSIGNED),
+    ("assigned key", rb"master[_-]?key" + ASSIGNED),
 ]
-GUESS_PLACEHOLDER = re.compile(rb"(?i)example|your|xxx|test|fake|mock|dummy|change|12345|abcde")
+GUESS_PLACEHOLDER = re.compile(rb"(?i)example|your|xxx|test|fake|mock|dummy|change|12345|abcde|a-z")
 
 SECRET_FILE = re.compile(
     r"(?:^|/)(?:\.env(?:\.local|\.prod\w*|\.\w+\.local)?|\.dev\.vars|[^/]+\.(?:p12|pfx|jks))$"
@@ -152,9 +163,12 @@ def read_object(cat_file: subprocess.Popen[bytes], id_: str) -> bytes:
 
 
 def looks_random(value: bytes) -> bool:
-    """True where letters and digits alternate more than they do in a name such as oauth2Token."""
-    digit_runs = len(re.findall(rb"\d+", value))
-    return digit_runs >= 2 and len(set(value)) >= 8 and bool(re.search(rb"[A-Za-z]", value))
+    """True where digits or capitals are more scattered than in a name such as oauth2Token."""
+    if len(set(value)) < 8 or not re.search(rb"[A-Za-z]", value):
+        return False
+    lower_runs = [len(run) for run in re.findall(rb"[a-z]+", value)]
+    has_no_words = len(lower_runs) >= 3 and sum(lower_runs) / len(lower_runs) < 2.5
+    return len(re.findall(rb"\d+", value)) >= 2 or has_no_words
 
 
 def find_secrets(data: bytes) -> Iterator[tuple[int, bytes, str]]:
@@ -192,7 +206,7 @@ def scan_with_patterns(changes: Iterator[Change]) -> Iterator[tuple[Place, str]]
 
 
 def scan_with_gitleaks(program: str, history: bool) -> Iterator[tuple[Place, str]]:
-    # Newer versions also spell these as `gitleaks git`, which those in Debian and Ubuntu lack.
+    # Since 8.19 these are also spelt `gitleaks git`, but this spelling works in older ones too.
     scans = [["protect", "--staged"]]
     if history:
         scans.append(["detect", "--log-opts", " ".join(UNPUSHED)])
