@@ -21,11 +21,15 @@ PLACEHOLDERS = {
 }
 
 
+def texts(project):
+    paths = [*project.glob(".roo/commands/*.md"), *project.glob(".roo/commander/skills/*/*.md")]
+    return [read(path) for path in paths]
+
+
 def taught(project):
     """Each command line in the texts, in backticks or on a line of a code block."""
-    paths = [*project.glob(".roo/commands/*.md"), *project.glob(".roo/commander/skills/*/*.md")]
     pattern = r"(?m)(?:^|`)((?:git|gh|python3|npm|cargo|search|read) [^`\n]+)"
-    return sorted({line for path in paths for line in re.findall(pattern, read(path))})
+    return sorted({line for text in texts(project) for line in re.findall(pattern, text)})
 
 
 def arrives_whole(text):
@@ -65,6 +69,12 @@ def test_commands_are_spelt_for_sh_cmd_and_powershell(installed):
     assert [line for line in lines if not PORTABLE.fullmatch(line)] == []
 
 
+def test_no_text_holds_a_command_that_roo_would_expand(installed):
+    """Models copy these words into briefs, where a bare /name attaches a command."""
+    bare = re.compile(r"(?:^|\s)(/[\w.-]+)(?=\s|$)")
+    assert [word for text in texts(installed) for word in bare.findall(text)] == []
+
+
 def test_git_commands_and_scripts_run_and_their_output_arrives_whole(busy):
     only_named = {"git add -A", "git diff", "git log", "git stash", "git tag -a TAG -m TAG"}
     lines = [line for line in taught(busy) if line.startswith("git ") or "/scripts/" in line]
@@ -98,6 +108,8 @@ def test_summary_before_git_and_before_the_first_commit(installed):
     run("git", "init", "-q", "-b", "main")
     out = summary("none")
     assert "No commits yet on main" in out and "\n.roo/\n" in out
+    run("git", "remote", "add", "origin", "https://me:login@example.invalid/me/app")
+    assert "Remotes: origin at https://example.invalid/me/app\n" in summary()
 
 
 def test_our_own_files_raise_no_alarm(installed):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -52,12 +53,18 @@ def top_folder(path: str) -> str:
     return folder + slash if slash else "./"
 
 
+def remotes() -> list[str]:
+    """Each remote's name and where it pushes to, without any login that the URL holds."""
+    pushes = [line.removesuffix(" (push)") for line in git("remote", "-v") if "(push)" in line]
+    return [re.sub(r"://[^/]*@", "://", line).replace("\t", " at ") for line in pushes]
+
+
 def summarise(since: str | None) -> None:
     branch, *status = git("status", "--short", "--branch", "--untracked-files=normal")
     print(f"Branch: {branch.removeprefix('## ')[:MAX_LINE]}")
     if "..." not in branch:
         print("Upstream: none")
-    print(f"Remotes: {', '.join(git('remote'))[:MAX_LINE] or 'none'}")
+    print(f"Remotes: {', '.join(remotes())[: 2 * MAX_LINE] or 'none'}")
     last_tag = "".join(git("describe", "--tags", "--abbrev=0", check=False))
     print(f"Last tag: {last_tag[:MAX_LINE] or 'none'}")
     for marker, operation in UNFINISHED.items():
