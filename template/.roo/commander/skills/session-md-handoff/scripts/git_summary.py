@@ -104,7 +104,7 @@ def main() -> int:
         print(error.stderr.decode(errors="replace").strip()[:500], file=sys.stderr)
         return 1
     except OSError as error:
-        print(f"Cannot run git: {error}", file=sys.stderr)
+        print(f"No summary: {error}", file=sys.stderr)
         return 1
     return 0
 
