@@ -143,6 +143,13 @@ def test_ordinary_code_and_examples_pass(scan, project):
     assert "No secrets found." in scan(status=0).out
 
 
+@pytest.mark.parametrize(("length", "share"), [(12, 0.85), (16, 0.94), (32, 0.99)])
+def test_the_share_of_random_passwords_that_is_found(length, share, scan, project):
+    lines = [f'password = "{chance(length, seed=seed)}"\n' for seed in range(2000)]
+    stage(project / "a.txt", "".join(lines))
+    assert int(scan(status=1).out.splitlines()[1].split()[0]) >= share * len(lines)
+
+
 def test_an_empty_repository(scan):
     assert "0 unpushed" in scan(status=0).out
 
