@@ -35,7 +35,7 @@ def test_walks_six_levels_but_not_everywhere(skills, cli):
         ".git/x",
         "node_modules/x",
         "top",
-        "top/in",
+        "top/templates/in",
     ]:
         skill(skills / folder)
     skill(skills / ".curated/dotted")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..project import HIDDEN, Project
+from ..project import Project
 from ..skills.model import Place, Skill
 from ..support.errors import Finding
-from ..support.text import one_line
-from .hidden import hide
+from .hidden import TEAM_FILES, hide
+from .names import Names
 from .pin_sources import source_of
 from .scan import Progress, Scan, scan
 
@@ -23,6 +23,7 @@ class Catalogue(NamedTuple):
     aliases: dict[str, str]  # more names that `read` takes, and the skill's own
     pins: tuple[Pin, ...]
     scan: Scan
+    unlisted: tuple[Skill, ...] = ()  # copies and samples, which can still be read
 
     @property
     def places(self) -> list[Place]:
@@ -38,7 +39,7 @@ class Catalogue(NamedTuple):
 
     def named(self, name: str) -> Skill | None:
         name = self.aliases.get(name, name)
-        return next((skill for skill in self.skills if skill.name == name), None)
+        return next((s for s in (*self.skills, *self.unlisted) if s.name == name), None)
 
 
 def discover(project: Project, progress: Progress | None = None, cached: bool = True) -> Catalogue:
@@ -52,54 +53,53 @@ def for_team(catalogue: Catalogue) -> Catalogue:
         whole._replace(
             places=[place for place in whole.places if not place.personal],
             found=[skill for skill in whole.found if not skill.place.personal],
-            patterns=[pattern for pattern in whole.patterns if pattern.file == HIDDEN],
+            patterns=[pattern for pattern in whole.patterns if pattern.file in TEAM_FILES],
         )
     )
 
 
 def _catalogue(found: Scan) -> Catalogue:
-    named: dict[str, Skill] = {}
-    aliases: dict[str, str] = {}
-    by_folder: dict[str, str] = {}  # Two ways to one folder are one skill.
-    copies: dict[str, Skill] = {}
+    names = Names(found.places)
+    late, samples = [], []
+    pinned: dict[str, Skill] = {}
     for skill in found.found:
         if skill.facts.pin_of:
-            copies.setdefault(skill.real_folder, skill)
-        elif skill.real_folder not in by_folder:
-            skill = _with_free_name(skill, named, aliases)
-            named[skill.name] = skill
-            by_folder[skill.real_folder] = skill.name
-        elif skill.name not in named:
-            aliases.setdefault(skill.name, by_folder[skill.real_folder])
+            pinned.setdefault(skill.real_folder, skill)
+        elif skill.sample:
+            samples.append(skill)
+        elif skill.first_name:
+            names.add_as_first_named(skill)
+        else:
+            late.append(skill)
 
-    live = list(named.values())
+    sources = {copy: _source(copy, [*names.skills.values(), *late]) for copy in pinned.values()}
+    # Without its source, as on a teammate's machine, the pin is all there is.
+    alone = [copy for copy, source in sources.items() if not source]
+    for copy in alone:
+        if copy.first_name:
+            names.add(copy)
+    names.rename()
+    for skill in (*late, *alone, *samples):
+        names.add(skill)
+
     pins = []
-    for copy in copies.values():
-        source = source_of(copy, live)
-        pins.append(Pin(copy, source.name if source else ""))
-        # Without its source, as on a teammate's machine, the pin is all there is.
-        skill = source or _with_free_name(copy, named, aliases)._replace(overridden=False)
-        if not source or not copy.place.personal:
-            named[skill.name] = skill._replace(
-                pinned_as="" if copy.place.personal else copy.folder_name
-            )
+    for copy, source in sources.items():
+        skill = names.in_folder((source or copy).real_folder)
+        pins.append(Pin(copy, skill.name if source else ""))
+        if not source:
+            names.skills[skill.name] = skill = skill._replace(overridden=False)
+        if not (copy.place.personal or copy.place.late):
+            names.skills[skill.name] = skill._replace(pinned_as=copy.folder_name)
 
-    skills = sorted(named.values(), key=lambda skill: (skill.name.lower(), skill.name))
+    everything = sorted(names.skills.values(), key=lambda skill: (skill.name.lower(), skill.name))
+    skills = [skill for skill in everything if skill.listed]
+    unlisted = [s for s in everything if not s.listed] if len(skills) < len(everything) else []
     if found.patterns:
-        skills = [hide(skill, found.patterns) for skill in skills]
-    return Catalogue(tuple(skills), aliases, tuple(pins), found)
+        skills = hide(skills, found.patterns)
+    return Catalogue(tuple(skills), names.final_aliases(), tuple(pins), found, tuple(unlisted))
 
 
-def _with_free_name(skill: Skill, named: dict[str, Skill], aliases: dict[str, str]) -> Skill:
-    winner = named.get(aliases.get(skill.name, skill.name))
-    if not winner:
-        return skill
-    # Namesakes within one place, such as api/testing and web/testing, are both wanted.
-    same_place = winner.place == skill.place
-    label = "/".join(skill.parts[:-1]) if same_place and skill.parts[:-1] else skill.place.label
-    name = base = f"{one_line(label)}:{skill.folder_name}"
-    number = 1
-    while name in named or name in aliases:
-        number += 1
-        name = f"{base}:{number}"
-    return skill._replace(name=name, shadowed_by=winner.name, overridden=not same_place)
+def _source(pin: Skill, skills: list[Skill]) -> Skill | None:
+    """Asked before any skill is renamed, since an old pin has the old name."""
+    wanted = pin.facts.pin_of
+    return source_of(pin, [skill for skill in skills if not skill.copy_of or skill.name == wanted])

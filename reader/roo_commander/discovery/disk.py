@@ -44,6 +44,18 @@ class Disk:
         with os.scandir(self.watch(folder)) as found:
             return sorted(found, key=lambda entry: entry.name)
 
+    def names(self, folder: str) -> list[str]:
+        """The names in a folder, or none if it cannot be listed."""
+        try:
+            return [entry.name for entry in self.entries(folder)]
+        except OSError:
+            return []
+
+    def leads_elsewhere(self, entry: os.DirEntry[str]) -> bool:
+        """Whether it is a link. A Windows junction says no, but is not the folder it leads to."""
+        found = self.stamps[self.watch(entry.path)]
+        return entry.is_symlink() or not found or not found[-1] or found[-1] != entry.inode()
+
     def text(self, path: str) -> str:
         return read_text(self.watch(path))
 

@@ -3,14 +3,24 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatch
 
 from ..project import OWN, Project
 from ..skills.model import Place
 from ..support.errors import Finding, UsageError
+from ..support.files import is_inside
+from ..support.shell import quote
 from .disk import Disk
 from .plugins import plugin_places
+from .walk import MAX_DEPTH, MAX_FOLDERS, TOOL_FOLDERS
 
 LIBRARIES = "~/.roo-commander/libraries"
+# The folders of other agents that hold a `skills` folder.
+AGENTS = (".kilocode", ".kilo", ".cline", ".agent", ".codex", ".cursor", ".gemini", ".windsurf")
+PROJECT_AGENTS = (*AGENTS, ".clinerules", ".github", ".opencode")
+HOME_AGENTS = (*AGENTS, ".copilot", ".config/agents", ".config/opencode")
 
 
 def home_folders() -> tuple[str, str]:
@@ -20,18 +30,30 @@ def home_folders() -> tuple[str, str]:
     return home, os.path.abspath(os.path.expanduser(claude))
 
 
+def repository_of(project: Project) -> str:
+    """The top of the project's git repository, else the project. The home folder is never it."""
+    home = os.path.expanduser("~")
+    folder = project.root
+    while not is_inside(home, folder) and folder != os.path.dirname(folder):
+        if os.path.exists(os.path.join(folder, ".git")):
+            return folder
+        folder = os.path.dirname(folder)
+    return project.root
+
+
 def search_path(project: Project, disk: Disk, findings: list[Finding]) -> list[Place]:
     if project.sources:
         return [_source(folder, disk) for folder in project.sources]
 
     home, claude = home_folders()
-    in_project = _usual(project.root, project.path(".claude"), disk)
-    places = [Place("project", "project", folder, key) for key, folder in in_project.items()]
-    places += [_configured(project, name, disk, findings) for name in project.settings.skill_dirs]
-    for key, folder in _usual(home, claude, disk).items():
-        places.append(Place("home", "home", folder, f"~/{key}", personal=True))
+    repository = repository_of(project)
+    places = list(_in_repository(project.root, repository, disk))
+    for name in project.settings.skill_dirs:
+        places += _configured(project, name, repository, disk, findings)
+    for key, folder, late in _usual(home, claude, HOME_AGENTS, disk):
+        places.append(Place("home", "home", folder, f"~/{key}", personal=True, late=late))
     places += plugin_places(project, claude, disk, findings)
-    places += _libraries(disk)
+    places += _libraries(disk, findings)
     return [*places, Place("starter", "starter", project.path(f"{OWN}/skills"), f"{OWN}/skills")]
 
 
@@ -42,37 +64,134 @@ def _source(folder: str, disk: Disk) -> Place:
     return Place("source", name, folder, f"source:{name}")
 
 
-def _usual(base: str, claude: str, disk: Disk) -> dict[str, str]:
-    """The agents' skills folders in a project or a home folder, by their usual spelling."""
-    for_modes = [name for name in _names(os.path.join(base, ".roo"), disk) if name[:7] == "skills-"]
-    keys = [".roo/skills", *(f".roo/{name}" for name in for_modes), ".agents/skills"]
-    folders = {key: os.path.join(base, *key.split("/")) for key in keys}
-    return {**folders, ".claude/skills": os.path.join(claude, "skills")}
+def _in_repository(root: str, repository: str, disk: Disk) -> Iterator[Place]:
+    """The project's own folders, then those of each parent up to the top of the repository."""
+    base, up = root, ""
+    while True:
+        for key, folder, late in _usual(base, os.path.join(base, ".claude"), PROJECT_AGENTS, disk):
+            if not up:
+                yield Place("project", "project", folder, key, late=late)
+            elif _is_there(folder, disk):
+                yield Place("project", "parent", folder, up + key, late=True)
+        if base == repository:
+            return
+        base, up = os.path.dirname(base), f"{up}../"
 
 
-def _configured(project: Project, name: str, disk: Disk, findings: list[Finding]) -> Place:
-    folder = os.path.normpath(os.path.join(project.root, os.path.expanduser(name)))
-    if not disk.is_folder(folder):
+def _usual(
+    base: str, claude: str, others: tuple[str, ...], disk: Disk
+) -> Iterator[tuple[str, str, bool]]:
+    """The agents' skills folders under `base`: the usual spelling, the path, and Place.late."""
+
+    def for_modes(agent: str) -> list[str]:
+        names = disk.names(os.path.join(base, agent))
+        return [f"{agent}/{name}" for name in names if name.startswith("skills-")]
+
+    for key in (".roo/skills", *for_modes(".roo"), ".agents/skills"):
+        yield key, os.path.join(base, *key.split("/")), False
+    yield ".claude/skills", os.path.join(claude, "skills"), False
+    for key in (*for_modes(".agents"), *(f"{at}/skills" for at in others), *for_modes(".kilocode")):
+        if _is_there(folder := os.path.join(base, *key.split("/")), disk):
+            yield key, folder, True
+
+
+def _is_there(path: str, disk: Disk) -> bool:
+    return disk.exists(path) or os.path.lexists(path)
+
+
+def _configured(
+    project: Project, name: str, repository: str, disk: Disk, findings: list[Finding]
+) -> Iterator[Place]:
+    """The folder that an entry of roo_skill_dirs names, or else those that it matches."""
+    given = os.path.normpath(os.path.join(project.root, os.path.expanduser(name)))
+    is_glob = not disk.is_folder(given) and any(c in name for c in "*?[")
+    folders = _glob(project.root, name, disk) if is_glob else [given]
+    if not any(map(disk.is_folder, folders)):
+        cause = "no folder matches" if is_glob else "no such folder"
         fix = "Create it, or correct the roo_skill_dirs answer."
-        findings.append(Finding("warning", "folder", folder, "no such folder", fix))
-    label = os.path.basename(folder)
-    return Place("configured", label, folder, name, personal=name.startswith("~"))
+        findings.append(Finding("warning", "folder", given, cause, fix))
+    home = os.path.expanduser("~")
+    for folder in folders:
+        shared = not name.startswith("~") and _lies_in(folder, repository)
+        if shared:
+            key = os.path.relpath(os.path.realpath(folder), os.path.realpath(project.root))
+        elif not (name.startswith("~") or os.path.isabs(name)):
+            key = os.path.relpath(folder, project.root)
+        elif _lies_in(folder, home) or is_inside(folder, home):
+            within = folder if is_inside(folder, home) else os.path.realpath(folder)
+            key = os.path.join("~", os.path.relpath(within, home))
+        else:
+            key = folder
+        key = key.replace(os.sep, "/")
+        if is_glob:  # packages/api/skills is told from packages/web/skills by "api".
+            telling = [part for part in key.split("/") if part != "skills" and part[:1] != "."]
+            label = telling[-1] if telling else "project"
+            yield Place("configured", label, folder, key, not shared, group=name, late=True)
+        else:
+            yield Place("configured", os.path.basename(folder), folder, key, not shared)
 
 
-def _libraries(disk: Disk) -> list[Place]:
+def _lies_in(path: str, folder: str) -> bool:
+    return is_inside(os.path.realpath(path), os.path.realpath(folder))
+
+
+def _glob(root: str, pattern: str, disk: Disk) -> list[str]:
+    """The folders that match. The glob module would not tell `disk` where it looked."""
+    drive, rest = os.path.splitdrive(pattern)
+    parts = rest.replace(os.sep, "/").split("/")
+    if parts[0].startswith("~"):
+        root = os.path.expanduser(parts.pop(0))
+    elif not parts[0]:
+        root = drive + os.sep
+    folders = [root]
+    for part in filter(None, parts):
+        if part == "**":
+            level = folders
+            for _ in range(MAX_DEPTH):
+                level = [at for at in _matching(level, "*", disk) if not os.path.islink(at)]
+                folders = list(dict.fromkeys(folders + level))[:MAX_FOLDERS]
+        elif any(c in part for c in "*?["):
+            folders = _matching(folders, part, disk)
+        else:
+            folders = [os.path.normpath(os.path.join(folder, part)) for folder in folders]
+    return list(filter(disk.is_folder, folders))
+
+
+def _matching(folders: list[str], pattern: str, disk: Disk) -> list[str]:
+    """Their subfolders with such a name, each real one once. As in a shell, * passes over dots."""
+    found: dict[str, str] = {}
+    for folder in folders:
+        for name in disk.names(folder):
+            wanted = name not in TOOL_FOLDERS and (name[0] != "." or pattern[0] == ".")
+            path = os.path.join(folder, name)
+            if wanted and fnmatch(name, pattern) and os.path.isdir(path):
+                found.setdefault(os.path.realpath(path), path)
+    return list(found.values())
+
+
+def _libraries(disk: Disk, findings: list[Finding]) -> Iterator[Place]:
     top = os.path.normpath(os.path.expanduser(LIBRARIES))
-    places = []
-    for origin in _names(top, disk):
-        for name in _names(os.path.join(top, origin), disk):
-            clone = os.path.join(top, origin, name)
-            inner = os.path.join(clone, "skills")
-            folder = inner if disk.is_folder(inner) else clone
-            places.append(Place("library", name, folder, f"library:{name}", personal=True))
-    return places
+    for origin in _visible(top, disk):
+        for clone in _visible(origin, disk):
+            name = os.path.basename(clone)
+            whole = Place("library", name, clone, f"library:{name}", personal=True, group=clone)
+            if disk.is_folder(inner := os.path.join(clone, "skills")):
+                yield whole._replace(folder=inner, key=f"{whole.key}/skills")
+                whole = whole._replace(late=True)
+            yield whole
+            findings += _empty_submodules(clone, disk)
 
 
-def _names(folder: str, disk: Disk) -> list[str]:
-    try:
-        return [entry.name for entry in disk.entries(folder) if entry.name[0] != "."]
-    except OSError:
-        return []
+def _empty_submodules(clone: str, disk: Disk) -> Iterator[Finding]:
+    listing = disk.text(os.path.join(clone, ".gitmodules"))
+    for path in re.findall(r"^[ \t]*path[ \t]*=(.+)", listing, re.M):
+        folder = os.path.normpath(os.path.join(clone, path.strip().strip('"')))
+        if is_inside(folder, clone) and disk.is_folder(folder) and not disk.names(folder):
+            cause = "a submodule that was not fetched, so any skills in it are missing"
+            fetch = f"git -C {quote(clone.replace(os.sep, '/'))} submodule update --init"
+            fix = f"Run `{fetch}`, or remove the empty folder."
+            yield Finding("warning", "submodule", folder, cause, fix)
+
+
+def _visible(folder: str, disk: Disk) -> list[str]:
+    return [os.path.join(folder, name) for name in disk.names(folder) if name[0] != "."]

@@ -3,32 +3,75 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable
+from typing import Callable
 
-from ..skills.model import Skill
+from ..skills.model import Skill, loose
 from ..support.errors import Finding
 from .catalogue import Catalogue
+from .names import qualifiers
 
 
 def matches(catalogue: Catalogue, name: str) -> list[Skill]:
     """By its name, else by its folder's or its frontmatter's, in any letter case."""
     if exact := catalogue.named(name):
         return [exact]
-    if not (wanted := _loose(name)):
+    if not (wanted := loose(name)):
         return []
-    found = [skill for skill in catalogue.skills if _loose(skill.name) == wanted] or [
-        skill
-        for skill in catalogue.skills
-        if wanted in map(_loose, (skill.folder_name, skill.title, skill.pinned_as))
-    ]
-    names = {skill.name for skill in found}
-    return [skill for skill in found if skill.shadowed_by not in names]
+    everything = (*catalogue.skills, *catalogue.unlisted)
+    first = [skill for skill in everything if skill.first_name and not skill.sample]
+    for skills, spellings in (
+        (first, _own_name),
+        (first, _other_names),
+        (first, _qualified_names),
+        (everything, _own_name),
+        (everything, _other_names),
+        (everything, _qualified_names),
+        (everything, _real_name),
+    ):
+        if found := _having(wanted, skills, spellings):
+            return found
+    # A number told it from a namesake, which may have gone.
+    numbered = re.fullmatch(r"(.+:.+):\d+", wanted)
+    return _having(numbered[1], everything, _qualified_names) if numbered else []
+
+
+def _having(
+    wanted: str, skills: Iterable[Skill], spellings: Callable[[Skill], Iterable[str]]
+) -> list[Skill]:
+    found = [skill for skill in skills if wanted in map(loose, spellings(skill))]
+    names, paths = {skill.name for skill in found}, {skill.path for skill in found}
+    return [s for s in found if s.shadowed_by not in names and s.copy_of not in paths]
+
+
+def _own_name(skill: Skill) -> list[str]:
+    return [skill.name]
+
+
+def _other_names(skill: Skill) -> list[str]:
+    return [skill.folder_name, skill.title, skill.pinned_as]
+
+
+def _qualified_names(skill: Skill) -> list[str]:
+    return [f"{label}:{skill.folder_name}" for label in qualifiers(skill)]
+
+
+def _real_name(skill: Skill) -> list[str]:
+    return [os.path.basename(skill.real_folder)]
 
 
 def why_skipped(catalogue: Catalogue, name: str) -> Finding | None:
-    for finding in catalogue.findings:
+    """Why a folder of that name gave no skill."""
+    # Only a name that was not found needs this search.
+    from .passed_over import passed_over, stands_for
+
+    for finding in (*catalogue.findings, *passed_over(catalogue)):
         path = finding.path
         folder = os.path.dirname(path) if path.lower().endswith("skill.md") else path
-        if finding.kind == "skipped" and _loose(name) == _loose(os.path.basename(folder)):
+        if finding.kind in ("skipped", "passed-over") and (
+            loose(name) == loose(os.path.basename(folder)) or stands_for(path, name)
+        ):
             return finding
     return None
 
@@ -36,12 +79,8 @@ def why_skipped(catalogue: Catalogue, name: str) -> Finding | None:
 def nearest(catalogue: Catalogue, name: str) -> list[Skill]:
     from difflib import get_close_matches
 
-    wanted = _loose(name)[:200]
-    known = {_loose(skill.folder_name): skill for skill in catalogue.offered}
+    wanted = loose(name)[:200]
+    known = {loose(skill.folder_name): skill for skill in catalogue.offered}
     near = get_close_matches(wanted, known, n=3, cutoff=0.75)
     near += [other for other in known if f"-{wanted}-" in f"-{other}-" and other not in near]
     return [known[other] for other in near]
-
-
-def _loose(name: str) -> str:
-    return "-".join(name.casefold().replace("_", " ").split()).strip('/"')

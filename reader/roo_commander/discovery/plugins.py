@@ -1,14 +1,16 @@
-"""Claude Code's installed plugins. The files have no published format, so nothing is assumed."""
+"""The skills folders of Claude Code's installed plugins."""
 
 from __future__ import annotations
 
 import os
+import posixpath
 from collections.abc import Iterator
-from typing import Any
 
 from ..project import Project
 from ..skills.model import Place
-from ..support.errors import BadFile, Finding
+from ..support.errors import Finding
+from ..support.files import is_inside
+from .claude import field, load, settings_files
 from .disk import Disk
 
 
@@ -16,56 +18,87 @@ def plugin_places(
     project: Project, claude: str, disk: Disk, findings: list[Finding]
 ) -> Iterator[Place]:
     """The skills folders of each plugin that is enabled for this project."""
-    if not disk.exists(os.path.join(claude, "plugins")):
-        return
 
-    def field(kind: type, key: str, *parts: str) -> Any:
-        path = os.path.join(*parts)
-        try:
-            data = disk.json(path) if disk.exists(path) else {}
-        except BadFile as error:
-            findings.append(error.finding("plugins", path, "warning"))
-            data = {}
-        except OSError as error:
-            findings.append(Finding("warning", "plugins", path, str(error), "Make it readable."))
-            data = {}
-        return _get(data, key, kind)
+    def read(*parts: str) -> object:
+        return load(os.path.join(*parts), disk, findings)
 
-    enabled = {
-        **field(dict, "enabledPlugins", claude, "settings.json"),
-        **field(dict, "enabledPlugins", project.path(".claude/settings.json")),
-        **field(dict, "enabledPlugins", project.path(".claude/settings.local.json")),
-    }
-    installed = field(dict, "plugins", claude, "plugins", "installed_plugins.json")
+    installed = field(read(claude, "plugins", "installed_plugins.json"), "plugins", dict)
+    enabled = {}
+    for path in settings_files(project, claude).values():
+        enabled.update(field(read(path), "enabledPlugins", dict))
     for key, installs in sorted(installed.items()):
         root = _install_path(installs, project.root)
-        if not root or enabled.get(key) is False:
+        if not root:
             continue
         name, _, market = key.partition("@")
-        listing = (".claude-plugin", "marketplace.json")
-        entries = field(list, "plugins", root, *listing) + field(
-            list, "plugins", claude, "plugins", "marketplaces", market, *listing
-        )
-        own = [_get(e, "skills", list) for e in entries if _get(e, "name", str) == name]
-        for folder in next(filter(None, own), ["skills"]):
-            path = os.path.normpath(os.path.join(root, str(folder)))
-            yield Place("plugin", name, path, f"plugin:{name}/{folder}", personal=True, plugin=root)
+        manifest = read(root, ".claude-plugin", "plugin.json")
+        entries = [
+            entry
+            for at in (root, os.path.join(claude, "plugins", "marketplaces", market))
+            for entry in field(read(at, ".claude-plugin", "marketplace.json"), "plugins", list)
+            if field(entry, "name", str) == name
+        ]
+        if enabled.get(key, _on_by_default([*entries, manifest])) is False:
+            cause = f"the plugin {key} is not enabled, so its skills are not searched"
+            fix = "To use them, enable the plugin in Claude Code."
+            findings.append(Finding("note", "plugins", root, cause, fix))
+        else:
+            entry = next(filter(_paths, entries), None)
+            yield from _places(name, root, entry, manifest, disk, findings)
+
+
+def _places(
+    name: str, root: str, entry: object, manifest: object, disk: Disk, findings: list[Finding]
+) -> Iterator[Place]:
+    """`entry` is the marketplace's. It and the manifest may each name more folders."""
+    declared = _paths(entry) + _paths(manifest)
+    first = _paths(entry) if field(entry, "skills", list) else ["skills"]
+    # Plugins at a marketplace's root share one skills folder, and the entry says which are whose.
+    source = entry.get("source", ".") if isinstance(entry, dict) else None
+    shares_root = isinstance(source, str) and posixpath.normpath(source) == "."
+    folders = declared if shares_root else [*declared, "skills"]
+    if not declared and disk.exists(os.path.join(root, "SKILL.md")):
+        folders.append(".")
+    for folder in sorted(dict.fromkeys(folders), key=lambda folder: folder not in first):
+        path = os.path.normpath(os.path.join(root, folder))
+        late = folder not in first
+        if late and not is_inside(path, root):
+            cause = f"the plugin {name} names this folder, which is outside it"
+        elif folder in declared and not disk.exists(path):
+            cause = f"the plugin {name} names this folder, which does not exist"
+        else:
+            path = os.path.dirname(path) if os.path.basename(path) == "SKILL.md" else path
+            key = f"plugin:{name}/{folder}"
+            yield Place("plugin", name, path, key, True, plugin=root, group=root, late=late)
+            continue
+        findings.append(Finding("warning", "folder", path, cause, "Update the plugin."))
+
+
+def _paths(data: object) -> list[str]:
+    paths = field(data, "skills", list) or [field(data, "skills", str)]
+    return [posixpath.normpath(path) for path in paths if path and _is_path(path)]
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and value.isprintable()
+
+
+def _on_by_default(descriptions: list[object]) -> object:
+    said = (
+        d["defaultEnabled"] for d in descriptions if isinstance(d, dict) and "defaultEnabled" in d
+    )
+    return next(said, True)
 
 
 def _install_path(installs: object, root: str) -> str:
     """The install for this project, else the user's. Version 1 has one object, not a list."""
-    here = os.path.join(os.path.realpath(root), "")
+    here = os.path.realpath(root)
     chosen = ""
     for install in installs if isinstance(installs, list) else [installs]:
-        path, only_in = _get(install, "installPath", str), _get(install, "projectPath", str)
-        if not only_in or _get(install, "scope", str) == "user":
+        path, only_in = field(install, "installPath", str), field(install, "projectPath", str)
+        if not only_in or field(install, "scope", str) == "user":
             chosen = chosen or path
-        elif here.startswith(os.path.join(os.path.realpath(only_in), "")):
+        elif is_inside(here, os.path.realpath(only_in)):
             chosen = path
             break
-    return os.path.expanduser(chosen)
-
-
-def _get(data: object, key: str, kind: type) -> Any:
-    value = data.get(key) if isinstance(data, dict) else None
-    return value if isinstance(value, kind) else kind()
+    return chosen and os.path.normpath(os.path.expanduser(chosen))

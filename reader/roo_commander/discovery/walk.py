@@ -1,10 +1,16 @@
-"""Find the skill folders under one place: shallowest first, then by name, links last."""
+"""Find the skill folders under one place: shallowest first, then by name, links last.
+
+The inside of a skill is searched after everything else, for a collection may have a SKILL.md at
+its root. Each real folder is opened for its subfolders once, so links cannot multiply the work.
+"""
 
 from __future__ import annotations
 
 import os
-import stat
+import re
+from collections import deque
 from collections.abc import Iterator
+from enum import Enum
 from typing import NamedTuple
 
 from ..skills.model import Place
@@ -13,64 +19,199 @@ from .disk import Disk
 
 MAX_DEPTH = 6
 MAX_FOLDERS = 50_000
-NEVER = (".git", "node_modules")
+TOOL_FOLDERS = (".git", "node_modules")
+# Hidden folders in which published collections keep skills.
+SHELVES = (".curated", ".experimental", ".system")
+DISCARDED = "trash|backup|bak$|[._-]old|archive|cache|te?mp|history|disabled|deleted|venv|worktree"
+# Where a skill or a repository keeps files of its own. A SKILL.md in there is a sample.
+OWN_FILES = frozenset(
+    {"asset", "doc", "eval", "example", "fixture", "reference", "resource", "sample", "script"}
+    | {"template", "test", "testdata", "build", "dist", "pycache", "vendor", "venv"}
+)
+
+Entries = list["os.DirEntry[str]"]
+
+
+class Reason(Enum):
+    """Why a folder is not searched."""
+
+    TOOL = "tool"
+    HIDDEN = "hidden"
+    SAMPLE = "sample"
+    LINK = "link"
+    DEEP = "deep"
+
+
+class Folder(NamedTuple):
+    path: str
+    real: str  # with links resolved
+    parts: tuple[str, ...] = ()  # the folder names from the place down
+    late: bool = False  # see Place.late
+    owned: bool = False  # it lies in a skill, or in a repository beside its skills folder
+    sample: bool = False
 
 
 class SkillFolder(NamedTuple):
-    parts: tuple[str, ...]  # the folder names from the place down
+    folder: Folder
     path: str  # of its SKILL.md
-    real_folder: str
+    real_path: str
 
 
-def walk(place: Place, disk: Disk, findings: list[Finding]) -> Iterator[SkillFolder]:
-    if not disk.exists(place.folder) and not os.path.lexists(place.folder):
-        return
-    queue: list[tuple[str, str, tuple[str, ...]]] = [
-        (place.folder, os.path.realpath(place.folder), ())
-    ]
-    seen = set()
-    for folder, real, parts in queue:
-        try:
-            path, status = _skill_file(folder, disk)
-            if status:
-                yield SkillFolder(parts, path, real)
-                # A stray or empty SKILL.md must not hide the skills below it.
-                if (parts or place.plugin) and stat.S_ISREG(status.st_mode) and status.st_size:
-                    continue
-            if len(parts) == MAX_DEPTH or real in seen:
+class Walk:
+    def __init__(self, place: Place, disk: Disk, opened: set[str]) -> None:
+        """`opened` has real folders that another walk has searched, and gains this one's."""
+        self.place, self.disk = place, disk
+        self.opened = opened
+        self.findings: list[Finding] = []
+        self.passed_over: list[tuple[str, Reason]] = []
+        self.plain_files: list[str] = []  # where a skill's folder might have been
+        self._queue: deque[Folder] = deque()
+        self._listed: dict[str, tuple[Entries, os.DirEntry[str] | None]] = {}
+        self._count = 1
+
+    def skills(self) -> Iterator[SkillFolder]:
+        place = self.place
+        if not self.disk.exists(place.folder) and not os.path.lexists(place.folder):
+            return
+        top = Folder(place.folder, _real(place.folder), late=place.late, owned=_is_whole(place))
+        self._queue.append(top)
+        insides: deque[tuple[Folder, Entries]] = deque()
+        while self._queue or insides:
+            if not self._queue:
+                self._open(*insides.popleft())
                 continue
-            seen.add(real)
-            children = sorted(
-                (entry.is_symlink(), entry.name)
-                for entry in disk.entries(folder)
-                if entry.name not in NEVER and (entry.is_symlink() or entry.is_dir())
-            )
-        except NotADirectoryError:
-            continue
-        except OSError as error:
-            findings.append(_unreadable(folder, error))
-            continue
-        if len(queue) + len(children) > MAX_FOLDERS:
+            folder = self._queue.popleft()
+            try:
+                entries, file = self._list(folder)
+                path = os.path.join(folder.path, file.name) if file else ""
+                size = self.disk.status(path).st_size if file else 0
+            except NotADirectoryError:
+                continue
+            except OSError as error:
+                if not folder.owned or str(error.filename).lower().endswith("skill.md"):
+                    self.findings.append(_unreadable(folder.path, error))
+                continue
+            if file:
+                real = os.path.join(folder.real, file.name)
+                yield SkillFolder(folder, path, _real(real) if file.is_symlink() else real)
+            # A stray or empty SKILL.md does not make a skill of the folder around other skills.
+            if not (file and size and file.is_file()):
+                self._open(folder, entries)
+            elif folder.parts or place.plugin:
+                insides.append((folder._replace(late=True, owned=True), entries))
+            else:
+                self._open(folder._replace(owned=place.kind not in ("project", "home")), entries)
+
+    def _list(self, folder: Folder) -> tuple[Entries, os.DirEntry[str] | None]:
+        """Its entries and its SKILL.md. However many links lead to it, it is listed once."""
+        if folder.real not in self._listed:
+            entries = self.disk.entries(folder.path)
+            self._listed[folder.real] = entries, skill_file(entries)
+        return self._listed[folder.real]
+
+    def _open(self, folder: Folder, entries: Entries) -> None:
+        """Queue the subfolders that may hold skills."""
+        if folder.real in self.opened or self._count > MAX_FOLDERS:
+            return
+        if len(folder.parts) < MAX_DEPTH:
+            self.opened.add(folder.real)
+        children = []
+        for entry in sorted(entries, key=lambda entry: entry.is_symlink()):
+            if not (entry.is_symlink() or entry.is_dir()):
+                if not folder.owned:
+                    self.plain_files.append(entry.path)
+            elif entry.name.lower() == "skill.md" and not os.path.isdir(entry.path):
+                continue
+            elif reason := self._reason_to_pass(folder, entry):
+                self.passed_over.append((entry.path, reason))
+            else:
+                children.append(entry)
+        self._count += len(children)
+        if self._count > MAX_FOLDERS:
             cause = f"over the limit of {MAX_FOLDERS:,} folders; the rest was not searched"
             fix = "Name the folder that holds the skills, not one far above it."
-            findings.append(Finding("error", "skipped", place.folder, cause, fix))
-            return
-        for is_link, name in children:
-            child = os.path.join(folder, name)
-            real_child = os.path.realpath(child) if is_link else os.path.join(real, name)
-            queue.append((child, real_child, (*parts, name)))
+            self.findings.append(Finding("error", "skipped", self.place.folder, cause, fix))
+        else:
+            self._queue.extend(self._child(folder, entry) for entry in children)
+
+    def _reason_to_pass(self, parent: Folder, entry: os.DirEntry[str]) -> Reason | None:
+        name = entry.name
+        if name in TOOL_FOLDERS:
+            return Reason.TOOL
+        if len(parent.parts) == MAX_DEPTH:
+            return Reason.DEEP
+        if parent.parts and is_agent_folder(parent.parts[-1]) and not _is_skills_folder(name):
+            return Reason.HIDDEN
+        if name[0] == "." and name not in SHELVES and not self._has_agent_skills(entry):
+            return Reason.HIDDEN
+        if parent.late and parent.owned:
+            if _holds_samples(parent, name):
+                return Reason.SAMPLE
+            # A skill's link may lead anywhere, so only one that plainly gives skills is followed.
+            if entry.is_symlink() and not _is_skills_folder(name):
+                to_skill = self.disk.exists(os.path.join(entry.path, "SKILL.md"))
+                return None if to_skill else Reason.LINK
+        return None
+
+    def _has_agent_skills(self, entry: os.DirEntry[str]) -> bool:
+        inside = self.disk.names(entry.path) if is_agent_folder(entry.name) else []
+        return any(map(_is_skills_folder, inside))
+
+    def _child(self, parent: Folder, entry: os.DirEntry[str]) -> Folder:
+        real = os.path.join(parent.real, entry.name)
+        return Folder(
+            os.path.join(parent.path, entry.name),
+            _real(real) if self.disk.leads_elsewhere(entry) else real,
+            (*parent.parts, entry.name),
+            parent.late,
+            parent.owned,
+            parent.sample or _holds_samples(parent, entry.name),
+        )
 
 
-def _skill_file(folder: str, disk: Disk) -> tuple[str, os.stat_result | None]:
-    path = os.path.join(folder, "SKILL.md")
-    try:
-        return path, disk.status(path)
-    except FileNotFoundError:
-        names = [entry.name for entry in disk.entries(folder) if entry.name.lower() == "skill.md"]
-    if not names:
-        return path, None
-    path = os.path.join(folder, names[0])
-    return path, disk.status(path)
+def walks(places: list[Place], disk: Disk) -> Iterator[Walk]:
+    """One for each place. A whole repository's leaves out the skills folder that came before."""
+    opened: dict[str, set[str]] = {}
+    for place in places:
+        walk = Walk(place, disk, set(opened.get(place.group, ())) if _is_whole(place) else set())
+        yield walk
+        if place.group:
+            opened.setdefault(place.group, set()).update(walk.opened)
+
+
+def _is_whole(place: Place) -> bool:
+    return place.late and (place.kind == "library" or place.folder == place.plugin)
+
+
+def skill_file(entries: Entries) -> os.DirEntry[str] | None:
+    """SKILL.md, else that name in another letter case."""
+    files = [entry for entry in entries if entry.name.lower() == "skill.md"]
+    return min(files, key=lambda entry: entry.name != "SKILL.md", default=None)
+
+
+def is_agent_folder(name: str) -> bool:
+    """Whether it may be one such as .claude or .cursor. New agents come too fast for a list."""
+    return name[0] == "." and name not in SHELVES and not re.search(DISCARDED, name.lower())
+
+
+def is_for_own_files(name: str) -> bool:
+    return name.lower().strip("_").removesuffix("s") in OWN_FILES
+
+
+def _is_skills_folder(name: str) -> bool:
+    return name in ("skills", "skill") or name.startswith("skills-")
+
+
+def _holds_samples(parent: Folder, name: str) -> bool:
+    above = os.path.basename(parent.path)
+    if parent.owned:  # Directly in a skills folder, `docs` or `test` is a skill's name.
+        return is_for_own_files(name) and not _is_skills_folder(above)
+    return bool(parent.parts) and above.strip("_") in ("test", "tests") and name == "fixtures"
+
+
+def _real(path: str) -> str:
+    """Python would follow a chain of links further than the system does, until its stack ends."""
+    return os.path.realpath(path) if os.path.exists(path) else path
 
 
 def _unreadable(folder: str, error: OSError) -> Finding:

@@ -23,8 +23,8 @@ def valid_name(name: str) -> bool:
 
 def where_roo_looks(skill: Skill) -> bool:
     place = skill.place
-    parent = os.path.basename(os.path.dirname(place.folder))
-    return place.kind in ("project", "home") and parent in (".roo", ".agents")
+    agent = place.key.removeprefix("~/").partition("/")[0]
+    return place.kind in ("project", "home") and agent in (".roo", ".agents")
 
 
 def refusal(skill: Skill) -> tuple[int, str] | None:

@@ -19,6 +19,8 @@ class Place(NamedTuple):
     key: str  # the folder, spelt the same on every machine
     personal: bool = False  # on this machine only, so not for a team's index
     plugin: str = ""  # a plugin's own folder; its skills are called label:name
+    group: str = ""  # the same for the folders of one glob, library or plugin, which rank alike
+    late: bool = False  # the first release did not search it, so its skills are named last
 
 
 class Facts(NamedTuple):
@@ -47,6 +49,10 @@ class Skill(NamedTuple):
     path: str  # of its SKILL.md
     real_folder: str  # with links resolved
     facts: Facts
+    first_name: str = ""  # its plain name in the first release, unless that did not find it
+    rival: str = ""  # the real folder of another skill, which its name read in that release
+    copy_of: str = ""  # the path of the skill that is listed in its place
+    sample: bool = False  # a template or a test's fixture
     shadowed_by: str = ""  # the skill that has its plain name
     overridden: bool = False  # that skill is in an earlier place, and stands in for it
     hidden_by: str = ""  # the file and the pattern that hide it
@@ -55,7 +61,7 @@ class Skill(NamedTuple):
     @property
     def identity(self) -> str:
         """Unlike the name, this does not change when other skills come and go."""
-        return "/".join([self.place.key, *self.parts])
+        return composed("/".join([self.place.key, *self.parts]))
 
     @property
     def title(self) -> str:
@@ -74,14 +80,19 @@ class Skill(NamedTuple):
         return folder_name(self.place, self.parts)
 
     @property
+    def listed(self) -> bool:
+        """Otherwise it can only be read, by its exact name."""
+        return not (self.copy_of or self.sample)
+
+    @property
     def offered(self) -> bool:
         """Whether it is in the index and in search, and has an attachment."""
-        return not (self.facts.manual or self.overridden or self.hidden_by)
+        return self.listed and not (self.facts.manual or self.overridden or self.hidden_by)
 
     @property
     def category(self) -> str:
         """The category to show it under, fit for a heading."""
-        parents = [part for part in self.parts[:-1] if part != "skills"]
+        parents = [part for part in self.parts[:-1] if part != "skills" and part[0] != "."]
         plugin = self.place.label if self.place.plugin else ""
         name = self.facts.category or (parents[-1] if parents else plugin)
         if not name:
@@ -105,3 +116,17 @@ class Skill(NamedTuple):
 
 def folder_name(place: Place, parts: tuple[str, ...]) -> str:
     return one_line(parts[-1] if parts else os.path.basename(place.folder)) or "_"
+
+
+def composed(name: str) -> str:
+    """macOS stores é or デ as a letter and a mark, and people type them as one character."""
+    if name.isascii():
+        return name
+    from unicodedata import normalize
+
+    return normalize("NFC", name)
+
+
+def loose(name: str) -> str:
+    """A name as it is compared when no skill has it exactly."""
+    return "-".join(composed(name).casefold().replace("_", " ").split()).strip('/"')

@@ -1,0 +1,101 @@
+"""Look where the walk does not, to say why a SKILL.md there is not offered. Nothing is cached."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from ..support.errors import BadFile, Finding
+from ..support.files import read_text
+from .catalogue import Catalogue
+from .disk import Disk
+from .walk import MAX_DEPTH, MAX_FOLDERS, Reason, walks
+
+MAX_LINK_BYTES = 1000
+_MOVE = "If it is meant as a skill, move it into a skills folder, or link to it from one."
+_CAUSES = {
+    Reason.TOOL: "not offered: it lies in .git or node_modules",
+    Reason.HIDDEN: "not offered: it lies in a hidden folder that is not an agent's skills folder",
+    Reason.SAMPLE: "not offered: it lies among templates, fixtures or a skill's own files",
+    Reason.LINK: "not offered: it lies behind a link inside a skill",
+    Reason.DEEP: f"not offered: it lies more than {MAX_DEPTH} folders down",
+}
+
+
+def passed_over(catalogue: Catalogue) -> Iterator[Finding]:
+    known = {skill.real_folder for skill in catalogue.scan.found}
+    searched: set[str] = set()
+    for walk in walks(catalogue.places, Disk()):
+        folders = {at.folder.real for at in walk.skills()}
+        searched |= folders | walk.opened
+        top = walk.place.folder
+        for path in (os.path.dirname(top), top, *walk.plain_files):
+            if target := _link_target(path):
+                yield _link_as_text(path, os.path.realpath(target), catalogue)
+        for path, reason in _skill_files(walk.passed_over, searched):
+            if not path:
+                cause = f"only {MAX_FOLDERS:,} of the folders passed over here were examined"
+                yield Finding("note", "passed-over", top, cause, _MOVE)
+            elif os.path.realpath(os.path.dirname(path)) not in known:
+                yield Finding("note", "passed-over", path, _CAUSES[reason], _MOVE)
+
+
+def sample(path: str) -> Finding:
+    return Finding("note", "passed-over", path, _CAUSES[Reason.SAMPLE], _MOVE)
+
+
+def stands_for(path: str, name: str) -> bool:
+    """Whether `path` should have been a link to a folder that has a skill of that name."""
+    target = _link_target(path)
+    return bool(target) and any(
+        os.path.isfile(os.path.join(target, inner, name, "SKILL.md")) for inner in ("", "skills")
+    )
+
+
+def _skill_files(
+    tops: list[tuple[str, Reason]], searched: set[str]
+) -> Iterator[tuple[str, Reason]]:
+    """Each SKILL.md under those folders, shallowest first; then "" if the limit was reached."""
+    queue = list(tops)
+    for number, (folder, reason) in enumerate(queue):
+        if number == MAX_FOLDERS:
+            yield "", reason
+            return
+        if not os.path.isdir(folder) or (real := os.path.realpath(folder)) in searched:
+            continue
+        searched.add(real)
+        try:
+            entries = Disk().entries(folder)
+        except OSError:
+            continue
+        for entry in entries:
+            if entry.name.lower() == "skill.md":
+                yield entry.path, reason
+            if entry.is_symlink() or entry.is_dir():
+                queue.append((entry.path, reason))
+
+
+def _link_target(path: str) -> str:
+    """Where a file leads that holds only a folder's path, as git writes a link it cannot make."""
+    try:
+        if os.path.basename(path).lower() == "skill.md" or os.path.getsize(path) > MAX_LINK_BYTES:
+            return ""
+        text = read_text(path).strip()
+    except (OSError, BadFile):
+        return ""
+    if not text or not text.isprintable():
+        return ""
+    target = os.path.join(os.path.dirname(path), text)
+    is_path = text.startswith(("../", "./", "/", "~/")) and "." not in os.path.basename(path)[1:]
+    is_list = os.path.basename(path).startswith(".") and not text.startswith("..")  # .gitignore
+    is_link = os.path.isdir(target) or (is_path and not os.path.exists(target))
+    return target if is_link and not is_list else ""
+
+
+def _link_as_text(path: str, target: str, catalogue: Catalogue) -> Finding:
+    found_anyway = any(skill.real_folder == target for skill in catalogue.scan.found) or any(
+        os.path.realpath(place.folder) == target for place in catalogue.places
+    )
+    cause = "a link that git checked out as a text file, as it does when core.symlinks is false"
+    fix = "Clone again with `git clone -c core.symlinks=true`, or copy the real folder here."
+    return Finding("note" if found_anyway else "error", "skipped", path, cause, fix)
