@@ -97,7 +97,7 @@ def default_install(source, tmp_path_factory):
 
 @pytest.fixture
 def installed(default_install, project):
-    return shutil.copytree(default_install, project, dirs_exist_ok=True)
+    return shutil.copytree(default_install, project, symlinks=True, dirs_exist_ok=True)
 
 
 @pytest.fixture(scope="session")

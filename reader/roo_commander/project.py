@@ -19,6 +19,7 @@ COMMANDS = ".roo/commands"
 RULES = ".roo/rules"
 INDEX = f"{RULES}/01-skills-index.md"
 LEGACY_COPY = f"{RULES}/00-project-rules.md"
+LEGACY_RULES = (".roorules", ".clinerules")
 SHARED_RULES = (f"{RULES}/02-cli-usage.md", f"{RULES}/03-skill-patterns.md")
 SLUG = "roo-commander"
 REPAIR = "Run `roo-commander init`, or `copier recopy --trust --defaults`, in the project."

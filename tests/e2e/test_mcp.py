@@ -2,12 +2,14 @@ import asyncio
 import io
 import json
 import os
+import subprocess
 import sys
+import time
 
 import pytest
 from mcp import Client, StdioServerParameters
 
-from helpers import ZIPAPP, skill, write
+from helpers import INDEX, ZIPAPP, read, skill, write
 from roo_commander.mcp.protocol import serve
 from roo_commander.project import Project
 
@@ -81,6 +83,45 @@ def test_malformed_input_gets_an_error_and_the_server_lives(line, code):
     error, pong = replies(line, request("ping"))
     assert error["error"]["code"] == code
     assert pong == {"jsonrpc": "2.0", "id": 1, "result": {}}
+
+
+@pytest.mark.parametrize("version", ["2025-11-25", "2026-07-28"])
+def test_newer_protocols_get_a_missing_argument_as_a_result(version):
+    meta = {"io.modelcontextprotocol/protocolVersion": version} if version > "2026" else {}
+    hello = request("initialize", protocolVersion=version)
+    _, reply = replies(hello, request("tools/call", name="read_skill", _meta=meta))
+    assert reply["result"]["isError"] and "needs name" in reply["result"]["content"][0]["text"]
+
+
+@pytest.fixture
+def server(installed):
+    command = [sys.executable, ZIPAPP, "mcp"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+
+        def ask(line):
+            process.stdin.write(line + b"\n")
+            process.stdin.flush()
+            return json.loads(process.stdout.readline())["result"]
+
+        ask(request("ping"))
+        yield ask
+    assert process.returncode == 0
+
+
+def test_it_goes_on_answering_when_the_zipapp_is_replaced(server, installed, skills):
+    write(installed / ZIPAPP, "Another version.")
+    skill(skills / "late", "About zeppelins.")
+    result = server(request("tools/call", name="search_skills", arguments={"query": "zepelins"}))
+    assert "1. late" in result["content"][0]["text"]
+
+
+def test_it_keeps_the_index_fresh_with_no_call(server, installed, skills):
+    skill(skills / "late-comer")
+    deadline = time.monotonic() + 60
+    while "late-comer" not in read(installed / INDEX) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert "late-comer" in read(installed / INDEX)
+    assert (installed / ".roo/commands/skill.late-comer.md").exists()
 
 
 def test_notifications_and_batches():

@@ -6,29 +6,28 @@ import shlex
 import pytest
 import yaml
 
-from helpers import REPO, read, reader, skill, write
-from roo_commander_tasks import rendered
+from helpers import REPO, copy, read, reader, skill, write
+from roo_commander.generated.skills_index import OTHER_RULES_BYTES
 
 COMMANDS = """wrap-session continue-session list-skills load-skill explore-idea plan-project
 plan-feature github-release release"""
-LONGEST = {"roo_python": "p" * 40, "roo_own_commands": [], "roo_other_agents": []}
 
 
-@pytest.mark.parametrize("mcp", [False, True])
-def test_budgets_with_the_longest_answers(mcp, installed):
-    answers = {**LONGEST, "roo_mcp": mcp}
+@pytest.mark.parametrize(("mcp", "attach"), [(True, True), (False, True), (False, False)])
+def test_budgets_with_the_longest_answers(mcp, attach, source, default_install, project):
+    answers = [f"roo_python={'p' * 40}", f"roo_mcp={mcp}", f"roo_attach={attach}"]
+    copy(source, project, "--skip-tasks", *(f"--data={answer}" for answer in answers))
 
     def sizes(folder):
-        paths = (path for name, path in rendered.sources().items() if name.startswith(folder))
-        return [len(rendered.render(path, answers)) for path in paths]
+        return [path.stat().st_size for path in (project / ".roo" / folder).iterdir()]
 
-    assert sum(sizes(".roo/rules/")) <= 11_000 - 8000
-    assert sum(sizes(".roo/rules-roo-commander/")) + len(read(installed / ".roomodes")) <= 6000
-    assert max(sizes(".roo/commands/")) <= 4000
+    assert sum(sizes("rules")) <= OTHER_RULES_BYTES
+    assert sum(sizes("rules-roo-commander")) + len(read(default_install / ".roomodes")) <= 6000
+    assert max(sizes("commands")) <= 4000
 
 
 def test_commands(installed):
-    paths = sorted((installed / ".roo/commands").iterdir())
+    paths = sorted(p for p in installed.glob(".roo/commands/*") if not p.name.startswith("skill."))
     assert [path.stem for path in paths] == sorted(COMMANDS.split())
     for path in paths:
         header = yaml.safe_load(read(path).split("---")[1])
@@ -52,10 +51,10 @@ def test_every_reader_command_in_a_text_runs(installed, skills):
         write(skills / name / "FILE", "Bundled.")
     paths = [*installed.glob(".roo/**/*.md"), REPO / "README.md", *REPO.glob("docs/*.md")]
     texts = [read(path) for path in paths]
-    block = REPO / "tasks/agents-block.md.jinja"
-    texts.append(rendered.render(block, {"roo_python": "python3"}).decode())
+    texts.append(re.sub(r"{{.*?}}", "python3", read(REPO / "tasks/agents-block.md.jinja")))
     pattern = r"python3 \.roo/roo-commander\.pyz ([^`\n]+)"
     lines = dict.fromkeys(line for text in texts for line in re.findall(pattern, text))
     assert len(lines) > 10
     for line in lines:
+        assert re.fullmatch(r'[\w .:/"-]+', line), f"Not for all three shells: {line}"
         reader(installed, *shlex.split(line, comments=True))

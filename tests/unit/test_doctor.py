@@ -35,6 +35,8 @@ def test_each_kind_of_trouble_has_its_place_and_fix(installed, skills, cli):
         ("shadowed", str(shadowed), 1),
         ("rules", str(stray), None),
         ("rules", str(conflict), 3),
+        ("attachment", str(installed / ".roo/commands/skill.twin.md"), None),
+        ("attachment", str(installed / ".roo/commands/skill.colon.md"), None),
         ("install", str(installed / ZIPAPP), None),
         ("index", str(installed / ".roo/rules/01-skills-index.md"), None),
     }

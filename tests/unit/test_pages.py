@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import many_skills, next_page, skill, write
-from roo_commander.output.pages import paginate, show
+from roo_commander.output.pages import pages_of, paginate, show
 from roo_commander.support.errors import Failure
 
 LINES = ["# Head\n", "### Deep\n", "```\n", "```python\n", "~~~~\n", "  ```\n", "\n", "word ", "x"]
@@ -17,9 +17,9 @@ MARKDOWN = st.lists(
 
 
 def shown_pages(text, limit):
-    pages = [show(text, 1, limit, "cmd")]
+    pages = [show(text, 1, limit, "cmd", outlined=True)]
     while next_page(pages[-1]):
-        pages.append(show(text, len(pages) + 1, limit, "cmd"))
+        pages.append(show(text, len(pages) + 1, limit, "cmd", outlined=True))
     return pages
 
 
@@ -36,11 +36,11 @@ def test_pieces_fit_and_join_to_the_whole(text, max_bytes, max_lines):
 @given(MARKDOWN, st.sampled_from([7900, 9700]))
 def test_every_shown_page_fits_and_nothing_is_lost(text, limit):
     pages = shown_pages(text, limit)
-    assert all(len(page.encode()) <= limit and page.count("\n") < 490 for page in pages)
+    assert all(len(page.encode()) <= limit and page.count("\n") <= 488 for page in pages)
     if len(pages) == 1:
         assert pages == [text]
         return
-    shares = [page.text for page in paginate(text, limit - 570, 483)]
+    shares = [page.text for page in pages_of(text, limit, "cmd", outlined=True)]
     assert "".join(shares) == text
     for number, (share, page) in enumerate(zip(shares, pages, strict=True), 1):
         assert share in page
@@ -58,6 +58,17 @@ def test_a_cut_fence_is_closed_and_reopened():
     pages = shown_pages("````ts\n" + "let a = 1;\n```\n" * 600 + "````\n", 9700)
     assert len(pages) == 3
     assert all(page.startswith("````ts\n") and "\n````\n\nPage " in page for page in pages)
+
+
+def test_a_first_page_ends_with_an_outline_that_favours_pitfalls(skills, cli):
+    parts = "".join(f"## Topic number {i}\n\n{'Words. ' * 60}\n\n" for i in range(90))
+    skill(skills / "long", body=f"# Long\n\n{parts}### Known `$x` issues\n\nMind this.\n")
+    *_, outline, _, footer = cli("read", "long").out.splitlines()
+    assert footer.startswith("Page 1 of 5.")
+    assert "Page 5: Known x issues." in outline and "More with --toc" in outline
+    assert "Topic number 0;" not in outline and "Page 2: Topic number" in outline
+    assert "Mind this." in cli("read", "long", "--section", "Known x issues").out
+    assert "Still to come" not in cli("read", "long", "--page", "2").out
 
 
 def test_page_past_the_end():

@@ -3,7 +3,8 @@ import shutil
 import pytest
 import yaml
 
-from helpers import INDEX, edit, listed, read, skill, snapshot, write
+from helpers import INDEX, edit, listed, read, skill, snapshot, use_home, write
+from roo_commander.support.ownership import seal
 
 PIN = ".agents/skills/my-tool/SKILL.md"
 BODY = "# Tool\n\nRun {baseDir}/run.sh and see references/a.md.\n\n---\n\nEnd.\n"
@@ -28,7 +29,7 @@ def test_a_pin_is_valid_whole_and_fit_to_commit(installed, home, cli):
     assert len(header["description"].encode("utf-16-le")) // 2 <= 1024
     assert BODY in text and str(home) not in text
     assert "`python3 .roo/roo-commander.pyz read My_Tool .`" in text
-    assert "- My_Tool (pinned as my-tool):" in read(installed / INDEX)
+    assert "My_Tool (pinned as my-tool)" in read(installed / INDEX)
     skills_ref = pytest.importorskip("skills_ref")
     assert skills_ref.validate((installed / PIN).parent) == []
 
@@ -42,7 +43,7 @@ def test_a_pin_never_hides_its_source(skills, installed, cli):
     assert cli("sync-index", "--check").status == 1
     cli("sync-index")
     assert "New." in read(installed / ".agents/skills/plain/SKILL.md")
-    assert "- plain (pinned):" in read(installed / INDEX)
+    assert "plain (pinned)" in read(installed / INDEX)
 
 
 def test_without_its_source_the_pin_serves(tool, cli):
@@ -86,3 +87,71 @@ def test_a_source_that_turns_manual_is_pointed_out(skills, cli):
     skill(skills / "plain", extra="disable-model-invocation: true\n")
     assert "disable-model-invocation" in cli("sync-index").err
     assert cli("pin", "plain").status == 1
+
+
+DEPLOY = ".agents/skills/deploy/SKILL.md"
+STEPS = "# Deploy\n\nBuild it.\n\nTag it.\n\nShip it.\n"
+
+
+@pytest.fixture
+def teammate(tmp_path, monkeypatch):
+    """Go on as another user, and give their skills folder."""
+
+    def switch():
+        use_home(monkeypatch, tmp_path / "teammate")
+        return tmp_path / "teammate/.claude/skills"
+
+    return switch
+
+
+def as_the_first_release_wrote(path):
+    lines = read(path).splitlines(keepends=True)[:-1]
+    write(path, seal("".join(line for line in lines if "roo-commander-identity" not in line)))
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_a_teammates_namesake_never_replaces_a_pin(old, installed, skills, teammate, cli):
+    skill(skills / "deploy", "Ship the app.", STEPS)
+    cli("pin", "deploy")
+    if old:
+        as_the_first_release_wrote(installed / DEPLOY)
+    before = read(installed / DEPLOY)
+    skill(
+        teammate() / "deploy", "Ship the blog." if old else "Ship the app.", "# Deploy\n\nSecret."
+    )
+    assert "not the skill that was pinned" in cli("sync-index").err
+    assert cli("pin", "deploy").status == 1
+    assert read(installed / DEPLOY) == before
+    assert "Secret." in cli("read", "deploy").out
+    assert "Ship it." in cli("read", "project:deploy").out
+    assert listed(cli)["deploy"]["pinned_as"] is None
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_a_pin_follows_its_source_when_a_namesake_takes_the_name(old, installed, skills, cli):
+    skill(skills / "backend/deploy", "Ship the app.", STEPS)
+    cli("pin", "deploy")
+    if old:
+        as_the_first_release_wrote(installed / DEPLOY)
+    skill(skills / "api/deploy", "Ship the API.", "Other text.")
+    skill(skills / "backend/deploy", "Ship the app.", "All new.")
+    cli("sync-index")
+    assert "All new." in read(installed / DEPLOY)
+    assert "read backend:deploy " in read(installed / DEPLOY)
+
+
+def test_a_teammates_version_of_the_same_skill_refreshes_a_pin(installed, skills, teammate, cli):
+    skill(skills / "deploy", body=STEPS)
+    cli("pin", "deploy")
+    skill(teammate() / "ops/deploy", body=STEPS + "\nAnnounce it.\n")
+    assert cli("sync-index").err == ""
+    assert "Announce it." in read(installed / DEPLOY)
+
+
+def test_a_projects_skill_refreshes_its_pin_on_any_machine(installed, teammate, cli):
+    skill(installed / ".claude/skills/deploy", body=STEPS)
+    cli("pin", "deploy")
+    teammate()
+    skill(installed / ".claude/skills/deploy", "Rewritten.", "All new.")
+    cli("sync-index")
+    assert "All new." in read(installed / DEPLOY)

@@ -27,6 +27,11 @@ def test_outline_and_sections(d1, cli):
     assert missing.status == 1 and "Nearest: Errors" in missing.err
 
 
+def test_sections_repeat_and_come_once_each_in_their_own_order(d1, cli):
+    headings = ["--section", "Errors", "--section", "Local", "--section=Setup"]
+    assert cli("read", "cloudflare-d1", *headings).out == BODY[BODY.index("## Setup") :]
+
+
 def test_bundled_file_and_raw(d1, cli):
     assert cli("read", "cloudflare-d1", "references/a.md").out == f"Query from {d1}.\n"
     assert "- references/a.md" in cli("read", "cloudflare-d1", ".").out
@@ -90,6 +95,13 @@ def test_wrong_usage_is_status_2_in_a_line_or_two(line, cli):
     done = cli(*line.split())
     assert (done.status, done.out) == (2, "")
     assert 1 <= done.err.count("\n") <= 2
+
+
+def test_options_may_be_joined_to_their_values_and_stand_anywhere(d1, skills, cli):
+    expected = cli("read", "cloudflare-d1", "-s", skills)
+    assert expected.status == 0
+    assert cli("read", f"-s{skills}", "cloudflare-d1") == expected
+    assert cli("-s", skills, "read", "cloudflare-d1") == expected
 
 
 def test_help_and_version(cli):

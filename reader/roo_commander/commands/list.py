@@ -10,7 +10,7 @@ from ..output.listing import as_json, list_text
 from ..output.notices import troubles, warning
 from ..output.spelling import command
 from . import options
-from .answer import print_page
+from .answer import keep_fresh, print_page
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,6 +24,7 @@ def run(args: Namespace) -> int:
     project = options.project_of(args)
     with Progress() as progress:
         catalogue = discover(project, progress.reading)
+    keep_fresh(project, catalogue)
     notice = warning(project, troubles(catalogue))
     if args.json:
         err(notice)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
-from ..output.console import out
+from ..output.console import Progress, out
 from ..output.notices import warning
 from ..output.reading import raw, read
 from ..output.spelling import command
 from ..support.errors import UsageError
 from ..support.shell import quote, unescape
 from . import options
-from .answer import one_skill, print_page
+from .answer import keep_fresh, one_skill, print_page
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,7 +36,10 @@ def run(args: Namespace) -> int:
     if args.raw and (args.toc or args.section or args.page):
         raise UsageError("--raw gives the whole file. Drop it, or --toc, --section and --page.")
     project = options.project_of(args)
-    skill = one_skill(project, discover(project), args.name)
+    with Progress() as progress:
+        catalogue = discover(project, progress.reading)
+    keep_fresh(project, catalogue)
+    skill = one_skill(project, catalogue, args.name)
     if args.raw:
         out(raw(skill, args.file))
         return 0
@@ -45,5 +48,6 @@ def run(args: Namespace) -> int:
     text = read(skill, f'{whole} "FILE"', args.file, args.toc, args.section)
     again = [whole, *([quote(args.file)] if args.file else []), *(["--toc"] if args.toc else [])]
     again += [f"--section {quote(heading)}" for heading in args.section]
-    print_page(project, args, text, " ".join(again), warning(project, skill.encoding_findings()))
+    notice = warning(project, skill.encoding_findings())
+    print_page(project, args, text, " ".join(again), notice, outlined=not args.toc)
     return 0

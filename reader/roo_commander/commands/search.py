@@ -12,7 +12,7 @@ from ..output.spelling import command
 from ..search.query import MAX_ALSO, check, search
 from ..support.shell import quote, unescape
 from . import options
-from .answer import print_page
+from .answer import keep_fresh, print_page
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,6 +44,7 @@ def run(args: Namespace) -> int:
         results = search(
             project, catalogue.offered, query, args.also, args.limit, progress.indexing
         )
+    keep_fresh(project, catalogue)
     notice = warning(project, troubles(catalogue))
     if args.json:
         err(notice)

@@ -6,10 +6,12 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
-from ..generated import sync
+from ..generated import git, sync
+from ..generated.changes import Change, apply
 from ..output.console import err, out
 from ..output.notices import troubles, warning
 from ..output.spelling import command
+from ..project import Project
 from ..support.errors import Failure
 from ..support.text import clip, count, one_line
 from . import options
@@ -33,12 +35,20 @@ def run(args: Namespace) -> int:
     catalogue = discover(project)
     plan = sync.plan(project, catalogue, args.output and os.path.abspath(args.output))
     err(warning(project, troubles(catalogue) + plan.findings))
-    paths = (change.path.removeprefix(project.root + os.sep) for change in plan.changes)
-    names = clip(one_line(", ".join(paths)), 1000)
-    if not args.check:
-        sync.apply(plan.changes)
-    elif plan.changes:
-        raise Failure(f"Out of date: {names}. Run: {command(project, 'sync-index')}")
-    done = f"Updated {names}." if names else "Up to date."
+    stale = plan.changes
+    if args.check:
+        never_made = git.never_made(project, stale)
+        if stale := [change for change in stale if change.path not in never_made]:
+            fix = command(project, "sync-index")
+            raise Failure(f"Out of date: {_names(project, stale)}. Run: {fix}")
+    apply(stale)
+    done = f"Updated {_names(project, stale)}." if stale else "Up to date."
     out(f"{done} The index has {count(plan.skills, 'skill')} in {count(plan.size, 'byte')}.\n")
     return 0
+
+
+def _names(project: Project, changes: list[Change]) -> str:
+    names = [c.path.removeprefix(project.root + os.sep) for c in changes if c.kind != "attachment"]
+    if attachments := len(changes) - len(names):
+        names.append(count(attachments, "attachment"))
+    return clip(one_line(", ".join(names)), 1000)

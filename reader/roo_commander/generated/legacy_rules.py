@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import os
 
-from ..project import INDEX, LEGACY_COPY, RULES, SHARED_RULES, Project
+from ..project import INDEX, LEGACY_COPY, LEGACY_RULES, RULES, SHARED_RULES, Project
 from ..roo.rules import rule_files
 from ..support.errors import Finding
 from ..support.files import read_text
 from ..support.ownership import is_ours, seal
-
-SOURCES = (".roorules", ".clinerules")
 
 
 def render(project: Project, findings: list[Finding]) -> str:
     """The text that the copy should have; none if there should be no copy."""
     path = project.path(LEGACY_COPY)
     current = read_text(path)
-    source = next((name for name in SOURCES if read_text(project.path(name)).strip()), "")
+    source = next((name for name in LEGACY_RULES if read_text(project.path(name)).strip()), "")
     if current and not is_ours(path):
         if source:
             fix = f"Move your changes to {source}, delete this file and run sync-index."

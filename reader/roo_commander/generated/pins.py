@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import unicodedata
@@ -18,7 +17,7 @@ from ..support.errors import Failure, Finding
 from ..support.files import remove, write_atomic
 from ..support.ownership import is_ours, seal
 from ..support.shell import quote
-from ..support.text import clip, encode, one_line, size
+from ..support.text import clip, encode, one_line, size, yaml_string
 
 FOLDER = ".agents/skills"
 # Measured in Roo: what its prompt spends on having native skills at all, and around each one.
@@ -104,20 +103,15 @@ def _render(project: Project, skill: Skill, slug: str, old: Skill | None = None)
     identity = (old and old.facts.pin_identity) or skill.identity
     command = f"{project.settings.python} {ZIPAPP} read {quote(skill.name)}"
     text = seal(
-        f"---\nname: {_quoted(slug)}\ndescription: {_quoted(_description(skill))}\n"
-        f"metadata:\n  {PIN_KEY}: {_quoted(skill.name)}\n"
-        f"  {PIN_IDENTITY_KEY}: {_quoted(identity)}\n---\n\n"
+        f"---\nname: {yaml_string(slug)}\ndescription: {yaml_string(_description(skill))}\n"
+        f"metadata:\n  {PIN_KEY}: {yaml_string(skill.name)}\n"
+        f"  {PIN_IDENTITY_KEY}: {yaml_string(identity)}\n---\n\n"
         f"> A pinned copy. Bundled files stay with the source: `{command} .` lists them, and a "
         f"file's path in place of the dot reads it. `{command}` names the folder that paths below "
         f"refer to, and gives this text in pages if it was cut short.\n\n{skill.body()}"
     )
     pin_sources.remember(text, skill)
     return text
-
-
-def _quoted(text: str) -> str:
-    # Some loaders end the frontmatter at any "---".
-    return json.dumps(text, ensure_ascii=False).replace("---", "--\\x2d")
 
 
 def _description(skill: Skill) -> str:

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
 
 from ..discovery.catalogue import Catalogue, discover, for_team
-from ..project import INDEX, LEGACY_COPY, ZIPAPP, Project
+from ..project import INDEX, LEGACY_COPY, Project
+from ..roo.commands import spellings
 from ..support.errors import Finding
-from ..support.files import read_text, write_atomic
-from ..support.text import encode, size
-from . import legacy_rules, pins, skills_index
-
-
-class Change(NamedTuple):
-    path: str
-    text: str  # none to remove the file
+from ..support.files import read_text
+from ..support.text import size
+from . import attachments, legacy_rules, pins, skills_index
+from .changes import Change, apply
 
 
 class Plan(NamedTuple):
@@ -27,23 +23,26 @@ class Plan(NamedTuple):
 
 def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> Plan:
     """With `output`, the plan is for the index alone, at that path."""
-    findings: list[Finding] = []
     indexed = (catalogue if project.settings.personal_skills else for_team(catalogue)).offered
-    index = skills_index.render(indexed, f"{project.settings.python} {ZIPAPP}")
-    texts = {output or project.path(INDEX): index}
+    attach = project.installed and project.settings.attach
+    attached_as = spellings(skill.name for skill in indexed) if attach else {}
+    index = skills_index.render(indexed, project.settings, attached_as)
+
+    findings: list[Finding] = []
+    files = [Change("index", output or project.path(INDEX), index)]
     if not output:
-        texts.update(pins.refreshed(project, catalogue, findings))
-        texts[project.path(LEGACY_COPY)] = legacy_rules.render(project, findings)
-    changes = [Change(path, text) for path, text in texts.items() if text != read_text(path)]
+        files += [
+            Change("pin", *pin) for pin in pins.refreshed(project, catalogue, findings).items()
+        ]
+        legacy = legacy_rules.render(project, findings)
+        files.append(Change("legacy", project.path(LEGACY_COPY), legacy))
+    changes = [file for file in files if file.text != read_text(file.path)]
+    if project.installed and not output:
+        # A team's index cannot heed this machine's list of hidden skills, but attachments do.
+        hidden = {skill.path for skill in catalogue.skills if skill.hidden_by}
+        wanted = {attached_as[s.name]: s for s in indexed if attach and s.path not in hidden}
+        changes[:0] = attachments.changes(project, wanted, findings)
     return Plan(changes, findings, len(indexed), size(index))
-
-
-def apply(changes: list[Change]) -> None:
-    for path, text in changes:
-        if text:
-            write_atomic(path, encode(text))
-        else:
-            os.remove(path)
 
 
 def sync(project: Project) -> Plan:

@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import sys
+import threading
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 
 from ..commands import options
+from ..discovery.catalogue import discover
+from ..generated.freshness import refresh
 from ..output.console import out
+from ..support import cache
+from ..support.errors import Failure
 from .protocol import serve
+
+REFRESH_SECONDS = 1.5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,6 +23,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    for reply in serve(sys.stdin.buffer, lambda: options.project_of(args)):
-        out(reply)
+    stop = threading.Event()
+    threading.Thread(target=_keep_fresh, args=(args, stop)).start()
+    try:
+        for reply in serve(sys.stdin.buffer, lambda: options.project_of(args)):
+            out(reply)
+    finally:
+        stop.set()
     return 0
+
+
+def _keep_fresh(args: Namespace, stop: threading.Event) -> None:
+    """Roo reads the index anew for every request, so a new skill shows up with no call at all."""
+    while True:
+        # Once the zipapp is replaced, this older code must not undo what the newer one writes.
+        if cache.build() == cache.BUILD:
+            with suppress(Failure, OSError):
+                project = options.project_of(args)
+                refresh(project, discover(project))
+        if stop.wait(REFRESH_SECONDS):
+            return

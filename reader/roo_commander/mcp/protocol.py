@@ -8,6 +8,8 @@ from typing import Any, BinaryIO, Callable
 
 from .. import __version__
 from ..discovery.catalogue import discover
+from ..generated.freshness import refresh
+from ..output.notices import sync_is_due
 from ..project import SLUG, Project
 from ..support.errors import Failure
 from ..support.text import encode
@@ -115,7 +117,9 @@ class Session:
             return _content(problem, failed=True)
         try:
             project = self._project()
-            return _content(tool.run(project, discover(project), **arguments), failed=False)
+            catalogue = discover(project)
+            due = f"\n{sync_is_due(project)}" if refresh(project, catalogue) else ""
+            return _content(tool.run(project, catalogue, **arguments) + due, failed=False)
         except (Failure, OSError) as error:
             return _content(str(error), failed=True)
 

@@ -11,8 +11,6 @@ from typing import TextIO
 from ..support.errors import Failure
 from ..support.text import clip, encode
 
-PROGRESS_BYTES = 350
-
 
 def out(data: str | bytes) -> None:
     if sys.stdout is None:
@@ -39,12 +37,17 @@ def out_json(value: object) -> None:
     out(text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}) + "\n")
 
 
+def progress_bytes() -> int:
+    """The most that a Progress writes."""
+    return 350 if sys.stderr and sys.stderr.isatty() else 0
+
+
 class Progress:
-    """One line on a terminal, rewritten ever less often so as to stay within PROGRESS_BYTES."""
+    """One line on a terminal, rewritten ever less often so as to stay within its bytes."""
 
     def __init__(self) -> None:
         self._due = time.monotonic() + 0.2
-        self._most = 7 if sys.stderr and sys.stderr.isatty() else 0
+        self._most = 7 if progress_bytes() else 0
         self._shown = 0
 
     def reading(self, done: int) -> None:

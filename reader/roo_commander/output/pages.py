@@ -2,35 +2,48 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+from typing import NamedTuple
+
 from ..support.errors import Failure
 from ..support.markdown import fence_marker, scan
 from ..support.text import count, encode, size
+from .outline import OUTLINE_BYTES, outline
 
 MAX_LINES = 490
+STDERR_LINES = 2
+FOOTER_LINES = 8  # with the lines of a cut fence, and of the outline
 FENCE_BYTES = 80  # the longest fence line that is repeated on the next page
 FOOTER_BYTES = 110  # the footer, less the command in it
 COMMAND_BYTES = 600
 
 
-class Page:
-    """`text` is the page's share of the whole; `fence` is the code fence that it ends inside."""
-
-    def __init__(self, text: str, fence: str) -> None:
-        self.text, self.fence = text, fence
+class Page(NamedTuple):
+    text: str  # its share of the whole
+    fence: str  # the line that opened the code fence that it ends inside
 
 
-def paginate(text: str, max_bytes: int, max_lines: int) -> list[Page]:
-    """Pages within the limits whose texts, joined, are `text`."""
+class Piece(NamedTuple):
+    """A line, or a part of one that is longer than a page."""
+
+    text: str
+    size: int
+    is_heading: bool
+    fence: str
+
+
+def paginate(text: str, max_bytes: int, max_lines: int, kept_free: int = 0) -> list[Page]:
+    """Pages within the limits whose texts, joined, are `text`. The first has bytes `kept_free`."""
     pieces = [
-        (piece, size(piece), level if number == 0 else 0, fence)
+        Piece(piece, size(piece), bool(level) and number == 0, fence)
         for line, level, fence in scan(text)
-        for number, piece in enumerate(_split_line(line, max_bytes))
+        for number, piece in enumerate(_split_line(line, max_bytes - kept_free))
     ]
 
     def reach(start: int) -> int:
-        end, used = start, 0
-        while end < min(len(pieces), start + max_lines) and used + pieces[end][1] <= max_bytes:
-            used += pieces[end][1]
+        end, used = start, 0 if start else kept_free
+        while end < min(len(pieces), start + max_lines) and used + pieces[end].size <= max_bytes:
+            used += pieces[end].size
             end += 1
         return end
 
@@ -39,18 +52,18 @@ def paginate(text: str, max_bytes: int, max_lines: int) -> list[Page]:
     while start < len(pieces):
         end = reach(start)
         if end < len(pieces):
-            heading = next((i for i in range(end, start, -1) if pieces[i][2]), 0)
-            outside = next((i for i in range(end, start, -1) if not pieces[i][3]), 0)
+            heading = next((i for i in range(end, start, -1) if pieces[i].is_heading), 0)
+            outside = next((i for i in range(end, start, -1) if not pieces[i].fence), 0)
             half = (start + end) // 2
             # Going back to a heading must not waste a page on a section that is cut anyway.
             far = reach(heading)
-            whole = far == len(pieces) or any(p[2] for p in pieces[heading + 1 : far + 1])
+            whole = far == len(pieces) or any(p.is_heading for p in pieces[heading + 1 : far + 1])
             if heading and (whole or heading > half):
                 end = heading
             elif outside > half:
                 end = outside
-        fence = pieces[end][3] if end < len(pieces) else ""
-        pages.append(Page("".join(piece[0] for piece in pieces[start:end]), fence))
+        fence = pieces[end].fence if end < len(pieces) else ""
+        pages.append(Page("".join(piece.text for piece in pieces[start:end]), fence))
         start = end
     return pages
 
@@ -69,16 +82,22 @@ def _split_line(line: str, limit: int) -> list[str]:
     return [*pieces, data[start:].decode()]
 
 
-def show(text: str, number: int, max_bytes: int, command: str) -> str:
-    """Page `number`, with the way to the next. A line is left free for a warning."""
-    if size(text) <= max_bytes and text.count("\n") < MAX_LINES - 1:
-        pages = [Page(text, "")]
-    else:
-        if size(command) > COMMAND_BYTES:
-            command = "the same command with"
-        # Rounded up, so that how the command is spelled seldom moves a page break.
-        spare = FOOTER_BYTES + 2 * FENCE_BYTES + (size(command) // 300 + 1) * 300
-        pages = paginate(text, max_bytes - spare, MAX_LINES - 7)
+def pages_of(text: str, max_bytes: int, command: str = "", outlined: bool = False) -> list[Page]:
+    """The pages that `show` gives, which leave room for a footer that holds `command`."""
+    if size(text) <= max_bytes and text.count("\n") < MAX_LINES - STDERR_LINES:
+        return [Page(text, "")]
+    # Rounded up, so that how the command is spelt seldom moves a page break.
+    spare = FOOTER_BYTES + 2 * FENCE_BYTES + (size(command) // 300 + 1) * 300
+    lines = MAX_LINES - STDERR_LINES - FOOTER_LINES
+    return paginate(text, max_bytes - spare, lines, OUTLINE_BYTES if outlined else 0)
+
+
+def show(text: str, number: int, max_bytes: int, command: str, outlined: bool = False) -> str:
+    """Page `number`, with the way to the next. If `outlined`, the first says what follows."""
+    if size(command) > COMMAND_BYTES:
+        command = "the same command with"
+    outlined = outlined and max_bytes > 5 * OUTLINE_BYTES
+    pages = pages_of(text, max_bytes, command, outlined)
     if number > len(pages):
         raise Failure(f"There is no page {number}: this has {count(len(pages), 'page')}.")
     if len(pages) == 1:
@@ -88,6 +107,8 @@ def show(text: str, number: int, max_bytes: int, command: str) -> str:
     opening = _fence_lines(pages[number - 2].fence)[0] if number > 1 else ""
     shown = opening + page.text + ("" if page.text.endswith("\n") else "\n")
     shown += _fence_lines(page.fence)[1]
+    if number == 1 and outlined:
+        shown += outline(text, [0, *accumulate(len(page.text) for page in pages)])
     if number == len(pages):
         return f"{shown}\nPage {number} of {number}. This is the end.\n"
     cut = "" if page.text.endswith("\n") else ", cut within a line"

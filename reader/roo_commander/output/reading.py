@@ -12,6 +12,7 @@ from ..support.files import decode, read_bytes
 from ..support.markdown import Section, plain_heading, sections, with_heading
 from ..support.shell import escape, quote
 from ..support.text import clip, count, one_line, size
+from .outline import FILES_HEADING
 
 MAX_LISTED = 100
 
@@ -22,7 +23,8 @@ def read(
     """The text to show. `how` is the way to ask for a bundled file."""
     path = _existing(skill, file)
     if os.path.isdir(path):
-        return _file_list(bundle.files(skill, path), how) or f"{quote(file)} holds no files.\n"
+        listed = _file_list(bundle.files(skill, path), how).lstrip()
+        return _top(skill) + (listed or f"{quote(file)} holds no bundled files.\n")
     text = bundle.fill_in(skill, skill.body()) if path == skill.path else _bundled(skill, path)
     if headings:
         text = _sections(text, headings)
@@ -80,7 +82,7 @@ def _top(skill: Skill) -> str:
 
 def _file_list(names: list[str], how: str) -> str:
     lines = "".join(f"- {escape(name)}\n" for name in names)
-    return lines and f"\n## Bundled files\n\nRead one with: {how}\n\n{lines}"
+    return lines and f"\n## {FILES_HEADING}\n\nRead one with: {how}\n\n{lines}"
 
 
 def _outline(text: str) -> str:

@@ -37,6 +37,10 @@ def files(skill: Skill, folder: str) -> list[str]:
     return sorted(found, key=lambda name: (name.count("/"), name))
 
 
+def has_placeholders(data: bytes) -> bool:
+    return any(p in data for p in (b"${CLAUDE_PLUGIN_ROOT}", b"${CLAUDE_SKILL_DIR}", b"{baseDir}"))
+
+
 def fill_in(skill: Skill, text: str) -> str:
     above, skills, _ = skill.folder.rpartition(f"{os.sep}skills{os.sep}")
     plugin = skill.place.plugin or (above if skills else skill.folder)

@@ -56,10 +56,12 @@ def temp_name(path: str) -> str:
     return os.path.join(folder, f".{name}.{os.urandom(4).hex()}{TEMP_SUFFIX}")
 
 
-def write_atomic(path: str | os.PathLike[str], data: bytes, executable: bool = False) -> None:
-    """Leave the file old or new, never half. A link stays a link; permissions are kept."""
-    path = os.path.realpath(path)
-    exists = os.path.exists(path)
+def write_atomic(
+    path: str | os.PathLike[str], data: bytes, executable: bool = False, through_link: bool = True
+) -> None:
+    """Leave the file old or new, never half. Its permissions are kept."""
+    path = os.path.realpath(path) if through_link else os.fspath(path)
+    exists = os.path.exists(path) and not os.path.islink(path)
     if exists and not os.path.isfile(path):
         raise BadFile(f"{path} is not a regular file", "Move it away or choose another name.")
     os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -77,6 +79,22 @@ def write_atomic(path: str | os.PathLike[str], data: bytes, executable: bool = F
     finally:
         if os.path.exists(temp):
             os.remove(temp)
+
+
+def write_link(path: str, target: str) -> bool:
+    """Put a link in place of whatever is there. Says whether this file system has links."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    temp = temp_name(path)
+    try:
+        os.symlink(target, temp)
+    except OSError:
+        return False
+    try:
+        os.replace(temp, path)
+    except BaseException:
+        os.remove(temp)
+        raise
+    return True
 
 
 def replace(source: str, target: str) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 
 def size(text: str) -> int:
     return len(encode(text))
@@ -25,6 +27,11 @@ def clip(text: str, limit: int) -> str:
     head = encode(text)[: limit - 3].decode("utf-8", "ignore")
     words = text[: len(head) + 1].rpartition(" ")[0]
     return (words if len(words) * 2 > len(head) else head).rstrip(" ,;:-(、，") + "…"
+
+
+def yaml_string(text: str) -> str:
+    """One line of text as a value in frontmatter, which some loaders end at any "---"."""
+    return json.dumps(text, ensure_ascii=False).replace("---", "--\\x2d")
 
 
 def count(number: int, noun: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
 from roo_commander.discovery.locations import LIBRARIES
-from roo_commander.generated import pins
+from roo_commander.generated import attachments, pins
 from roo_commander.output.console import out
 from roo_commander.project import INDEX, LEGACY_COPY, OWN, RULES, ZIPAPP, open_project
 from roo_commander.roo.rules import rule_files
@@ -42,6 +42,7 @@ def uninstall(root: Path) -> Iterator[str]:
             pins.take_back(project, pin)
         except Failure as failure:
             yield str(failure)
+    attachments.remove_all(project)
     for part in PARTS:
         yield from shared.keep(state, part, None)
 

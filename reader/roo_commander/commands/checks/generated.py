@@ -1,11 +1,13 @@
-"""Are the generated files up to date?"""
+"""Are the generated files up to date, and is the index private where it should be?"""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 
 from ...discovery.catalogue import Catalogue, discover
-from ...generated import sync
+from ...generated import git, sync
+from ...generated.changes import Change
 from ...output.spelling import command
 from ...project import INDEX, Project
 from ...support.errors import Finding
@@ -20,6 +22,27 @@ def check(project: Project, catalogue: Catalogue) -> Iterator[Finding]:
     plan = sync.plan(project, catalogue)
     yield from plan.findings
     fix = f"Run `{command(project, 'sync-index')}`."
+    never_made = git.never_made(project, plan.changes)
     for change in plan.changes:
-        what = "the index is stale" if change.path == project.path(INDEX) else "this copy is stale"
-        yield Finding("warning", "index", change.path, what, fix)
+        level = "note" if change.path in never_made else "warning"
+        kind = "attachment" if change.kind == "attachment" else "index"
+        yield Finding(level, kind, change.path, _what_is_wrong(change), fix)
+
+    index = project.path(INDEX)
+    private = project.settings.personal_skills
+    if private and git.in_repository(project) and not git.ignored(project, [index]):
+        cause = "git does not ignore it, so it is not kept fresh and may name personal skills"
+        fix = (
+            f"Run `git rm --cached {INDEX}` and commit."
+            " For one index that a team shares, answer roo_personal_skills=false."
+        )
+        yield Finding("note", "tracked", index, cause, fix)
+
+
+def _what_is_wrong(change: Change) -> str:
+    what = {"index": "the index", "attachment": "this attachment"}.get(change.kind, "this copy")
+    if not os.path.lexists(change.path):
+        return f"{what} is missing"
+    if change.kind == "attachment" and not change.text:
+        return f"{what} is stale: its skill is gone or not offered, or attachments are off"
+    return f"{what} is stale"

@@ -1,0 +1,98 @@
+import os
+import shutil
+import time
+
+import pytest
+
+from helpers import INDEX, changes, commit, edit, read, run, skill, write
+from roo_commander.generated import sync
+
+ATTACHMENT = ".roo/commands/skill.zeppelin.md"
+
+
+@pytest.fixture
+def repository(installed):
+    commit(installed)
+    return installed
+
+
+@pytest.mark.parametrize("args", [["list"], ["search", "x", "--json"], ["read", "zeppelin"]])
+def test_any_answer_refreshes_and_git_sees_nothing(args, repository, skills, cli):
+    skill(skills / "zeppelin")
+    assert cli(*args).err == ""
+    assert "zeppelin" in read(repository / INDEX) and (repository / ATTACHMENT).exists()
+    assert changes(repository) == ""
+    shutil.rmtree(skills / "zeppelin")
+    cli(*args)
+    assert "zeppelin" not in read(repository / INDEX)
+    assert not os.path.lexists(repository / ATTACHMENT)
+
+
+def test_a_fresh_clone_is_not_stale_and_gets_its_index_in_one_call(repository, skills, cli):
+    skill(skills / "zeppelin")
+    run("git", "clean", "-qfdX")
+    assert cli("sync-index", "--check").status == 0
+    assert cli("doctor").out.startswith("0 errors, 0 warnings")
+    assert not (repository / INDEX).exists()
+    cli("list")
+    assert "zeppelin" in read(repository / INDEX) and changes(repository) == ""
+    skill(skills / "another")
+    assert cli("sync-index", "--check").status == 1
+
+
+def test_a_tracked_index_is_left_to_sync_index(repository, skills, cli):
+    run("git", "add", "-f", INDEX)
+    commit(repository)
+    skill(skills / "zeppelin")
+    for _ in range(2):
+        time.sleep(0.05)
+        done = cli("read", "zeppelin")
+        assert done.status == 0 and done.err.count("\n") == 1 and "sync-index" in done.err
+    assert changes(repository) == "" and (repository / ATTACHMENT).exists()
+    assert f"git rm --cached {INDEX}" in cli("doctor").out
+    cli("sync-index")
+    assert cli("list").err == "" and "zeppelin" in read(repository / INDEX)
+
+
+def test_a_stale_pin_is_left_to_sync_index(repository, skills, cli):
+    source = skill(skills / "zeppelin", body="Old.")
+    cli("pin", "zeppelin")
+    commit(repository)
+    edit(source, "Old.", "New.")
+    assert "sync-index" in cli("list").err and changes(repository) == ""
+
+
+def test_other_sources_change_nothing(installed, tmp_path, cli):
+    skill(tmp_path / "other/zeppelin")
+    assert "zeppelin" in cli("list", "-s", tmp_path / "other").out
+    assert "zeppelin" not in read(installed / INDEX)
+
+
+def test_a_failed_refresh_fails_nothing_and_is_tried_again(installed, skills, cli, monkeypatch):
+    def read_only(*_):
+        raise OSError(30, "Read-only file system")
+
+    skill(skills / "zeppelin", body="Fly.")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", read_only)
+        done = cli("read", "zeppelin")
+    assert (done.status, done.err) == (0, "") and "Fly." in done.out
+    assert not list(installed.rglob("*.tmp"))
+    cli("list")
+    assert "zeppelin" in read(installed / INDEX)
+
+
+def test_with_no_change_nothing_is_worked_out_again(installed, skills, cli, monkeypatch):
+    skill(skills / "zeppelin")
+    for _ in range(2):
+        time.sleep(0.05)  # A change within the clock's last tick is not trusted.
+        cli("list")
+    plans = []
+    plan = sync.plan
+    monkeypatch.setattr(sync, "plan", lambda *args: plans.append(args) or plan(*args))
+    cli("list")
+    assert not plans
+    for damage in (lambda: write(installed / INDEX, "x"), (installed / ATTACHMENT).unlink):
+        damage()
+        cli("list")
+        assert "zeppelin" in read(installed / INDEX) and (installed / ATTACHMENT).exists()
