@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
-from helpers import REAL_ENV, REPO, commit, copy, run, use_home
+from helpers import REAL_ENV, REPO, commit, copy, edit, run, use_home
 from roo_commander.cli import main
 
 settings.register_profile(
@@ -98,6 +98,13 @@ def default_install(source, tmp_path_factory):
 @pytest.fixture
 def installed(default_install, project):
     return shutil.copytree(default_install, project, symlinks=True, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def updatable(installed, template, source):
+    """An installed project whose updates come from `template`, which the test may commit to."""
+    edit(installed / ".copier-answers.yml", str(source), str(template))
+    return installed
 
 
 @pytest.fixture(scope="session")

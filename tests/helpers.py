@@ -13,6 +13,8 @@ REPO = Path(__file__).resolve().parents[1]
 REAL_ENV = dict(os.environ)  # for package managers, whose settings live in the real home folder
 INDEX = ".roo/rules/01-skills-index.md"
 ZIPAPP = ".roo/roo-commander.pyz"
+RULE = ".roo/rules/03-skill-patterns.md"
+RELEASE = ".roo/commands/release.md"
 USER_MODES = "# Mine\ncustomModes:\n  - slug: docs # keep\n    name: Docs\n    roleDefinition: Write.\n    groups: [read]\n"  # noqa: E501
 
 
@@ -96,6 +98,37 @@ def copy(template, project, *args, **options):
 
 def update(project, *args, **options):
     return copier_cli("update", "--trust", *args, cwd=project, **options)
+
+
+def package(*args, source=REPO, env=None, **options):
+    """The `roo-commander` command, run from a checkout, which is then also its template."""
+    path = os.pathsep.join([str(source / "reader"), str(source / "tasks")])
+    program = "from roo_commander_tasks.cli import main; main()"
+    env = {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1", **(env or {})}
+    return run(sys.executable, "-c", program, *args, env=env, **options)
+
+
+def template_file(template, name):
+    """The source of one of a project's files, with or without .jinja."""
+    plain = template / "template" / name
+    return plain if plain.exists() else plain.with_name(f"{plain.name}.jinja")
+
+
+def release(template):
+    """A new commit that changes the mode, and adds a last line to a rule and to two commands."""
+    for name in (RULE, RELEASE, ".roo/commands/github-release.md"):
+        path = template_file(template, name)
+        write(path, read(path) + "\nNewer.\n")
+    edit(template / "tasks/mode.yml", "description: ", "description: Newer. ")
+    commit(template)
+
+
+def prepend(path, data):
+    write(path, (data if isinstance(data, bytes) else data.encode()) + path.read_bytes())
+
+
+def is_healthy(project):
+    return reader(project, "doctor").out.startswith("0 errors, 0 warnings")
 
 
 def commit(folder):

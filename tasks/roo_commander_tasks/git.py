@@ -28,8 +28,8 @@ def git(folder: Path, *args: str) -> str:
     return done.stdout.rstrip()
 
 
-def ask(folder: Path, *args: str) -> str:
-    """Git's output, or nothing where it has no answer."""
+def try_git(folder: Path, *args: str) -> str:
+    """Git's output, or an empty string where git fails."""
     try:
         return git(folder, *args)
     except Failure:

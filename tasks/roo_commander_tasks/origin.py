@@ -1,37 +1,49 @@
-"""Where the bundled template came from, so that plain `copier update` can carry on from there."""
+"""Where this package's template came from, so that updates can carry on from there."""
 
 import json
+import re
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from . import SOURCE
+from .git import try_git
 
 REPOSITORY = "gh:jezweb/roo-commander"
 
 
 def origin(template: str = "") -> dict[str, str]:
-    """Copier's `_src_path` and `_commit`. Nothing is needed where SOURCE is the repository."""
-    if not (SOURCE / "COMMIT").exists():
-        return {"_src_path": address(template)} if template else {}
-    installed = json.loads(
-        metadata.distribution("roo-commander").read_text("direct_url.json") or "{}"
-    )
-    url = installed.get("url", "")
-    source = REPOSITORY
+    """Copier's `_src_path` and `_commit`. `template` replaces the first."""
+    if (SOURCE / "COMMIT").exists():
+        source, commit = _of_the_bundle()
+    else:  # The package is run from its repository.
+        source, commit = str(SOURCE), try_git(SOURCE, "describe", "--tags", "--always")
+    return {"_src_path": _address(template) or source, **({"_commit": commit} if commit else {})}
+
+
+def is_same_commit(one: str, other: str) -> bool:
+    """Both are as `git describe` gives them, and a hash may be cut to any length."""
+    hashes = [re.fullmatch(r"(?:.+-\d+-g)?([0-9a-f]{7,})", name) for name in (one, other)]
+    if hashes[0] and hashes[1]:
+        return hashes[0][1].startswith(hashes[1][1]) or hashes[1][1].startswith(hashes[0][1])
+    return one == other
+
+
+def _of_the_bundle() -> tuple[str, str]:
+    record = metadata.distribution("roo-commander").read_text("direct_url.json")
+    installed = json.loads(record or "{}")
+    commit = (SOURCE / "COMMIT").read_text().strip()
     if "vcs_info" in installed:
-        source = f"git+{url}"
-    elif "dir_info" in installed:
-        folder = Path(url2pathname(urlsplit(url).path))
-        source = str(folder) if (folder / ".git").exists() else source
-    commit = (SOURCE / "COMMIT").read_text().strip() or installed.get("vcs_info", {}).get(
-        "commit_id"
-    )
-    return {"_src_path": address(template) or source, **({"_commit": commit} if commit else {})}
+        return f"git+{installed['url']}", commit or installed["vcs_info"]["commit_id"]
+    if "dir_info" in installed:
+        folder = Path(url2pathname(urlsplit(installed["url"]).path))
+        if (folder / ".git").exists():
+            return str(folder), commit
+    return REPOSITORY, commit
 
 
-def address(template: str) -> str:
+def _address(template: str) -> str:
     """A folder or URL, spelled so that Copier takes it for a git repository from anywhere."""
     if template and Path(template).expanduser().is_dir():
         return str(Path(template).expanduser().resolve())

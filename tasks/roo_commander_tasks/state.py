@@ -1,26 +1,18 @@
 """The record of what we put into a project, by which our bytes are told from the user's."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
 from roo_commander.project import OWN
 from roo_commander.support.errors import BadFile, Failure
-from roo_commander.support.files import read_json, write_atomic
+from roo_commander.support.files import read_json
+from roo_commander.support.ownership import is_ours
+
+from .files import read_if_exists, with_line_ends_of, write_if_changed
+from .migrations import FORMAT, migrate
 
 STATE = f"{OWN}/state.json"
-BACKUP = f"{OWN}/backup"
-FORMAT = 1
-
-
-def lf(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n")
-
-
-def digest(data: bytes) -> str:
-    """The same for a file that git has checked out with other line ends."""
-    return hashlib.sha256(lf(data)).hexdigest()[:16]
 
 
 class State:
@@ -32,50 +24,34 @@ class State:
             stored: Any = read_json(str(root / STATE)) if self.exists else {"format": FORMAT}
             if stored["format"] > FORMAT:
                 raise Failure(f"{STATE} is from a newer Roo Commander. Upgrade this one.")
+            migrate(stored)
             self.answers_file = str(stored.get("answers_file", ""))
-            self.answers = str(stored.get("answers", ""))  # digests of these two
-            self.zipapp = str(stored.get("zipapp", ""))
-            self.displaced = str(stored.get("displaced", ""))  # the backup of their own index
-            self.files: dict[str, str] = dict(stored.get("files", {}))  # path: digest, as rendered
-            self.shared: dict[str, Any] = dict(stored.get("shared", {}))  # see shared.py
-        except (BadFile, KeyError, TypeError, ValueError):
+            self.displaced = str(stored.get("displaced", ""))  # the backup of the user's own index
+            self.files: dict[str, str] = dict(stored.get("files", {}))  # name: digest as written
+            self.shared: dict[str, Any] = dict(stored.get("shared", {}))  # see merge/user_files.py
+        except (BadFile, AttributeError, KeyError, TypeError, ValueError):
             raise Failure(f"{STATE} is damaged. {fix}") from None
         # The file comes with a clone, and `uninstall` deletes what it names.
         for name in (*self.files, self.answers_file, self.displaced):
-            if ".." in Path(name).parts or Path(name).anchor:
+            if leaves_project(name):
                 raise Failure(f"{STATE} names {name!r}, which is outside the project. {fix}")
-        self._backup: Path | None = None
 
     def save(self) -> None:
-        keys = ("answers_file", "answers", "zipapp", "displaced", "files", "shared")
-        stored = {"format": FORMAT, **{key: getattr(self, key) for key in keys}}
+        stored = {
+            "format": FORMAT,
+            "answers_file": self.answers_file,
+            "displaced": self.displaced,
+            "files": self.files,
+            "shared": self.shared,
+        }
         data = json.dumps(stored, indent=2, sort_keys=True).encode() + b"\n"
-        if not self.has(STATE, digest(data)):
-            write_atomic(self.root / STATE, data)
+        path = self.root / STATE
+        write_if_changed(path, with_line_ends_of(read_if_exists(path) or b"", data))
 
-    def has(self, name: str, expected: str | None) -> bool:
-        data = read(self.root / name)
-        return data is not None and digest(data) == expected
-
-    def is_pristine(self, name: str) -> bool:
-        return self.has(name, self.files.get(name))
-
-    def back_up(self, name: str, data: bytes) -> str:
-        """Keep `data` in a numbered folder that no earlier run has used, and say where."""
-        if not self._backup:
-            used = (int(p.name) for p in (self.root / BACKUP).glob("*") if p.name.isdecimal())
-            self._backup = Path(BACKUP, str(max(used, default=0) + 1))
-        write_atomic(self.root / self._backup / name, data)
-        return (self._backup / name).as_posix()
+    def is_ours(self, name: str) -> bool:
+        """Did we write this file, and is it still as we wrote it?"""
+        return is_ours(str(self.root / name), self.files.get(name))
 
 
-def read(path: Path) -> bytes | None:
-    return path.read_bytes() if path.is_file() else None
-
-
-def put(path: Path, data: bytes) -> bool:
-    """Write the file unless it holds that already."""
-    changed = read(path) != data
-    if changed:
-        write_atomic(path, data)
-    return changed
+def leaves_project(name: str) -> bool:
+    return ".." in Path(name).parts or bool(Path(name).anchor)

@@ -15,7 +15,7 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
 
 from . import SOURCE
-from .state import lf
+from .files import with_lf
 
 # python-frontmatter 1.1.0 is the last that runs on Python 3.9. A test ties these to pyproject.toml.
 PACKED = {"python-frontmatter": ("1.1.0", "frontmatter"), "PyYAML": ("6.0.3", "yaml")}
@@ -23,11 +23,11 @@ SHIV = "1.0.8"
 SHEBANG = "/usr/bin/env python3"
 
 
-def ensure(path: Path) -> bool:
+def build_if_stale(path: Path) -> bool:
     """Build it, unless the one there is intact and from these very sources. Says which."""
     reader = SOURCE / "reader"
-    sources = {p.relative_to(reader).as_posix(): _lf(p) for p in reader.rglob("*.py")}
-    inputs = repr((sorted(sources.items()), _lf(Path(__file__)))).encode()
+    sources = {p.relative_to(reader).as_posix(): _read(p) for p in reader.rglob("*.py")}
+    inputs = repr((sorted(sources.items()), _read(Path(__file__)))).encode()
     build_id = hashlib.sha256(inputs).hexdigest()
     current = _is_built(path, build_id)
     if not (current and os.access(path, os.X_OK)):
@@ -37,8 +37,8 @@ def ensure(path: Path) -> bool:
     return not current
 
 
-def _lf(path: Path) -> bytes:
-    return lf(path.read_bytes())
+def _read(path: Path) -> bytes:
+    return with_lf(path.read_bytes())
 
 
 def _is_built(path: Path, build_id: str) -> bool:
@@ -65,9 +65,9 @@ def _build(scratch: Path, sources: dict[str, bytes], build_id: str) -> bytes:
         found = _installed(name, version, search)
         for file in (found.files if found else None) or []:
             if file.parts[0] == package and file.suffix == ".py":
-                files[file.as_posix()] = _lf(Path(file.locate()))
+                files[file.as_posix()] = _read(Path(file.locate()))
             elif file.name == "LICENSE":
-                files[f"{package}/LICENSE"] = _lf(Path(file.locate()))
+                files[f"{package}/LICENSE"] = _read(Path(file.locate()))
         if f"{package}/__init__.py" not in files:
             raise Failure(f"{name} is installed without a list of its files.")
     for name, data in files.items():

@@ -13,25 +13,27 @@ import yaml
 from helpers import (
     INDEX,
     REAL_ENV,
+    RELEASE,
     REPO,
+    RULE,
     USER_MODES,
     ZIPAPP,
-    changes,
     commit,
     copy,
     edit,
+    prepend,
     read,
     reader,
+    release,
     run,
     skill,
     snapshot,
+    template_file,
     update,
     write,
 )
 from roo_commander_tasks import zipapp
 from roo_commander_tasks.state import State
-
-RULE = ".roo/rules/03-skill-patterns.md"
 
 
 def test_default_project(copier, project, skills, home):
@@ -55,70 +57,65 @@ def test_default_project(copier, project, skills, home):
     assert made.run(f"./{ZIPAPP} search database").startswith("1. edge-sql")
     assert not any(str(home).encode() in (data or b"") for _, data in snapshot(project).values())
     state = State(project)
-    assert RULE in state.files and all(map(state.is_pristine, state.files))
+    assert RULE in state.files and all(map(state.is_ours, state.files))
 
 
 def test_every_answer_reaches_the_project(copier, project, home):
     skill(home / "it's $(here)/private")
     skill(project / "team/shared")
     folders = ["~/it's $(here)", "team"]
-    copier.copy(project, roo_skill_dirs=folders, roo_personal_skills=False, roo_python="py -3")
-    assert json.loads(read(project / ".roo/commander/settings.json"))["skill_dirs"] == folders
+    copier.copy(
+        project,
+        roo_skill_dirs=folders,
+        roo_personal_skills=False,
+        roo_python="py -3",
+        roo_index="summaries",
+        roo_attach=False,
+    )
+    settings = json.loads(read(project / ".roo/commander/settings.json"))
+    assert (settings["skill_dirs"], settings["index"]) == (folders, "summaries")
+    assert settings["attach"] is False
     assert "shared" in read(project / INDEX) and "private" not in read(project / INDEX)
     assert "private" in reader(project, "list").out
     usage = read(project / ".roo/rules/02-cli-usage.md")
-    assert "`py -3 .roo/roo-commander.pyz list`" in usage and usage.count("python3") == 1
-
-
-def test_what_it_says_before_and_after(source, project, skills):
-    for name in ("a", "a/inside", "group/b"):
-        skill(skills / name)
-    out = copy(source, project).out
-    assert "Found 2 skills." in out and out.count("Running task") == 1
-    assert "pick the Roo Commander mode" in out
-    assert "prefix: python3 .roo/roo-commander.pyz\n" in out
+    assert "`py -3 .roo/roo-commander.pyz " in usage and usage.count("python3") == 1
+    commit(project)
+    assert INDEX in run("git", "ls-files").stdout
 
 
 def test_update_across_two_commits(template, project, skills):
     write(project / ".roomodes", USER_MODES)
-    copy(os.path.relpath(template), project)
-    edit(project / RULE, "# Using skills", "# Using skills our way")
+    out = copy(os.path.relpath(template), project).out
+    assert out.count("Running task") == 1 and "copier update --trust\n" in out
+    prepend(project / RULE, "Our way.\n")
     edit(project / ".roomodes", "name: Roo Commander", "name: Boss")
     (project / ".roo/commands/explore-idea.md").unlink()
-    edit(project / ".roo/commands/release.md", "Prepare", "Carefully prepare")
+    dropped = ".roo/commands/plan-feature.md"
+    prepend(project / dropped, "Carefully.\n")
+    write(project / RELEASE, read(project / RELEASE) + "\nMine.\n")
     commit(project)
-    update(project)
-    assert changes(project) == ""
 
-    edit(template / "template" / RULE, "`skill` tool.", "`skill` tool. A new rule.")
-    write(template / "template/.roo/commands/fresh.md", "New command.")
-    (template / "template/.roo/commands/release.md.jinja").unlink()
-    edit(template / "tasks/mode.yml", "Picks skills", "Chooses skills")
+    write(template / "template/.roo/commands/fresh.md.jinja", "{{ roo_skill_dirs | to_json }}")
+    write(template / "template/.roo/{% if roo_attach %}on.md{% endif %}", "On.")
+    write(template / "template/.roo/{% if roo_mcp %}off.md{% endif %}", "Off.")
+    template_file(template, dropped).unlink()
     edit(template / "reader/roo_commander/__init__.py", '= "10.', '= "11.')
-    commit(template)
+    release(template)
     skill(skills / "added-since")
     out = update(project).out
 
-    assert "our way" in read(project / RULE) and "A new rule." in read(project / RULE)
-    assert read(project / ".roo/commands/fresh.md") == "New command."
+    assert read(project / RULE).startswith("Our way.") and read(project / RULE).endswith("Newer.\n")
+    assert f"resolve the conflict markers in {RELEASE}" in out
+    assert "Mine.\n=======\nNewer." in read(project / RELEASE)
+    assert read(project / ".roo/commands/fresh.md") == "[]"
+    assert [path.name for path in project.glob(".roo/*.md")] == ["on.md"]
     assert not (project / ".roo/commands/explore-idea.md").exists()
-    assert "Carefully" in read(project / ".roo/commander/backup/1/.roo/commands/release.md")
+    assert read(project / ".roo/commander/backup/1" / dropped).startswith("Carefully.")
     modes = read(project / ".roomodes")
-    assert modes.startswith(USER_MODES) and "name: Boss" in modes and "Chooses skills" in modes
+    assert modes.startswith(USER_MODES) and "name: Boss" in modes and "Newer." in modes
     assert "roo-commander 11." in reader(project, "--version").out
     assert "added-since" in read(project / INDEX)
     assert out.count("The index has") == 1
-    assert reader(project, "doctor").out.startswith("0 errors, 0 warnings")
-
-
-def test_conflict_is_pointed_out(template, project):
-    copy(template, project)
-    edit(project / RULE, "# Using skills", "# Mine")
-    commit(project)
-    edit(template / "template" / RULE, "# Using skills", "# Ours")
-    commit(template)
-    assert f"{RULE} has conflict markers" in update(project).out
-    assert "# Mine" in read(project / RULE)
 
 
 def test_mcp_and_other_agents_turn_on_and_off(installed):
@@ -132,7 +129,6 @@ def test_mcp_and_other_agents_turn_on_and_off(installed):
     assert [ours["command"], *ours["args"]] == ["python3", ZIPAPP, "mcp"]
     assert ours["alwaysAllow"] == ["list_skills", "search_skills", "read_skill"]
     assert "read_skill" in read(installed / ".roo/rules/02-cli-usage.md")
-    assert "All four can load" in read(installed / ".roo/rules-roo-commander/02-skill-routing.md")
     assert "groups: []" in read(installed / ".roomodes")
     assert read(installed / "AGENTS.md").startswith("# Ours\r\nText\r\n\r\n<!--")
     skill(installed / ".roo/skills/long", body="Some words.\n" * 2000 + "x" * 9000)

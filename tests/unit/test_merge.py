@@ -1,4 +1,4 @@
-"""Our parts of the user's files, without Copier. test_install.py has the same through it."""
+"""Our parts of the user's files, without Copier."""
 
 import json
 
@@ -8,14 +8,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import USER_MODES, edit, read, write
-from roo_commander_tasks.merge import user_files as shared
-from roo_commander_tasks.merge.entries import BLOCK, MODE, SERVER
+from roo_commander_tasks.merge.entries import AGENTS_BLOCK, IGNORES, MODE, SERVER
+from roo_commander_tasks.merge.user_files import merge_part, remove_part
+from roo_commander_tasks.notes import Event
 from roo_commander_tasks.state import State
 from roomodes_shapes import OURS, SHAPES, THEIRS, load
 
 
-def keep(project, part, new):
-    return "\n".join(shared.keep(State(project), part, new))
+def merge(project, part, new):
+    return [note.event for note in merge_part(State(project), part, new)]
+
+
+def remove(project, part):
+    return [note.event for note in remove_part(State(project), part)]
 
 
 def round_trip(project, text):
@@ -23,7 +28,7 @@ def round_trip(project, text):
     path.unlink(missing_ok=True)
     if text is not None:
         write(path, text)
-    assert keep(project, MODE, OURS).startswith("Added")
+    assert merge(project, MODE, OURS) == [Event.PART_ADDED]
     merged = read(path)
     before = load(text if text is None or text.endswith("\n") else text + "\n")
     after = load(merged)
@@ -33,13 +38,13 @@ def round_trip(project, text):
     assert all(c in rest for c in (text or "").replace(": []", ":", 1).replace(": ~", ":"))
     if text and "\r\n" in text:
         assert "\n" not in merged.replace("\r\n", "")
-    assert keep(project, MODE, OURS) == "" and read(path) == merged
+    assert merge(project, MODE, OURS) == [] and read(path) == merged
 
     newer = {**OURS, "name": "Newer: yes", "extra": "Added"}
     del newer["description"]
-    keep(project, MODE, newer)
+    merge(project, MODE, newer)
     assert load(read(path))["customModes"][-1] == newer
-    assert keep(project, MODE, None).startswith("Removed")
+    assert remove(project, MODE) == [Event.PART_REMOVED]
     assert (read(path) if path.exists() else None) == text
 
 
@@ -70,33 +75,33 @@ def test_any_file_merges(project, modes, data):
 
 
 def test_their_edits_survive_roos_rewrite_and_an_upgrade(project):
-    keep(project, MODE, OURS)
+    merge(project, MODE, OURS)
     mine = {**OURS, "name": "Boss", "groups": ["read"], "source": "project"}
     modes = [mine, *THEIRS["customModes"]]
     write(project / ".roomodes", yaml.safe_dump({"customModes": modes}, width=40))
-    said = keep(project, MODE, {**OURS, "name": "New", "whenToUse": "Now."})
+    said = merge(project, MODE, {**OURS, "name": "New", "whenToUse": "Now."})
     assert load(read(project / ".roomodes"))["customModes"] == [
         {**mine, "whenToUse": "Now."},
         modes[1],
     ]
-    assert "Your edits" in said
-    assert "you edited it" in keep(project, MODE, None)
+    assert Event.PART_EDITED in said
+    assert Event.PART_EDITED in remove(project, MODE)
 
 
 def test_removal_keeps_what_they_added_since(project):
-    keep(project, MODE, OURS)
+    merge(project, MODE, OURS)
     theirs = USER_MODES.split("\n", 2)[2]
     write(project / ".roomodes", read(project / ".roomodes") + "    source: project\n" + theirs)
-    keep(project, MODE, None)
+    remove(project, MODE)
     assert read(project / ".roomodes") == "customModes:\n" + theirs
 
 
 def test_a_comment_in_our_entry_is_an_edit(project):
-    keep(project, MODE, OURS)
+    merge(project, MODE, OURS)
     edit(project / ".roomodes", "name: Roo Commander", "name: Roo Commander # why")
-    keep(project, MODE, {**OURS, "name": "New"})
+    merge(project, MODE, {**OURS, "name": "New"})
     assert "name: New # why\n" in read(project / ".roomodes")
-    assert "you edited it" in keep(project, MODE, None)
+    assert Event.PART_EDITED in remove(project, MODE)
 
 
 @pytest.mark.parametrize(
@@ -112,14 +117,15 @@ def test_a_comment_in_our_entry_is_an_edit(project):
         (MODE, USER_MODES.encode("utf-16"), 1),
         (SERVER, '{\n"mcpServers": {\n"a": {},\n}}', 3),
         (SERVER, '{\n"mcpServers": []}', 2),
-        (BLOCK, f"Text\n{BLOCK.begin}\nMine\n", 2),
+        (AGENTS_BLOCK, f"Text\n{AGENTS_BLOCK.begin}\nMine\n", 2),
     ],
     ids=range(11),
 )
 def test_unsafe_file_is_left_alone_with_its_line(part, text, line, project):
     path = write(project / part.file, text)
     before = path.read_bytes()
-    assert f"{part.file}:{line}: " in keep(project, part, "New\n" if part is BLOCK else OURS)
+    (note,) = merge_part(State(project), part, "New\n" if part is AGENTS_BLOCK else OURS)
+    assert (note.event, note.subject) == (Event.PART_REFUSED, f"{part.file}:{line}")
     assert path.read_bytes() == before
 
 
@@ -133,22 +139,24 @@ def test_unsafe_file_is_left_alone_with_its_line(part, text, line, project):
             SERVER,
             '{\r\n\t"mcpServers": {\r\n\t\t"a": {"url": "http://x/", "timeout": 5}\r\n\t}\r\n}',
         ),
-        (BLOCK, None),
-        (BLOCK, ""),
-        (BLOCK, "No newline"),
-        (BLOCK, b"\xef\xbb\xbf# Caf\xe9\r\n\r\n"),
+        (IGNORES, None),
+        (IGNORES, "scratch/\r\n*.log"),
+        (AGENTS_BLOCK, None),
+        (AGENTS_BLOCK, ""),
+        (AGENTS_BLOCK, "No newline"),
+        (AGENTS_BLOCK, b"\xef\xbb\xbf# Caf\xe9\r\n\r\n"),
     ],
 )
 def test_server_and_block_go_in_and_come_out(part, text, project):
     path = project / part.file
     before = None if text is None else write(path, text).read_bytes()
     for new in ({"command": "a"}, {"command": "b"}) if part is SERVER else ("One\n", "Two\n"):
-        keep(project, part, new)
+        merge(project, part, new)
         if part is SERVER:
             servers = json.loads(text or "{}").get("mcpServers", {})
             assert json.loads(read(path))["mcpServers"] == {**servers, "roo-commander": new}
         else:
             assert path.read_bytes().startswith(before or b"")
             assert new.strip().encode() in path.read_bytes()
-    keep(project, part, None)
+    remove(project, part)
     assert (path.read_bytes() if path.exists() else None) == before

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
 
 from ..project import ZIPAPP, Project
 from ..support.cache import PROGRAM
+from ..support.programs import find_program, split_command
 from ..support.shell import escape, quote
 
 
@@ -20,9 +20,7 @@ def command(project: Project, name: str, *arguments: str) -> str:
 def python_here(stored: str) -> str:
     """The project's spelling of Python if this machine has it, else one that it has."""
     for spelling in (stored, "python3", "python", "py -3"):
-        path = shutil.which(spelling.partition(" ")[0])
-        # Windows comes with a `python3` and a `python` that only open its Store.
-        if path and ("WindowsApps" not in path or "WindowsApps" in sys.executable):
+        if spelling.strip('" ') and find_program(split_command(spelling)[0]):
             return spelling
     return _path(sys.executable)
 

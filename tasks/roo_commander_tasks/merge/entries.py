@@ -15,7 +15,6 @@ from . import splice
 
 class Part(Protocol):
     file: str
-    title: str
 
     def current(self, text: str) -> Any:
         """Our part as it stands, or None."""
@@ -32,7 +31,6 @@ class Entry:
     """A mapping of ours in a list or mapping of the user's, merged field by field."""
 
     file: str
-    title: str
     key: str
     kind: type[yaml.Node]
 
@@ -79,7 +77,7 @@ class Entry:
 
 
 class Mode(Entry):
-    file, title, key, kind = ".roomodes", f"the {SLUG} mode", "customModes", yaml.SequenceNode
+    file, key, kind = ".roomodes", "customModes", yaml.SequenceNode
 
     def route(self, text: str) -> splice.Route | None:
         modes = self.collection(text)
@@ -100,7 +98,7 @@ class Mode(Entry):
 
 
 class Server(Entry):
-    file, title, key, kind = ".roo/mcp.json", "the MCP server", "mcpServers", yaml.MappingNode
+    file, key, kind = ".roo/mcp.json", "mcpServers", yaml.MappingNode
 
     def route(self, text: str) -> splice.Route | None:
         if text.strip("\ufeff \r\n") and not is_json(text):
@@ -122,8 +120,8 @@ class Server(Entry):
 class Block:
     """Lines of ours between two comments, in a text file of the user's."""
 
-    def __init__(self, file: str, title: str, comment: str) -> None:
-        self.file, self.title = file, title
+    def __init__(self, file: str, comment: str) -> None:
+        self.file = file
         self.begin, self.end = comment.format(f"{SLUG}:begin"), comment.format(f"{SLUG}:end")
 
     def _find(self, text: str) -> tuple[re.Match[str], re.Match[str]] | None:
@@ -161,7 +159,7 @@ class Block:
 
 
 MODE, SERVER = Mode(), Server()
-BLOCK = Block("AGENTS.md", "the skills block", "<!-- {} -->")
-IGNORES = Block(".roo/.gitignore", "our lines", "# {}")
-ATTRIBUTES = Block(".roo/.gitattributes", "our lines", "# {}")
-PARTS: tuple[Part, ...] = (MODE, SERVER, BLOCK, ATTRIBUTES, IGNORES)
+AGENTS_BLOCK = Block("AGENTS.md", "<!-- {} -->")
+IGNORES = Block(".roo/.gitignore", "# {}")
+ATTRIBUTES = Block(".roo/.gitattributes", "# {}")
+PARTS: tuple[Part, ...] = (MODE, SERVER, AGENTS_BLOCK, ATTRIBUTES, IGNORES)

@@ -1,139 +1,166 @@
-"""Keep the user's edits to rendered files where Copier would lose them.
+"""Once Copier has run, make each rendered file what it should be, losing none of the user's bytes.
 
-Copier carries edits across an update as a git patch. That drops whatever git ignores, bytes that
-are not UTF-8, CRLF line ends and edits behind a link, and an edited file that the template no
-longer has is deleted. So such files are held before an update and merged again after it.
+A copy skips the files that exist. An update carries edits across as a git patch, which drops
+whatever git ignores, bytes that are not UTF-8, CRLF line ends and edits behind a link, and it
+deletes an edited file that the template no longer has. Either may have been cut short. So the right
+content is worked out from what the user had before, and written wherever Copier's result differs.
 """
 
-import shutil
 import subprocess
-from collections.abc import Iterator
+import tempfile
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import jinja2
+from copier.errors import CopierError
 
-from roo_commander.project import OWN
-from roo_commander.support.files import remove
+from roo_commander.project import ZIPAPP
+from roo_commander.support.ownership import digest
 
-from .. import SOURCE
-from ..git import ask
-from ..rendered import render, sources
-from ..state import State, digest, lf, put, read
+from ..files import back_up, delete, read_if_exists, with_lf, with_line_ends_of, write_if_changed
+from ..git import try_git
+from ..journal import Journal
+from ..notes import Event, Note
+from ..render import render
+from ..state import State
 
-HELD = f"{OWN}/held"
 CONFLICT = b"<<<<<<< before updating"
 
 
-def hold(state: State, answers: dict[str, Any]) -> Iterator[str]:
-    """Before an update: copy aside each file that is edited or has CRLF line ends."""
-    yield from _release(state)
-    held = state.root / HELD
-    templates = sources()
-    for name in {**templates, **state.files, state.answers_file: ""}:
-        data = read(state.root / name)
-        edited = name != state.answers_file and not state.is_pristine(name)
-        if data is not None and (edited or b"\r\n" in data):
-            # Ignored, so that an update given up half-way leaves nothing to block the next.
-            put(held / ".gitignore", b"*\n")
-            put(held / "yours" / name, data)
-            base = _as_installed(templates[name], answers) if name in templates else b""
-            if digest(base) == state.files.get(name):
-                put(held / "base" / name, base)
+class Outcome(NamedTuple):
+    content: bytes | None  # None for no file
+    event: Event | None = None
 
 
-def _as_installed(path: Path, answers: dict[str, Any]) -> bytes:
-    blob = f"{answers.get('_commit')}:{path.relative_to(SOURCE).as_posix()}"
-    if plain := ask(SOURCE, "cat-file", "blob", blob.removesuffix(".jinja")):
-        return f"{plain}\n".encode()  # The file was not a template in that version.
-    try:
-        return render(path, answers, ask(SOURCE, "cat-file", "blob", blob) + "\n")
-    except jinja2.TemplateError:
-        return b""
+class TemplateFiles:
+    def __init__(
+        self, state: State, journal: Journal | None, new: dict[str, bytes], resuming: bool
+    ) -> None:
+        """`resuming`: the journal may be an earlier run's, and files may have been edited since."""
+        self.state, self.root, self.journal = state, state.root, journal
+        self.new = new
+        self.resuming = resuming
+        self.is_update = bool(journal and journal.is_update)
+        digests = journal.digests if journal else state.files
+        self.digests = {n: d for n, d in digests.items() if n.startswith(".roo/") and n != ZIPAPP}
+        self.ignored = try_git(self.root, "check-ignore", "--", *new).splitlines()
 
+    def users_content(self, name: str) -> bytes | None:
+        """What was there before Copier ran."""
+        if self.journal and name in self.journal.texts:
+            data = self.journal.content(name)
+        else:
+            data = read_if_exists(self.root / name)
+        # With no record, the whole or the start of our text is from an install that was cut short.
+        is_leftover = not self.digests and self.new.get(name, b"").startswith(data or b"")
+        return None if is_leftover else data
 
-def _release(state: State) -> Iterator[str]:
-    """What an unfinished update held may be out of date, so it is never put back."""
-    folder = state.root / HELD / "yours"
-    for path in sorted(folder.rglob("*")):
-        name, data = path.relative_to(folder).as_posix(), read(path)
-        same = (digest(read(state.root / name) or b""), state.files.get(name))
-        if data is not None and digest(data) not in same and name != state.answers_file:
-            yield f"Your {name} from before an unfinished update: {state.back_up(name, data)}"
-    shutil.rmtree(state.root / HELD, ignore_errors=True)
+    def is_copiers(self, name: str) -> bool:
+        """Was there no such file, until Copier wrote ours or the start of it?"""
+        now = read_if_exists(self.root / name)
+        is_our_text = now is not None and name in self.new and self.new[name].startswith(now)
+        return is_our_text and self.users_content(name) is None
 
+    def foreign_rules(self) -> list[str]:
+        """In a first install, the user's rule files that have our names."""
+        rules = [name for name in self.new if name.startswith(".roo/rules")]
+        return [name for name in rules if self.users_content(name) not in (None, b"")]
 
-def settle(state: State, answers: dict[str, Any], updating: bool) -> Iterator[str]:
-    """Finish Copier's work, record it, and yield what the user should know."""
-    root = state.root
-    if not updating:
-        yield from _release(state)
-    own = {f".roo/commands/{name}.md" for name in answers["roo_own_commands"]}
-    fresh = {name: render(path, answers) for name, path in sources().items()}
-    ignored = ask(root, "check-ignore", "--", *fresh).splitlines()
-    for name in sorted({*fresh, *state.files}):
-        path, was, held = root / name, state.files.get(name), read(root / HELD / "yours" / name)
-        if name in own:
-            if not path.exists() and (held is not None or (was and updating)):
-                put(path, fresh[name] if held is None else held)
-            if path.exists():
-                yield f"Your own /{path.stem} command stays; ours is not installed."
-        elif name not in fresh:
-            if state.is_pristine(name):
-                remove(path, root)
-            elif held is not None and digest(held) != was and not path.exists():
-                yield f"{name} is no longer used. Your edited copy: {state.back_up(name, held)}"
-        elif held is not None:
-            yield from _merge(state, name, held, fresh[name])
-        elif not path.exists():
-            if not was or name in ignored:  # else the user deleted it, and git has that
-                put(path, fresh[name])
-        elif digest(fresh[name]) not in (was, digest(path.read_bytes())):
-            # Ours has changed, and Copier passed the file by.
-            if state.is_pristine(name):
-                put(path, _ended_like(path.read_bytes(), fresh[name]))
+    def reconcile(self, own_commands: set[str], force: bool) -> list[Note]:
+        """Write every file, and record the new digests in the state. `force` replaces edits."""
+        notes = []
+        for name in sorted({*self.new, *self.digests}):
+            path = self.root / name
+            self._restore_link(name)
+            if name in own_commands:
+                self._restore_own_command(name)
+                if path.exists() or path.is_symlink():
+                    notes.append(Note(Event.OWN_COMMAND, f"/{path.stem}"))
+            elif path.is_symlink() and not path.exists():
+                notes.append(Note(Event.DANGLING_LINK, name))
             else:
-                yield f"{name} has your edits, so it stays as it is, without our changes."
-    if ignored:
-        yield (
-            "Warning: git ignores files of ours under .roo/, so Copier cannot keep edits to them"
-            " and git cannot undo an update. We merge your edits ourselves, or back them up."
-        )
-    written = (root / state.answers_file).read_bytes()
-    if before := read(root / HELD / "yours" / state.answers_file):
-        put(root / state.answers_file, _ended_like(before, written))
-    state.answers = digest(written)
-    state.files = {name: digest(data) for name, data in fresh.items() if name not in own}
-    state.save()
-    shutil.rmtree(root / HELD, ignore_errors=True)
+                notes += self._reconcile_one(name, force)
+            self.state.files.pop(name, None)
+            if name in self.new and name not in own_commands:
+                self.state.files[name] = digest(self.new[name])
+        return notes
+
+    def _restore_link(self, name: str) -> None:
+        path = self.root / name
+        if self.journal and name in self.journal.links and not path.is_symlink():
+            path.unlink(missing_ok=True)
+            path.symlink_to(self.journal.links[name])
+
+    def _restore_own_command(self, name: str) -> None:
+        """Copier deletes a command that the user has just taken over, as no longer rendered."""
+        data = self.journal.content(name) if self.journal and name in self.digests else None
+        if data is not None and not (self.resuming and read_if_exists(self.root / name)):
+            write_if_changed(self.root / name, data)
+
+    def _reconcile_one(self, name: str, force: bool) -> list[Note]:
+        path, now = self.root / name, read_if_exists(self.root / name)
+        users = self.users_content(name)
+        outcome = self._decide(name, users, force)
+        if self.resuming and now and self._was_edited_since(name, now, users, outcome):
+            users = now
+            outcome = self._decide(name, users, force)
+
+        backup = ""
+        if users and outcome.event is Event.BACKED_UP:
+            backup = back_up(self.root, name, users)
+        if outcome.content is None:
+            delete(self.root, name)
+        else:
+            write_if_changed(path, outcome.content)
+        if self.is_update:
+            Path(f"{path}.rej").unlink(missing_ok=True)  # Copier's, if it was cut short.
+            if now and CONFLICT in now and outcome.event is not Event.CONFLICT:
+                try_git(self.root, "reset", "-q", "--", name)  # Copier marked it as unmerged.
+        return [Note(outcome.event, name, backup)] if outcome.event else []
+
+    def _was_edited_since(self, name: str, now: bytes, users: bytes | None, due: Outcome) -> bool:
+        """Is `now` something that neither Copier nor this task would have left half-way?"""
+        expected = (users, self.new.get(name), due.content)
+        mid_merge = self.is_update and (CONFLICT in now or (self.root / f"{name}.rej").exists())
+        return not mid_merge and not any(data and data.startswith(now) for data in expected)
+
+    def _decide(self, name: str, users: bytes | None, force: bool) -> Outcome:
+        new, recorded = self.new.get(name), self.digests.get(name)
+        if users is None or (not users and not self.is_update):
+            # An update respects a deletion that git has. A copy is a repair.
+            stays_deleted = self.is_update and recorded and name not in self.ignored
+            return Outcome(None) if stays_deleted or new is None else Outcome(new, Event.ADDED)
+        is_edited = digest(users) != recorded
+        if new is None:
+            return Outcome(None, Event.BACKED_UP if is_edited else Event.REMOVED)
+        if digest(users) == digest(new):
+            return Outcome(users)
+        if not is_edited:
+            return Outcome(with_line_ends_of(users, new), Event.RENEWED)
+        if force:
+            return Outcome(new, Event.BACKED_UP)
+        if digest(new) == recorded:
+            return Outcome(users)
+        base = self._as_last_installed.get(name)
+        merged = _merge(users, base, new) if base and digest(base) == recorded else None
+        if merged is not None:
+            return Outcome(merged, Event.CONFLICT if CONFLICT in merged else Event.MERGED)
+        return Outcome(new, Event.BACKED_UP) if self.is_update else Outcome(users, Event.NOT_MERGED)
+
+    @cached_property
+    def _as_last_installed(self) -> dict[str, bytes]:
+        answers = self.journal.answers() if self.journal else {}
+        try:
+            return render(answers, str(answers.get("_commit", "HEAD"))) if answers else {}
+        except (CopierError, ValueError):  # That commit is not in this repository.
+            return {}
 
 
-def _merge(state: State, name: str, yours: bytes, ours: bytes) -> Iterator[str]:
-    path, base = state.root / name, state.root / HELD / "base" / name
-    copiers = read(path) or b""
-    result: bytes | None
-    if digest(ours) in (state.files.get(name), digest(yours)):
-        result = yours
-    elif base.exists():
-        sides = [base.with_suffix(".yours"), base, base.with_suffix(".ours")]
-        put(sides[0], lf(yours))
-        put(sides[2], ours)
-        labels = ["-L", "before updating", "-L", "last update", "-L", "after updating"]
-        merged = subprocess.run(["git", "merge-file", "-p", *labels, *sides], capture_output=True)
-        result = _ended_like(yours, merged.stdout) if 0 <= merged.returncode < 128 else None
-    else:
-        result = None
-    if result is None:
-        result = copiers or ours
-        where = state.back_up(name, yours)
-        yield f"Warning: your edits to {name} may not have been merged. Yours: {where}"
-    put(path, result)
-    if CONFLICT in result:
-        yield f"Warning: {name} has conflict markers. Resolve them before you use Roo."
-    elif CONFLICT in copiers:
-        ask(state.root, "reset", "-q", "--", name)  # Copier marked it as unmerged.
-
-
-def _ended_like(model: bytes, data: bytes) -> bytes:
-    crlf = model.count(b"\r\n") * 2 > model.count(b"\n")
-    return lf(data).replace(b"\n", b"\r\n") if crlf else data
+def _merge(users: bytes, base: bytes, new: bytes) -> bytes | None:
+    """Both changes to `base`, with Copier's conflict markers; None if git cannot merge them."""
+    sides = {"before updating": users, "last update": base, "after updating": new}
+    with tempfile.TemporaryDirectory() as folder:
+        for label, data in sides.items():
+            Path(folder, label).write_bytes(with_lf(data))
+        done = subprocess.run(["git", "merge-file", "-p", *sides], cwd=folder, capture_output=True)
+    return with_line_ends_of(users, done.stdout) if 0 <= done.returncode < 128 else None

@@ -1,0 +1,137 @@
+"""What becomes of a rendered file, whatever Copier has left in its place."""
+
+import pytest
+
+from helpers import RULE, commit, read, write
+from roo_commander.support.ownership import digest
+from roo_commander_tasks import journal
+from roo_commander_tasks.files import read_if_exists
+from roo_commander_tasks.merge.template_files import TemplateFiles
+from roo_commander_tasks.notes import Event
+from roo_commander_tasks.state import State
+
+OLD = b"one\ntwo\nthree\nfour\n"
+NEW = OLD + b"five\n"
+EDITED = b"caf\xe9  \n" + OLD
+BACKUP = f".roo/commander/backup/1/{RULE}"
+
+
+@pytest.fixture
+def begin(project, monkeypatch):
+    """Install OLD, let the user leave `users` in its place, and start a run."""
+    monkeypatch.setattr(TemplateFiles, "_as_last_installed", {RULE: OLD})
+
+    def call(users, is_update=True):
+        state = State(project)
+        state.files[RULE] = digest(OLD)
+        state.save()
+        if users is not None:
+            write(project / RULE, users)
+        journal.begin(state, is_update)
+
+    return call
+
+
+def finish(project, new=NEW, resuming=False, force=False):
+    files = TemplateFiles(
+        State(project), journal.current(project), {RULE: new} if new else {}, resuming
+    )
+    return [note.event for note in files.reconcile(set(), force)]
+
+
+def crlf(data):
+    return data.replace(b"\n", b"\r\n")
+
+
+@pytest.mark.parametrize("resuming", [False, True])
+@pytest.mark.parametrize("left_by_copier", [None, b"", NEW[:6], NEW])
+@pytest.mark.parametrize(
+    ("users", "expected", "events"),
+    [
+        (OLD, NEW, [Event.RENEWED]),
+        (crlf(OLD), crlf(NEW), [Event.RENEWED]),
+        (EDITED, EDITED + b"five\n", [Event.MERGED]),
+        (crlf(EDITED), crlf(EDITED + b"five\n"), [Event.MERGED]),
+        (NEW, NEW, []),
+        (None, None, []),
+    ],
+)
+def test_an_update(users, expected, events, left_by_copier, resuming, begin, project):
+    begin(users)
+    (project / RULE).unlink(missing_ok=True)
+    if left_by_copier is not None:
+        write(project / RULE, left_by_copier)
+    assert finish(project, resuming=resuming) == events
+    assert read_if_exists(project / RULE) == expected
+
+
+def test_changes_to_the_same_lines_conflict(begin, project):
+    begin(OLD + b"mine\n")
+    assert finish(project) == [Event.CONFLICT]
+    assert read(project / RULE).endswith(
+        "<<<<<<< before updating\nmine\n=======\nfive\n>>>>>>> after updating\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("users", "new", "force"),
+    [(EDITED, None, False), (EDITED, NEW, True), (OLD.decode().encode("utf-16"), NEW, False)],
+    ids=["dropped", "forced", "binary to git"],
+)
+def test_an_edit_that_cannot_stay_is_backed_up_once(users, new, force, begin, project):
+    begin(users)
+    for resuming in (False, True):
+        assert finish(project, new, resuming, force) == [Event.BACKED_UP]
+    assert read_if_exists(project / RULE) == new
+    assert (project / BACKUP).read_bytes() == users
+    assert not (project / ".roo/commander/backup/2").exists()
+
+
+def test_an_edit_made_after_an_interruption_is_the_one_that_counts(begin, project):
+    begin(EDITED)
+    write(project / RULE, b"later\n" + OLD)
+    finish(project, resuming=True)
+    assert (project / RULE).read_bytes() == b"later\n" + NEW
+
+
+@pytest.mark.parametrize("users", [None, b""])
+def test_a_copy_repairs_a_missing_or_empty_file(users, begin, project):
+    begin(users, is_update=False)
+    finish(project, new=OLD, resuming=True)
+    assert (project / RULE).read_bytes() == OLD
+
+
+def test_a_dangling_link_is_not_written_through(begin, project):
+    (project / RULE).parent.mkdir(parents=True)
+    (project / RULE).symlink_to("nowhere.md")
+    begin(None)
+    (project / RULE).unlink()
+    write(project / RULE, NEW)
+    assert finish(project) == [Event.DANGLING_LINK]
+    assert (project / RULE).is_symlink() and not (project / RULE).exists()
+
+
+def test_after_a_commit_a_journal_only_gives_up_its_edits(begin, project):
+    begin(EDITED)
+    write(project / RULE, NEW)
+    commit(project)
+    assert journal.current(project) is None
+    assert [note.detail for note in journal.abandon(project)] == [BACKUP]
+    assert (project / BACKUP).read_bytes() == EDITED
+
+
+@pytest.mark.parametrize("length", [0, 10, 300, -3, -1])
+def test_an_answers_file_that_was_cut_short_comes_back(length, installed):
+    path = installed / ".copier-answers.yml"
+    whole = path.read_bytes()
+    journal.begin(State(installed), is_update=True)
+    write(path, whole[:length])
+    journal.recover(installed)
+    assert path.read_bytes() == whole
+
+
+def test_an_empty_answers_file_is_dropped_but_another_templates_is_not(project):
+    write(project / ".copier-answers.yml", "# Roo's app\nname: app")
+    write(project / ".copier-answers.roo-commander.yml", "")
+    journal.recover(project)
+    assert [path.name for path in project.iterdir()] == [".copier-answers.yml"]

@@ -1,0 +1,77 @@
+import shutil
+
+import pytest
+
+from helpers import INDEX, RULE, USER_MODES, edit, read, skill, snapshot, write
+from roo_commander.cli import main
+from roo_commander_tasks.cli import COMMANDS
+
+STATE = ".roo/commander/state.json"
+
+
+@pytest.fixture
+def uninstall(installed, capsysbinary):
+    def call(status=0):
+        assert main(["uninstall"], COMMANDS) == status
+        return b"".join(capsysbinary.readouterr()).decode()
+
+    return call
+
+
+def files(project):
+    return {name for name, (is_link, data) in snapshot(project).items() if data or is_link}
+
+
+def test_it_lists_what_it_leaves(uninstall, project):
+    theirs = [f".roo/commander/{name}" for name in ("notes.txt", "hidden.txt", "skills-lock.json")]
+    for name in (RULE, *theirs):
+        write(project / name, "Mine.")
+    skill(project / ".claude/skills/added")
+    write(project / ".roo/commander/skills/session-md-handoff/scripts/__pycache__/a.pyc", "x")
+    write(project / ".copier-answers.yml", "_src_path: another template's\n")
+    edit(project / ".roomodes", "name: Roo Commander", "name: Boss")
+    out = uninstall()
+    left = {RULE, ".roomodes", ".copier-answers.yml", *theirs}
+    assert files(project) == {*left, ".claude/skills/added/SKILL.md"}
+    assert all(name in out for name in (*left, ".claude/skills/"))
+    assert f"no {STATE}" in uninstall(status=1)
+
+
+def test_it_trusts_no_record_that_leaves_the_project(uninstall, project):
+    outside = write(project.parent / "outside", "x")
+    edit(project / STATE, ".copier-answers.yml", "../outside")
+    assert "outside the project" in uninstall(status=1)
+    assert outside.exists()
+
+
+def test_the_copy_of_legacy_rules_stays_beside_other_rules(uninstall, cli, project):
+    write(project / ".roorules", "Use tabs.")
+    cli("sync-index")
+    write(project / ".roo/rules/mine.md", "Mine.")
+    uninstall()
+    assert "Use tabs." in read(project / ".roo/rules/00-project-rules.md")
+    assert not (project / INDEX).exists() and not (project / ".roo/commander").exists()
+
+
+def test_after_a_conflict_in_roomodes_it_can_be_run_again(uninstall, project):
+    ours = read(project / ".roomodes")
+    write(project / ".roomodes", f"<<<<<<< HEAD\n{ours}=======\n{USER_MODES}>>>>>>> theirs\n")
+    assert ".roomodes:" in uninstall(status=1)
+    write(project / ".roomodes", ours)
+    uninstall()
+    assert snapshot(project) == {}
+
+
+def test_damaged_settings_do_not_stop_it(uninstall, project):
+    write(project / ".roo/commander/settings.json", "{")
+    assert "settings.json" in uninstall()
+    assert files(project) == {".roo/commander/settings.json"}
+
+
+def test_a_pin_that_is_a_skills_last_copy_stays(uninstall, cli, project, skills):
+    for name in ("gone", "here"):
+        skill(skills / name)
+        cli("pin", name)
+    shutil.rmtree(skills / "gone")
+    assert ".agents/skills/gone" in uninstall()
+    assert files(project) == {".agents/skills/gone/SKILL.md"}
