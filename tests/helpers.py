@@ -100,12 +100,12 @@ def update(project, *args, **options):
     return copier_cli("update", "--trust", *args, cwd=project, **options)
 
 
-def package(*args, source=REPO, env=None, **options):
+def package(*args, source=REPO, wrapper=(), path=(), env=None, **options):
     """The `roo-commander` command, run from a checkout, which is then also its template."""
-    path = os.pathsep.join([str(source / "reader"), str(source / "tasks")])
+    path = os.pathsep.join(map(str, [*path, source / "reader", source / "tasks"]))
     program = "from roo_commander_tasks.cli import main; main()"
     env = {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1", **(env or {})}
-    return run(sys.executable, "-c", program, *args, env=env, **options)
+    return run(*wrapper, sys.executable, "-c", program, *args, env=env, **options)
 
 
 def template_file(template, name):

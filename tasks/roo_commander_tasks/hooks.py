@@ -8,7 +8,6 @@ from roo_commander.support.errors import Failure
 
 from . import journal, report
 from .answers import USUAL_FILE
-from .install import FilesInTheWay, Request, install
 from .repository import refuse_if_at_risk
 from .state import State
 
@@ -23,6 +22,11 @@ def main() -> int:
     args = parser.parse_args()
     if args.operation in ("before-update", "hold"):  # The second is the first release's name.
         return _before_update(Path.cwd())
+    return _install(args)
+
+
+def _install(args: argparse.Namespace) -> int:
+    from .install import FilesInTheWay, Request, install  # It imports Copier, which is slow.
 
     request = Request(
         root=Path.cwd(),

@@ -6,6 +6,7 @@ task can tell what the user had, and a run that was cut short can be finished by
 
 import json
 import os
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -16,11 +17,11 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
 from roo_commander.support.ownership import digest
 
+from . import SOURCE
 from .answers import SECOND_FILE, USUAL_FILE, Answers, find_answers
 from .files import back_up, delete, read_if_exists, remove_temporary_files
 from .git import try_git
 from .notes import Event, Note
-from .render import possible_names
 from .state import State, leaves_project
 
 FOLDER = f"{OWN}/unfinished"
@@ -50,7 +51,7 @@ def begin(state: State, is_update: bool) -> list[Note]:
     root = state.root
     notes = abandon(root)
     answers_file = find_answers(state)[0] or ""
-    names = {*possible_names(), *state.files, USUAL_FILE, SECOND_FILE, answers_file} - {ZIPAPP, ""}
+    names = {*_template_names(), *state.files, USUAL_FILE, SECOND_FILE, answers_file} - {ZIPAPP, ""}
     contents = {name: read_if_exists(root / name) for name in sorted(names)}
     journal = Journal(
         is_update,
@@ -117,6 +118,14 @@ def abandon(root: Path) -> list[Note]:
             notes.append(Note(Event.BACKED_UP, name, back_up(root, name, data)))
     finish(root)
     return notes
+
+
+def _template_names() -> set[str]:
+    """The files that the template can write under .roo/, whatever the answers are."""
+    template = SOURCE / "template"
+    paths = (path for path in (template / ".roo").rglob("*") if path.is_file())
+    names = (path.relative_to(template).as_posix().removesuffix(".jinja") for path in paths)
+    return {re.sub(r"{%.*?%}", "", name) for name in names}
 
 
 def _load(root: Path) -> Journal | None:

@@ -1,6 +1,5 @@
 """Have Copier render the template in a temporary folder, to tell our bytes from the user's."""
 
-import re
 import tempfile
 import warnings
 from pathlib import Path
@@ -30,11 +29,3 @@ def render(answers: Answers, commit: str = "HEAD") -> dict[str, bytes]:
         )
         paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-
-
-def possible_names() -> set[str]:
-    """The files that the template can write under .roo/, whatever the answers are."""
-    template = SOURCE / "template"
-    paths = (path for path in (template / ".roo").rglob("*") if path.is_file())
-    names = (path.relative_to(template).as_posix().removesuffix(".jinja") for path in paths)
-    return {re.sub(r"{%.*?%}", "", name) for name in names}

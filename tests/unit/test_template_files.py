@@ -87,6 +87,13 @@ def test_an_edit_that_cannot_stay_is_backed_up_once(users, new, force, begin, pr
     assert not (project / ".roo/commander/backup/2").exists()
 
 
+def test_what_a_patch_mangled_before_an_interruption_is_no_edit(begin, project):
+    begin(EDITED)
+    write(project / RULE, b"caf\n" + NEW)
+    finish(project, resuming=True)
+    assert (project / RULE).read_bytes() == EDITED + b"five\n"
+
+
 def test_an_edit_made_after_an_interruption_is_the_one_that_counts(begin, project):
     begin(EDITED)
     write(project / RULE, b"later\n" + OLD)

@@ -120,9 +120,9 @@ class TemplateFiles:
 
     def _was_edited_since(self, name: str, now: bytes, users: bytes | None, due: Outcome) -> bool:
         """Is `now` something that neither Copier nor this task would have left half-way?"""
-        expected = (users, self.new.get(name), due.content)
+        expected = [_what_a_patch_keeps(d) for d in (users, self.new.get(name), due.content) if d]
         mid_merge = self.is_update and (CONFLICT in now or (self.root / f"{name}.rej").exists())
-        return not mid_merge and not any(data and data.startswith(now) for data in expected)
+        return not mid_merge and not any(t.startswith(_what_a_patch_keeps(now)) for t in expected)
 
     def _decide(self, name: str, users: bytes | None, force: bool) -> Outcome:
         new, recorded = self.new.get(name), self.digests.get(name)
@@ -154,6 +154,10 @@ class TemplateFiles:
             return render(answers, str(answers.get("_commit", "HEAD"))) if answers else {}
         except (CopierError, ValueError):  # That commit is not in this repository.
             return {}
+
+
+def _what_a_patch_keeps(data: bytes) -> str:
+    return "".join(data.decode("utf-8", "ignore").split())
 
 
 def _merge(users: bytes, base: bytes, new: bytes) -> bytes | None:
