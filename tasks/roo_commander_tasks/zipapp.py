@@ -21,79 +21,85 @@ from .files import with_lf
 PACKED = {"python-frontmatter": ("1.1.0", "frontmatter"), "PyYAML": ("6.0.3", "yaml")}
 SHIV = "1.0.8"
 SHEBANG = "/usr/bin/env python3"
+READER = SOURCE / "reader"
 
 
 def build_if_stale(path: Path) -> bool:
     """Build it, unless the one there is intact and from these very sources. Says which."""
-    reader = SOURCE / "reader"
-    sources = {p.relative_to(reader).as_posix(): _read(p) for p in reader.rglob("*.py")}
-    inputs = repr((sorted(sources.items()), _read(Path(__file__)))).encode()
-    build_id = hashlib.sha256(inputs).hexdigest()
-    current = _is_built(path, build_id)
-    if not (current and os.access(path, os.X_OK)):
+    build_id = _hash_of_sources()
+    is_current = _is_intact(path, build_id)
+    if not is_current:
         with tempfile.TemporaryDirectory() as scratch:
-            data = path.read_bytes() if current else _build(Path(scratch), sources, build_id)
-        write_atomic(path, data, executable=True)
-    return not current
+            write_atomic(path, _build(Path(scratch), build_id), executable=True)
+    elif not os.access(path, os.X_OK):
+        write_atomic(path, path.read_bytes(), executable=True)
+    return not is_current
 
 
-def _read(path: Path) -> bytes:
-    return with_lf(path.read_bytes())
+def _hash_of_sources() -> str:
+    sources = {path.relative_to(READER).as_posix(): path for path in READER.rglob("*.py")}
+    sources["this builder"] = Path(__file__)
+    contents = sorted((name, with_lf(path.read_bytes())) for name, path in sources.items())
+    return hashlib.sha256(repr(contents).encode()).hexdigest()
 
 
-def _is_built(path: Path, build_id: str) -> bool:
+def _is_intact(path: Path, build_id: str) -> bool:
     try:
-        with zipfile.ZipFile(path) as archive:
-            entries = {name: archive.read(name) for name in archive.namelist()}
-        return (
-            build_id.encode() in entries["environment.json"] and _pack(entries) == path.read_bytes()
-        )
+        members = _members(path)
+        is_this_build = build_id.encode() in members["environment.json"]
+        return is_this_build and _archive(members) == path.read_bytes()
     except (OSError, KeyError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
         return False
 
 
-def _build(scratch: Path, sources: dict[str, bytes], build_id: str) -> bytes:
-    fetched = scratch / "fetched"
-    search = [str(fetched), *sys.path]
+def _build(scratch: Path, build_id: str) -> bytes:
+    fetched, staged, output = scratch / "fetched", scratch / "staged", scratch / "out.pyz"
     pins = {"shiv": SHIV, **{name: version for name, (version, _) in PACKED.items()}}
-    missing = [f"{n}=={v}" for n, v in pins.items() if not _installed(n, v, sys.path)]
-    if missing:
+    if missing := [f"{n}=={v}" for n, v in pins.items() if not _installed(n, v, sys.path)]:
         _fetch(missing, fetched)
+    _stage_pure_python([str(fetched), *sys.path], staged)
 
-    files = {name: data for name, data in sources.items() if name != "__main__.py"}
+    shiv = [sys.executable, "-m", "shiv", f"--site-packages={READER}", f"--site-packages={staged}"]
+    shiv += ["--entry-point=roo_commander.cli:main", "--uncompressed", "--reproducible"]
+    shiv += [f"--build-id={build_id}", f"--output-file={output}"]
+    path = os.pathsep.join(filter(None, [str(fetched), os.environ.get("PYTHONPATH")]))
+    _run("shiv failed", shiv, scratch, PYTHONPATH=path, SOURCE_DATE_EPOCH="315554400")
+
+    # shiv's bootstrap unpacks into the home folder. Ours imports straight from the archive.
+    members = {n: data for n, data in _members(output).items() if not n.startswith("_bootstrap")}
+    members["__main__.py"] = members.pop("site-packages/__main__.py")
+    return _archive(members)
+
+
+def _stage_pure_python(search_path: list[str], target: Path) -> None:
+    """Copy each packed package's modules and licence, without PyYAML's compiled extension."""
     for name, (version, package) in PACKED.items():
-        found = _installed(name, version, search)
+        found = _installed(name, version, search_path)
         for file in (found.files if found else None) or []:
             if file.parts[0] == package and file.suffix == ".py":
-                files[file.as_posix()] = _read(Path(file.locate()))
+                (target / file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file.locate(), target / file)
             elif file.name == "LICENSE":
-                files[f"{package}/LICENSE"] = _read(Path(file.locate()))
-        if f"{package}/__init__.py" not in files:
+                (target / package).mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file.locate(), target / package / "LICENSE")
+        if not (target / package / "__init__.py").exists():
             raise Failure(f"{name} is installed without a list of its files.")
-    for name, data in files.items():
-        (scratch / "stage" / name).parent.mkdir(parents=True, exist_ok=True)
-        (scratch / "stage" / name).write_bytes(data)
-
-    options = ["--site-packages=stage", "--entry-point=roo_commander.cli:main", "--uncompressed"]
-    options += ["--reproducible", f"--build-id={build_id}", "--output-file=out.pyz"]
-    path = os.pathsep.join(filter(None, [str(fetched), os.environ.get("PYTHONPATH")]))
-    shiv = [sys.executable, "-m", "shiv", *options]
-    _run("shiv failed", shiv, scratch, PYTHONPATH=path, SOURCE_DATE_EPOCH="315554400")
-    with zipfile.ZipFile(scratch / "out.pyz") as archive:
-        names = (name for name in archive.namelist() if not name.startswith("_bootstrap"))
-        entries = {name: archive.read(name) for name in names}
-    return _pack({**entries, "__main__.py": sources["__main__.py"]})
 
 
-def _pack(entries: dict[str, bytes]) -> bytes:
-    """shiv's own archive varies with the umask and the system, so it is written out again."""
+def _members(path: Path) -> dict[str, bytes]:
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def _archive(members: dict[str, bytes]) -> bytes:
+    """shiv's own file varies with the umask, the system and line ends, so it is written again."""
     data = io.BytesIO()
     data.write(f"#!{SHEBANG}\n".encode())
     with zipfile.ZipFile(data, "w") as archive:
-        for name, content in sorted(entries.items()):
+        for name, content in sorted(members.items()):
             info = zipfile.ZipInfo(name)
             info.create_system, info.external_attr = 3, 0o100644 << 16
-            archive.writestr(info, content)
+            archive.writestr(info, with_lf(content))
     return data.getvalue()
 
 

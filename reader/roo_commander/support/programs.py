@@ -19,5 +19,5 @@ def find_program(program: str, folder: str = "") -> str | None:
         program = os.path.join(folder, os.path.expanduser(program))
     path = shutil.which(program)
     # Windows comes with a `python3` and a `python` that only open its Store.
-    is_stub = path and "WindowsApps" in path and "WindowsApps" not in sys.executable
-    return None if is_stub else path
+    in_store_folder = path and "WindowsApps" in path and path.lower().endswith(".exe")
+    return None if in_store_folder and "WindowsApps" not in sys.executable else path

@@ -6,6 +6,7 @@ deletes an edited file that the template no longer has. Either may have been cut
 content is worked out from what the user had before, and written wherever Copier's result differs.
 """
 
+import shutil
 import subprocess
 import tempfile
 from functools import cached_property
@@ -162,6 +163,8 @@ def _what_a_patch_keeps(data: bytes) -> str:
 
 def _merge(users: bytes, base: bytes, new: bytes) -> bytes | None:
     """Both changes to `base`, with Copier's conflict markers; None if git cannot merge them."""
+    if not shutil.which("git"):
+        return None
     sides = {"before updating": users, "last update": base, "after updating": new}
     with tempfile.TemporaryDirectory() as folder:
         for label, data in sides.items():
