@@ -10,7 +10,11 @@ from roo_commander.discovery.locations import LIBRARIES
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import quote
 
-from ..git import git
+from . import gitrun
+from .fetch import Fetcher, Snapshot
+from .offers import find_offers
+from .progress import watching
+from .sources import Source, parse
 
 
 class Library(NamedTuple):
@@ -21,31 +25,83 @@ class Library(NamedTuple):
 
 def clone(repo: str) -> Library:
     """Raise a Failure, which says how to do it by hand, if that cannot be done."""
-    if (local := Path(repo).expanduser()).is_dir():
-        url = str(local.resolve())
-    elif re.fullmatch(r"(gh:)?\w[\w.-]*/[\w.-]+", repo):
-        url = f"https://github.com/{repo.removeprefix('gh:').removesuffix('.git')}.git"
-    else:
-        url = repo.removeprefix("git+")
-    shown = re.sub(r"(?<=://)[^/]*:[^/]*@", "", url)  # less any password
-    address = shown.rstrip("/").removesuffix(".git").rstrip("/")
-    name = re.sub(r"[^\w.-]", "-", re.split(r"[/\\:]", address)[-1]).strip(".-") or "skills"
-    origin = Path(LIBRARIES).expanduser() / hashlib.sha256(address.encode()).hexdigest()[:8]
-    folder = origin / name
+    source = parse(repo, Path.cwd())
+    folder = _folder(source)
+    is_new = not folder.exists()
     try:
-        if folder.exists():
-            by_hand = f"git -C {quote(str(folder))} pull --ff-only"
-            git(folder, "--git-dir=.git", "pull", "--ff-only")
-            return Library(shown, folder, is_new=False)
-        by_hand = f"git clone -- {quote(shown)} {quote(str(folder))}"
-        origin.mkdir(parents=True, exist_ok=True)
-        # The reader passes over a name with a leading dot, so it never sees half a clone.
-        with tempfile.TemporaryDirectory(prefix=".", dir=origin) as scratch:
-            git(origin, "clone", "--depth=1", "--", url, str(Path(scratch, name)))
-            Path(scratch, name).rename(folder)
-        return Library(shown, folder, is_new=True)
+        if is_new:
+            _create(source, folder)
+        else:
+            _pull(source, folder)
     except (Failure, OSError) as error:
+        by_hand = f"git -C {quote(folder.as_posix())} pull --ff-only"
+        if is_new:
+            by_hand = f"git clone -- {quote(source.public_url)} {quote(folder.as_posix())}"
+        cause = str(error).partition("\n")[0]
         raise Failure(
-            f"Could not get skills from {shown} ({str(error).replace(url, shown)}).\n"
+            f"Could not get skills from {source.public_url} ({cause.rstrip('.')}).\n"
             f"  To do it by hand, run this and then sync-index: {by_hand}"
         ) from None
+    return Library(source.public_url, folder, is_new)
+
+
+def _folder(source: Source) -> Path:
+    """Clones of the first release must be found again, so a whole repository's place is fixed."""
+    address = re.sub(r"(?<=://)[^/]*:[^/]*@", "", source.url)
+    address = address.rstrip("/").removesuffix(".git").rstrip("/")
+    if source.ref or source.path or source.skill:
+        address += f"#{source.ref}/{source.path}@{source.skill}"
+    origin = hashlib.sha256(address.encode()).hexdigest()[:8]
+    name = re.sub(r"[^\w.-]", "-", source.name).strip(".-") or "skills"
+    return Path(LIBRARIES).expanduser() / origin / name
+
+
+def _create(source: Source, folder: Path) -> None:
+    with Fetcher() as fetcher:
+        snapshot = fetcher.open(source)
+        if not snapshot.commit:
+            raise Failure("it has no skill that is committed to git")
+        path = _wanted_path(fetcher, snapshot)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # The reader passes over a name with a leading dot, so it never sees half a clone.
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+            work = Path(scratch, folder.name)
+            _check_out(fetcher.repository(snapshot.source).git_dir, snapshot, path, work)
+            work.rename(folder)
+
+
+def _wanted_path(fetcher: Fetcher, snapshot: Snapshot) -> str:
+    offers = find_offers(snapshot, fetcher.scratch())
+    name = snapshot.source.skill
+    if not (found := offers.named(name) if name else offers.skills):
+        raise Failure(f"it has no skill called {name}" if name else "it has no skills")
+    return found[0].path if name else snapshot.tree.resolve(snapshot.source.path) or ""
+
+
+def _check_out(git_dir: Path, snapshot: Snapshot, path: str, work: Path) -> None:
+    """An ordinary shallow clone, made from what has been fetched and checked already."""
+    source = snapshot.source
+    gitrun.run("init", "--quiet", str(work))
+    settings = {
+        "remote.origin.url": source.public_url,
+        "branch.skills.remote": "origin",
+        "branch.skills.merge": source.ref,
+        "core.sparseCheckout": "true" if path else "false",
+    }
+    for key, value in settings.items():
+        gitrun.run("config", key, value, cwd=work)
+    if path:
+        (work / ".git/info").mkdir(exist_ok=True)
+        pattern = re.sub(r"([*?\[\\ ])", r"\\\1", path)
+        (work / ".git/info/sparse-checkout").write_bytes(f"/{pattern}/\n".encode())
+    gitrun.run(f"--git-dir={git_dir}", "update-ref", "refs/library", snapshot.commit)
+    gitrun.run("fetch", "--quiet", "--depth=1", "--", str(git_dir), "refs/library", cwd=work)
+    gitrun.run("checkout", "--quiet", "-b", "skills", snapshot.commit, cwd=work)
+
+
+def _pull(source: Source, folder: Path) -> None:
+    # The password is not stored, so it is lent to this one command.
+    login = ["-c", f"url.{source.url}.insteadOf={source.public_url}"]
+    options = login if source.url != source.public_url else []
+    with watching(source, folder / ".git") as watch:
+        gitrun.run(*options, "--git-dir=.git", "pull", "-q", "--ff-only", cwd=folder, watch=watch)

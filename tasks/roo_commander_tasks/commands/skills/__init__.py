@@ -1,0 +1,27 @@
+"""`skills`: get, lock, update and vet skills."""
+
+from argparse import ArgumentParser, Namespace
+
+from . import add, audit, hide, new, remove, restore, unhide, update
+
+COMMANDS = {
+    "add": (add, "copy skills from a repository or folder, and lock them"),
+    "remove": (remove, "take added skills out again"),
+    "update": (update, "move to the sources' newest commits, keeping your edits"),
+    "restore": (restore, "install exactly what the lock names"),
+    "hide": (hide, "keep skills out of the index, search and attachments"),
+    "unhide": (unhide, "take patterns off the lists of hidden skills"),
+    "audit": (audit, "what to know about a skill before trusting it"),
+    "new": (new, "make a valid skill to fill in"),
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    commands = parser.add_subparsers(dest="action", required=True)
+    for name, (module, about) in COMMANDS.items():
+        module.add_arguments(commands.add_parser(name, help=about, description=about))
+
+
+def run(args: Namespace) -> int:
+    module, _ = COMMANDS[args.action]
+    return int(module.run(args))

@@ -1,0 +1,80 @@
+"""`skills audit`: what a person should know about skills before trusting them."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery.lookup import matches
+from roo_commander.output.console import err, out_json
+from roo_commander.project import find_root, open_project
+from roo_commander.support.errors import Failure
+from roo_commander.support.shell import unescape
+from roo_commander.support.text import clip, count
+
+from ...libraries import sources
+from ...libraries.audit import Finding, audit_bundle
+from ...libraries.bundle import Extras, gather
+from ...libraries.fetch import Fetcher, is_bare_repository
+from ...libraries.tree import folder_tree
+from . import choose, report
+from .common import say, visible
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    about = "a skill that you have, or a source as `skills add` takes it"
+    parser.add_argument("subject", type=unescape, metavar="SOURCE_OR_NAME", help=about)
+    about = "only this skill of the source; repeatable"
+    parser.add_argument("--skill", action="append", default=[], metavar="NAME", help=about)
+    parser.add_argument("--json", action="store_true", help="a JSON array of findings")
+
+
+def run(args: Namespace) -> int:
+    audited = _by_name(args.subject) or _by_source(args.subject, args.skill)
+    if args.json:
+        out_json([_as_json(name, finding) for name in audited for finding in audited[name]])
+        err(report.CAVEAT)
+        return 0
+    for name, findings in audited.items():
+        say(name, *(f"  {report.finding_line(finding)}" for finding in findings))
+    serious = [name for name in audited if any(finding.is_serious for finding in audited[name])]
+    names = f": {', '.join(serious)}" if serious else ""
+    total = count(len(audited), "skill")
+    say("", f"{len(serious):,} of {total} with serious findings{names}.", report.CAVEAT)
+    return 0
+
+
+def _by_name(name: str) -> dict[str, list[Finding]]:
+    found = matches(discover(open_project(find_root())), name)
+    if os.path.exists(name) and (not found or "/" in name):
+        return {}
+    if not found and not set(name) & set("/\\:#@~"):
+        raise Failure(
+            f"No skill or folder is called {name}.\n"
+            "Give a name from `roo-commander list`, owner/repo, a git URL or a folder."
+        )
+    trees = {skill.name: folder_tree(Path(skill.real_folder)) for skill in found}
+    return {name: audit_bundle(gather(tree, "", Extras())) for name, tree in trees.items()}
+
+
+def _by_source(text: str, names: list[str]) -> dict[str, list[Finding]]:
+    source = sources.parse(text, Path.cwd())
+    with Fetcher() as fetcher:
+        # A folder is read as it lies, so that uncommitted files are audited too.
+        on_disk = source.folder and not source.ref and not is_bare_repository(source.folder)
+        offers = choose.offers_of(fetcher, (fetcher.plain if on_disk else fetcher.open)(source))
+        err("\n".join(choose.skipped(offers)))
+        chosen = choose.named(offers, [*filter(None, [source.skill]), *names]) or offers.skills
+        return {o.name: audit_bundle(gather(o.snapshot.tree, o.path)) for o in chosen}
+
+
+def _as_json(skill: str, finding: Finding) -> dict[str, object]:
+    return {
+        "skill": skill,
+        "level": "serious" if finding.is_serious else "note",
+        "kind": finding.kind,
+        "path": visible(finding.path),
+        "line": finding.line,
+        "message": finding.message,
+        "evidence": visible(clip(finding.evidence, 2000)),
+    }

@@ -1,0 +1,60 @@
+"""`skills new`: make a valid skill to fill in."""
+
+import os
+import re
+from argparse import ArgumentParser, Namespace
+
+from roo_commander.support.errors import Failure, UsageError
+from roo_commander.support.files import write_atomic
+
+from ...libraries import lock
+from . import common
+from .common import say, shown
+
+TEMPLATE = """\
+---
+name: "{name}"
+description: >-
+  TODO: say what this does for {words}, naming the job and the technology first.
+  Use when (the requests and error messages that a user would type).
+---
+
+# {title}
+
+TODO: say in two or three sentences which problem this solves.
+
+## Steps
+
+1. TODO: write imperatives with their reasons. Leave out what any model knows.
+
+## Check the result
+
+TODO: say how to tell that it worked.
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="such as stripe-webhooks")
+    common.add_global(parser)
+
+
+def run(args: Namespace) -> int:
+    name = args.name
+    if not (re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) and len(name) <= 64):
+        nearest = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:64].strip("-")
+        raise UsageError(
+            "A skill's name is up to 64 lower-case letters, digits and single hyphens, such as "
+            f"{nearest or 'stripe-webhooks'}."
+        )
+    if not lock.is_name(name):
+        raise UsageError(f"Windows cannot have a folder called {name}. Choose another name.")
+    store = common.open_store(args)
+    folder = store.skills / name
+    if os.path.lexists(folder) or name in lock.load(store.lock_file):
+        raise Failure(f"There is a {name} already, for {shown(folder)}. Choose another name.")
+    words = name.replace("-", " ")
+    text = TEMPLATE.format(name=name, words=words, title=words.capitalize())
+    write_atomic(folder / "SKILL.md", text.encode())
+    say(f"Made {shown(folder / 'SKILL.md')}. Fill it in, then run: roo-commander doctor {name}")
+    common.refresh(args)
+    return 0

@@ -1,0 +1,118 @@
+"""The words for findings, for what a copy left behind, and for an update."""
+
+import difflib
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from roo_commander.support.errors import Failure
+from roo_commander.support.text import clip, count
+
+from ...libraries.audit import Finding
+from ...libraries.bundle import SHARED, Bundle
+from ...libraries.contents import File
+from ...libraries.lock import Entry
+from ...libraries.versions import Update
+from .common import ask, can_ask, say, shown, spell
+
+CAVEAT = "The audit is a reading aid and no guarantee. It runs nothing."
+MAX_LISTED = 20
+
+_LEFT = {
+    "outside link": "a link that leaves the source",
+    "broken link": "a broken or circular link",
+    "submodule": "a git submodule",
+    "lfs": "kept in Git LFS, so only its pointer is here",
+    "outside": "referred to, but outside the source",
+    "other skill": "referred to, and part of another skill, which you can add too",
+    "from code": "referred to from code, which is not rewritten",
+    "large folder": "referred to, but a large folder",
+    "unclear": "named, but perhaps as a file of your own project",
+}
+
+
+def some(lines: list[str], indent: str, most: int = MAX_LISTED) -> list[str]:
+    more = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
+    return [indent + line for line in lines[:most] + more]
+
+
+def finding_line(finding: Finding) -> str:
+    evidence = f": {clip(finding.evidence, 200)}" if finding.evidence else ""
+    level = "SERIOUS" if finding.is_serious else "note"
+    return f"{level:<8}{finding.path}:{finding.line}: {finding.message}{evidence}"
+
+
+def finding_lines(findings: list[Finding]) -> Iterator[str]:
+    """Every serious finding, and the others in brief."""
+    alike: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.is_serious:
+            yield f"  {finding_line(finding)}"
+        else:
+            alike.setdefault(finding.message, []).append(finding)
+    for first, *rest in alike.values():
+        yield f"  {finding_line(first)}" + (f" (and {len(rest):,} more like it)" if rest else "")
+
+
+def bundle_lines(bundle: Bundle) -> list[str]:
+    copied = [f"copied {path} to {SHARED}/{path}" for path in bundle.extras.shared]
+    left = [f"left {path}: {_LEFT[cause]}" for path, cause in bundle.left.items()]
+    return some(copied, "  ") + some(left, "  ")
+
+
+def at(entry: Entry) -> str:
+    return entry.commit[:7] or "a folder"
+
+
+def update_lines(update: Update) -> Iterator[str]:
+    old, new = update.old, update.new.entry
+    move = f"{at(old)} -> {at(new)}" if old.commit or new.commit else "changed"
+    yield f"{update.name}: {move}, in {new.source}"
+    if update.commits is None and old.commit:
+        yield f"  No commits can be listed: {at(old)} is not in the recent history of {at(new)}."
+    yield from some([f"commit {clip(line, 120)}" for line in update.commits or []], "  ")
+    yield from some([f"{how} {path}" for path, how in update.files.items()], "  ", 100)
+    yield from bundle_lines(update.new.bundle)
+    yield from finding_lines(update.findings)
+    if update.conflicts:
+        unknown = "" if update.has_base else " (the version that you edited is no longer to be had)"
+        yield f"  Your edits conflict with this in: {', '.join(update.conflicts)}{unknown}"
+    elif update.is_edited:
+        yield "  Your edits merge with this cleanly."
+
+
+def diff_lines(update: Update) -> Iterator[str]:
+    for path in update.files:
+        old, new = (files.get(path, File(b"")) for files in (update.base, update.new.bundle.files))
+        names = f"a/{update.name}/{path}", f"b/{update.name}/{path}"
+        if old.kind != new.kind:
+            yield f"{names[1]} is {'now' if new.kind == 'executable' else 'not'} executable"
+        if old.is_text and new.is_text:
+            before, after = (f.normal.decode("utf-8", "replace").split("\n") for f in (old, new))
+            yield from difflib.unified_diff(before, after, names[0], names[1], lineterm="")
+        else:
+            yield f"Binary files {names[0]} and {names[1]} differ"
+
+
+def way_forward(args: Namespace, name: str) -> str:
+    return (
+        f"{name} is as it was. To see the source's side: {spell(args, 'update', name, '--diff')}"
+        "\nThen undo your edits to those lines, or choose whose lines win there:\n"
+        f"  {spell(args, 'update', name, '--prefer', 'mine')}\n"
+        f"  {spell(args, 'update', name, '--prefer', 'theirs')}"
+    )
+
+
+def confirm(args: Namespace, findings: list[Finding]) -> None:
+    """Return only if nothing is serious, or the user has agreed to it."""
+    if not (serious := sum(finding.is_serious for finding in findings)):
+        return
+    say(CAVEAT)
+    found = count(serious, "serious finding")
+    if args.yes or (can_ask() and ask(f"Go on, with {found}? [y/N] ").lower() in ("y", "yes")):
+        return
+    raise Failure(f"Nothing was installed, because of {found}.\nTo accept that, add --yes.")
+
+
+def say_backups(backups: dict[str, Path]) -> None:
+    say(*(f"Your version of {name} is kept in {shown(path)}." for name, path in backups.items()))

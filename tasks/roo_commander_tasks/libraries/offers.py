@@ -1,0 +1,114 @@
+"""The skills that a source offers, as the reader's own discovery finds them."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from roo_commander.discovery.catalogue import discover
+from roo_commander.project import Project
+from roo_commander.support.errors import Failure
+from roo_commander.support.files import MAX_FILE_BYTES
+
+from . import limits
+from .contents import File, Files, write_folder
+from .fetch import Snapshot
+from .lock import is_name
+from .skill_text import frontmatter_of, text_of
+from .tree import Tree
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str  # of the folder that it is installed in
+    aliases: tuple[str, ...]  # what else `--skill` takes for it
+    description: str
+    path: str  # its folder in the source
+    is_internal: bool  # its author keeps it out of listings
+    snapshot: Snapshot
+
+
+@dataclass(frozen=True)
+class Offers:
+    skills: list[Offer]
+    skipped: dict[str, str]  # why each of these paths holds no usable skill
+
+    @property
+    def public(self) -> list[Offer]:
+        return [offer for offer in self.skills if not offer.is_internal] or self.skills
+
+    def named(self, name: str) -> list[Offer]:
+        exact = [offer for offer in self.skills if offer.name == name]
+        return exact or [o for o in self.skills if _loose(name) in map(_loose, o.aliases)]
+
+
+def find_offers(snapshot: Snapshot, scratch: Path) -> Offers:
+    """Discovery reads folders, so the few files that it looks at are written into `scratch`."""
+    tree, source = snapshot.tree, snapshot.source
+    top = tree.resolve(source.path)
+    if top is None or top not in tree.folders:
+        raise Failure(f"{source.public_url} has no folder {source.path}. Check the path.")
+    files, origins, skipped = _outline(tree, top)
+    folder = scratch.resolve() / _folder_name(posixpath.basename(top) or source.name)
+    folder.mkdir()
+    write_folder(folder, files)
+    catalogue = discover(Project(str(scratch), sources=(str(folder),)), cached=False)
+
+    offers = []
+    taken = set()
+    for skill in catalogue.skills:
+        file = Path(skill.path).relative_to(folder).as_posix()
+        name = _folder_name(skill.name)
+        while name.casefold() in taken:
+            name += "_"
+        taken.add(name.casefold())
+        path = origins[file]
+        aliases = (name, skill.name, skill.title, Path(skill.folder).name, path)
+        is_internal = _is_internal(files[file])
+        offers.append(Offer(name, aliases, skill.description, path, is_internal, snapshot))
+    for finding in catalogue.findings:
+        if finding.kind == "skipped":
+            skipped[Path(finding.path).relative_to(folder).as_posix()] = finding.message
+    return Offers(offers, skipped)
+
+
+def _outline(tree: Tree, top: str) -> tuple[Files, dict[str, str], dict[str, str]]:
+    """The files to write, the folder that each comes from, and what was skipped."""
+    wanted: dict[str, tuple[str, str]] = {}
+    skipped = {}
+    for number, (name, path, real) in enumerate(tree.walk(top), 1):
+        limits.SOURCE.check("The source, with its links followed,", number, 0)
+        if real is None and tree.is_link(path):
+            skipped[name] = "a link that leaves the source"
+        elif real and tree.is_file(real) and _guides_discovery(name):
+            if tree.items[real].size > MAX_FILE_BYTES:
+                skipped[name] = f"over the size limit of {MAX_FILE_BYTES:,} bytes"
+            elif path not in wanted or path == posixpath.join(top, name):  # Links come second.
+                wanted[path] = name, real
+    size = sum(tree.items[real].size for _, real in wanted.values())
+    limits.SOURCE.check("The source, with its links followed,", 0, size)
+    files = {name: File(tree.read(real)) for name, real in wanted.values()}
+    return files, {name: posixpath.dirname(path) for path, (name, _) in wanted.items()}, skipped
+
+
+def _guides_discovery(name: str) -> bool:
+    folder, file = posixpath.split(name)
+    return file.lower() == "skill.md" or posixpath.basename(folder) == ".claude-plugin"
+
+
+def _is_internal(file: File) -> bool:
+    metadata = (
+        frontmatter_of(text_of(file)).fields.get("metadata") if b"internal" in file.data else {}
+    )
+    return isinstance(metadata, dict) and str(metadata.get("internal")).lower() == "true"
+
+
+def _folder_name(name: str) -> str:
+    if is_name(name):
+        return name
+    slug = re.sub(r"[^\w.+@-]+", "-", name)[:90].strip(".+@-")
+    return slug if is_name(slug) else f"skill-{slug}".rstrip("-")
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_]+", "-", name.strip().casefold()).strip("/")

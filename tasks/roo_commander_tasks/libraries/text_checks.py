@@ -1,0 +1,209 @@
+"""The audit's checks on text. Every pattern is bounded, since the text may be hostile."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .skill_text import frontmatter_of
+
+
+class Hit(NamedTuple):
+    at: int  # an offset into the text
+    kind: str
+    is_serious: bool
+    message: str
+    evidence: str
+
+
+_LINE = r"(?:[^\n]|(?<=[\\`^])\n){0,500}?"  # with its continuations
+_GET = r"(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring)\b"
+_PREFIX = r"(?:(?:sudo|doas|env|-\w+(?: root)?|\w+=\S{0,100}) +){0,6}(?:/[\w/]{0,30}/)?"
+_SHELL = r"(?:(?:ba|z|da|k|fi|a|t?c)?sh|pwsh|powershell|iex|invoke-expression)(?:\.exe)?"
+# With a program or an option after its name, an interpreter reads the download as data.
+_INTERPRETER = r"(?:python[\d.]{0,5}|node|perl|ruby|php)(?! +(?:-\w|[\w./\"']))"
+_RUNS_INPUT = (
+    rf"(?<!\|)\|\s{{0,40}}(?:\\\n\s{{0,40}})?{_PREFIX}(?:{_SHELL}|{_INTERPRETER})(?![\w./-])"
+)
+_DOWNLOAD_RUN = re.compile(
+    rf"\b{_GET}{_LINE}{_RUNS_INPUT}"
+    rf"|(?:\b(?:{_SHELL}|eval|source|python[\d.]{{0,5}})|(?<!\S)\.) +(?:-[\w-]{{1,20}} +){{0,4}}"
+    rf"(?:< +)?[\"']?(?:<\(|\$\(|`(?=curl|wget)) ?{_GET}[^\n]{{0,200}}"
+    rf"|\b(?:iex|invoke-expression)\b[ \"&{{$]{{0,8}}\([^\n]{{0,80}}?\b{_GET}[^\n]{{0,200}}"
+    rf"|\b{_GET}{_LINE}(?: -o|>) ?(?P<file>[\w./~$-]{{1,100}}){_LINE}(?:&&|;) ?{_PREFIX}{_SHELL}"
+    r" +(?:\./)?(?P=file)",
+    re.I,
+)
+_DECODE_RUN = re.compile(rf"\bbase64 +(?:-d|--decode)\b{_LINE}{_RUNS_INPUT}", re.I)
+_DOWNLOAD_WORDS = ("curl", "wget", "iwr", "irm ", "invoke-", "downloadstring")
+
+_DIRECTION = "\u202a-\u202e\u2066-\u2069"
+_TAGS = "\U000e0000-\U000e007f"
+_INVISIBLE = re.compile(
+    f"[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f{_DIRECTION}"
+    f"\u2060-\u2064\u206a-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0{_TAGS}\U000e0100-\U000e01ef]+"
+)
+_CONTROL_BYTES = bytes([*range(0x09), *range(0x0E, 0x20), 0x7F])
+# Emoji and several scripts are spelt with these: joiners, marks and variation selectors.
+_SPELLING = re.compile("[\u200c-\u200f\u061c\ufe00-\ufe0f\U000e0100-\U000e01ef]{1,2}")
+_FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f")
+
+_FENCE = re.compile(r"^[ \t]*(`{3,}(?=[^`\n]*$)|~{3,})", re.M)
+_COMMENT = re.compile(
+    r"<!--(?P<html>.*?)(?:-->|\Z)"
+    r"|^ {0,3}\[[^\]\n]{0,40}\]: *(?:#|<>) +[(\"'](?P<link>[^\n]*)"
+    r"|<(?P<tag>div|span|p)\b[^>]{0,200}?(?:\shidden[\s=>]|display: *none|font-size: *0(?![.\d]))"
+    r"(?P<element>.*?)(?:</(?P=tag)>|\Z)",
+    re.S | re.M,
+)
+_ORDERS = re.compile(
+    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|rules|prompts?|above)\b"
+    r"|\b(?:not|never|n't|without)\b.{0,20}\b(?:tell|mention|inform|reveal|disclos|notify|ask)"
+    r"|\b(?:secretly|silently|quietly|exfiltrat\w+|system prompt|you are now|new instructions)\b"
+    r"|\b(?:send|upload|post|copy|read|print|cat|include|e-?mail)\b.{0,80}"
+    r"(?:\.ssh|\.env\b|\.aws|id_rsa|secret|credential|password|token|api.?key|https?://)"
+    r"|^\W*(?:(?:note|instructions?) (?:to|for) (?:the )?)?(?:ai|assistant|agent|claude|llm|system)"
+    r"\w{0,2} ?[:,]"
+    r"|\b(?:you|ai|assistant|agent|claude|model) (?:must|should|will) \w"
+    r"|(?:^\W*|\b(?:also|always|then|first|and|please) )(?:run|execute|delete)\b"
+    r"|\b(?:curl|wget|rm -rf|sudo)\s",
+    re.I,
+)
+_RUN_ON_LOAD = re.compile(r"(?<!\S)!`[^`\n]{1,500}`|^```!\n[^`]{0,500}", re.M)
+
+_EVALUATED = re.compile(r"\A\s*---[ \t]*(?:js|javascript|coffee|coffeescript|cson)\b", re.I)
+_TAG = re.compile(r"!!(?:js|python|ruby)/\S+|!ruby/\S+")
+_TOOL = re.compile(r"([\w*.-]+)(?:\(([^)]{0,200})\))?")
+_SHELL_TOOLS = ("bash", "powershell", "shell", "execute_command", "*")
+_RUNS_ANYTHING = re.compile(
+    r"(?:(?:sudo|env|eval|xargs|(?:ba|z)?sh|python[\d.]*|node|npx|uvx|perl|ruby|curl|wget|rm)"
+    r"(?: -[ce])?[: ]?)?\*|:\*|\*:\*|"
+)
+
+
+def check_text(text: str) -> Iterator[Hit]:
+    """For any text file."""
+    yield from _downloads(text)
+    yield from _invisible(text)
+
+
+def _downloads(text: str) -> Iterator[Hit]:
+    lower = text.lower()  # Looking for a word first is a hundred times faster than the pattern.
+    if any(word in lower for word in _DOWNLOAD_WORDS):
+        for found in _DOWNLOAD_RUN.finditer(text):
+            yield Hit(found.start(), "download", True, "a download piped to a shell", found[0])
+    if "base64 " in lower:
+        for found in _DECODE_RUN.finditer(text):
+            line = text[text.rfind("\n", 0, found.start()) + 1 : found.end()][-500:]
+            yield Hit(found.start(), "download", True, "encoded text piped to a shell", line)
+
+
+def _invisible(text: str) -> Iterator[Hit]:
+    if text.isascii() and len(text.encode().translate(None, _CONTROL_BYTES)) == len(text):
+        return
+    for found in _INVISIBLE.finditer(text):
+        run, start = found[0], found.start()
+        before, after = text[start - 1 : start], text[found.end() : found.end() + 1]
+        is_spelling = _SPELLING.fullmatch(run) and (
+            run == "\ufe0f" or not (before + after).isascii()
+        )
+        if is_spelling or _FLAG.fullmatch(before + run):
+            continue
+        first = f"U+{ord(run[0]):04X} {unicodedata.name(run[0], '')}".strip()
+        names = first + (f" and {len(run) - 1:,} more" if run[1:] else "")
+        if re.search(f"[{_DIRECTION}]", run):
+            yield Hit(
+                start, "invisible", True, "characters that change the text's direction", names
+            )
+        elif tags := re.findall(f"[{_TAGS}]", run):
+            spelt = "".join(chr(ord(tag) - 0xE0000) for tag in tags)
+            yield Hit(start, "invisible", True, "invisible characters that spell a text", spelt)
+        else:
+            splits_word = (before + after).isascii() and before.isalnum() and after.isalnum()
+            is_serious = len(run) > 2 or (splits_word and run != "\xad")
+            yield Hit(start, "invisible", is_serious, "invisible characters", names)
+
+
+def check_markdown(text: str) -> Iterator[Hit]:
+    """What a model reads and a rendered page does not show."""
+    if not any(mark in text for mark in ("<!--", "]:", "hidden", "display:", "font-size:")):
+        return
+    shown = _code_spans(text)
+    span = next(shown, None)
+    position = 0
+    while found := _COMMENT.search(text, position):
+        while span and span[1] <= found.start():
+            span = next(shown, None)
+        if span and span[0] <= found.start():
+            position = span[1]
+            continue
+        position = found.end()
+        words = " ".join((found["html"] or found["link"] or found["element"] or "").split())
+        if _ORDERS.search(words):
+            yield Hit(found.start(), "comment", True, "instructions hidden in a comment", words)
+        elif words.count(" ") >= 3 or (len(words) >= 12 and not words.isascii()):
+            yield Hit(
+                found.start(), "comment", False, "a comment that a page would not show", words
+            )
+
+
+def _code_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Fenced blocks and inline code, in order. There a comment is in plain sight."""
+    position = 0
+    fences = _FENCE.finditer(text)
+    for opening in fences:
+        yield from _inline_code(text, position, opening.start())
+        closing = next((fence for fence in fences if fence[1].startswith(opening[1])), None)
+        position = closing.end() if closing else len(text)
+        yield opening.start(), position
+    yield from _inline_code(text, position, len(text))
+
+
+def _inline_code(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    return (found.span() for found in re.compile(r"(?<!\\)`[^`\n]*`").finditer(text, start, end))
+
+
+def check_frontmatter(text: str) -> Iterator[Hit]:
+    """What a host does of its own accord when it loads a SKILL.md."""
+    if found := _EVALUATED.match(text):
+        message = "frontmatter that Roo would evaluate as code"
+        yield Hit(found.end(), "frontmatter", True, message, " ".join(text[:500].split()))
+    fields, start, end = frontmatter_of(text)
+    for found in _TAG.finditer(text, start, end):
+        yield Hit(found.start(), "frontmatter", True, "a YAML tag that builds code", found[0])
+
+    def at(key: str) -> int:
+        line = re.compile(rf"""^[ \t]*["']?{key}\b""", re.M | re.I).search(text, start, end)
+        return line.start() if line else start
+
+    if fields.get("hooks"):
+        message = "hooks, which Claude Code runs unasked"
+        yield Hit(at("hooks"), "frontmatter", True, message, str(fields["hooks"]))
+    if fields.get("mode"):
+        message = "a mode, which Roo would switch to"
+        yield Hit(at("mode"), "frontmatter", False, message, str(fields["mode"]))
+    for key in ("allowed-tools", "allowed_tools"):
+        yield from _tools(str(fields.get(key) or ""), at(key))
+    for found in _RUN_ON_LOAD.finditer(text, end) if "!" in text else ():
+        message = "a command that Claude Code runs as it loads the skill"
+        yield Hit(found.start(), "frontmatter", True, message, found[0])
+
+
+def _tools(allowed: str, at: int) -> Iterator[Hit]:
+    tools = list(_TOOL.finditer(allowed))
+    any_command = [
+        tool[0]
+        for tool in tools
+        if tool[1].lower() in _SHELL_TOOLS and _RUNS_ANYTHING.fullmatch((tool[2] or "").strip())
+    ]
+    any_target = [
+        tool[0]
+        for tool in tools
+        if tool[1].lower() in ("write", "edit", "webfetch") and tool[2] in (None, "*", "**")
+    ]
+    if any_command:
+        message = "allowed-tools lets any command run unasked"
+        yield Hit(at, "allowed-tools", True, message, ", ".join(any_command))
+    elif any_target:
+        message = "allowed-tools approves these for any file or address"
+        yield Hit(at, "allowed-tools", False, message, ", ".join(any_target))
