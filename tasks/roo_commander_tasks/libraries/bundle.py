@@ -20,8 +20,8 @@ from .tree import Tree, ancestors, is_within
 SHARED = "_shared"
 MAX_SHARED_FOLDER_FILES = 100
 
-LICENCE = re.compile(r"(?:(?:un)?licen[cs]e|copying)(?:[-_.][\w.-]*)?", re.I)
-_NOTICE = re.compile(r"notice(?:\.md|\.txt)?", re.I)
+LICENCE = re.compile(r"(?:(?:un)?licen[cs]e|copying)(?:[-.](?!py$|[jt]s$|sh$|json$)[\w.-]*)?", re.I)
+_LEGAL = re.compile(rf"{LICENCE.pattern}|notice(?:\.md|\.txt)?", re.I)
 _REFERENCE = re.compile(
     r"(?:(?P<plugin>\$\{CLAUDE_PLUGIN_ROOT\}/)"
     r"|(?:(?P<skill>\$\{CLAUDE_SKILL_DIR\}/|\{baseDir\}/)|(?<![\w./-])(?:\./)?)(?=\.\./))"
@@ -150,12 +150,12 @@ def _bare_references(tree: Tree, folder: str, file: File) -> Iterator[str]:
 def _licence(tree: Tree, folder: str) -> tuple[str, ...]:
     """The nearest licence above a skill that has none of its own, and any NOTICE beside it."""
     for place in (folder, *ancestors(folder)):
-        paths = {name: posixpath.join(place, name) for name in sorted(tree.folders[place])}
+        names = sorted(name for name in tree.folders[place] if _LEGAL.fullmatch(name))
+        paths = {name: posixpath.join(place, name) for name in names}
         paths = {name: path for name, path in paths.items() if tree.is_file(tree.resolve(path))}
         if any(map(LICENCE.fullmatch, paths)):
-            wanted = [name for name in paths if LICENCE.fullmatch(name) or _NOTICE.fullmatch(name)]
             taken = {name.lower() for name in tree.folders[folder]}
-            return tuple(paths[name] for name in wanted if name.lower() not in taken)
+            return tuple(path for name, path in paths.items() if name.lower() not in taken)
     return ()
 
 

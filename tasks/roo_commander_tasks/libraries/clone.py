@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from roo_commander.discovery.locations import LIBRARIES
 from roo_commander.support.errors import Failure
-from roo_commander.support.shell import quote
+from roo_commander.support.shell import escape, quote
 
 from . import gitrun
 from .fetch import Fetcher, Snapshot
 from .offers import find_offers
 from .progress import watching
+from .repository import Repository
 from .sources import Source, parse
 
 
@@ -34,15 +35,19 @@ def clone(repo: str) -> Library:
         else:
             _pull(source, folder)
     except (Failure, OSError) as error:
-        by_hand = f"git -C {quote(folder.as_posix())} pull --ff-only"
-        if is_new:
-            by_hand = f"git clone -- {quote(source.public_url)} {quote(folder.as_posix())}"
+        place, url = _spelt(folder.as_posix(), "FOLDER"), _spelt(source.public_url, "URL")
+        by_hand = f"git clone -- {url} {place}" if is_new else f"git -C {place} pull --ff-only"
         cause = str(error).partition("\n")[0]
         raise Failure(
             f"Could not get skills from {source.public_url} ({cause.rstrip('.')}).\n"
             f"  To do it by hand, run this and then sync-index: {by_hand}"
         ) from None
     return Library(source.public_url, folder, is_new)
+
+
+def _spelt(word: str, placeholder: str) -> str:
+    """Some words cannot be quoted so that every shell leaves them alone."""
+    return quote(word) if escape(word) == word else placeholder
 
 
 def _folder(source: Source) -> Path:
@@ -66,7 +71,7 @@ def _create(source: Source, folder: Path) -> None:
         # The reader passes over a name with a leading dot, so it never sees half a clone.
         with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
             work = Path(scratch, folder.name)
-            _check_out(fetcher.repository(snapshot.source).git_dir, snapshot, path, work)
+            _check_out(fetcher.repository(snapshot.source), snapshot, path, work)
             work.rename(folder)
 
 
@@ -78,14 +83,14 @@ def _wanted_path(fetcher: Fetcher, snapshot: Snapshot) -> str:
     return found[0].path if name else snapshot.tree.resolve(snapshot.source.path) or ""
 
 
-def _check_out(git_dir: Path, snapshot: Snapshot, path: str, work: Path) -> None:
+def _check_out(repository: Repository, snapshot: Snapshot, path: str, work: Path) -> None:
     """An ordinary shallow clone, made from what has been fetched and checked already."""
-    source = snapshot.source
+    source, git_dir = snapshot.source, repository.git_dir
     gitrun.run("init", "--quiet", str(work))
     settings = {
         "remote.origin.url": source.public_url,
         "branch.skills.remote": "origin",
-        "branch.skills.merge": source.ref,
+        "branch.skills.merge": repository.full_name(source.ref) or snapshot.commit,
         "core.sparseCheckout": "true" if path else "false",
     }
     for key, value in settings.items():
@@ -100,6 +105,10 @@ def _check_out(git_dir: Path, snapshot: Snapshot, path: str, work: Path) -> None
 
 
 def _pull(source: Source, folder: Path) -> None:
+    if source.ref:
+        followed = gitrun.run("--git-dir=.git", "config", "branch.skills.merge", cwd=folder)
+        if re.fullmatch(rb"[0-9a-f]{40,64}", followed.strip()):
+            return  # A commit has nothing newer.
     # The password is not stored, so it is lent to this one command.
     login = ["-c", f"url.{source.url}.insteadOf={source.public_url}"]
     options = login if source.url != source.public_url else []

@@ -114,6 +114,6 @@ def _has_skills(tree: Tree, path: str) -> bool:
 def _split_ref(repository: Repository, source: Source) -> Source:
     parts = [source.ref, *filter(None, source.path.split("/"))]
     lengths = range(len(parts), 0, -1)
-    length = next((n for n in lengths if repository.tip("/".join(parts[:n]))), 1)
+    length = next((n for n in lengths if repository.full_name("/".join(parts[:n]))), 1)
     ref, path = "/".join(parts[:length]), "/".join(parts[length:])
     return replace(source, ref=ref, path=path, ref_runs_into_path=False)

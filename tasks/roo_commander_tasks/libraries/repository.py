@@ -44,33 +44,33 @@ class Repository:
 
     @cached_property
     def _refs(self) -> dict[str, str]:
-        """The commit of each ref. Under `default`, the name of the branch that HEAD is on."""
+        """The commit of each ref. Under the empty name, the name of the branch that HEAD is on."""
         refs = {}
         for line in self._git("ls-remote", "--symref", "--", self._source.url).splitlines():
             value, _, name = line.partition("\t")
             if not value.startswith("ref: "):
                 refs[name.removesuffix("^{}")] = value  # A tag's commit follows the tag itself.
             elif name == "HEAD":
-                refs["default"] = value.removeprefix("ref: ").removeprefix("refs/heads/")
+                refs[""] = value.removeprefix("ref: ").removeprefix("refs/heads/")
         return refs
 
     @property
     def is_empty(self) -> bool:
-        return not self._refs.keys() - {"default"}
+        return not self._refs.keys() - {""}
 
-    def tip(self, ref: str) -> str | None:
-        """The newest commit of a branch or tag."""
+    def full_name(self, ref: str) -> str | None:
+        """As in refs/heads/main. Nothing if no branch or tag is called so."""
         names = (f"refs/heads/{ref}", f"refs/tags/{ref}", f"refs/remotes/{ref}", ref)
-        return next((self._refs[n] for n in names if n in self._refs and n != "default"), None)
+        return next((name for name in names if name in self._refs), None)
 
     def resolve(self, ref: str) -> tuple[str, str]:
         """The ref as a lock names it, and its commit."""
         if not ref:
-            ref = self._refs.get("default", "HEAD")
+            ref = self._refs.get("", "HEAD")
             if "HEAD" in self._refs:
                 return ref, self._refs["HEAD"]
-        if commit := self.tip(ref):
-            return ref, commit
+        if name := self.full_name(ref):
+            return ref, self._refs[name]
         if re.fullmatch(r"[0-9a-fA-F]{4,64}", ref) and (commit := self.fetch(ref.lower())):
             return commit, commit
         known = [name[11:] for name in self._refs if name.startswith("refs/heads/")]

@@ -1,5 +1,6 @@
 """A file's text and frontmatter, as the reader would see them."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from roo_commander.skills import header
@@ -20,6 +21,7 @@ def text_of(file: File) -> str:
     return file.data.decode(encoding_of(file.data), "replace").replace("\r\n", "\n")
 
 
+@lru_cache(maxsize=1)  # The checks of one skill ask in turn, and YAML is slow.
 def frontmatter_of(text: str) -> Frontmatter:
     try:
         start, end, inside = header.locate(text, [])

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from .skill_text import frontmatter_of
@@ -16,8 +17,19 @@ class Hit(NamedTuple):
     evidence: str
 
 
-_LINE = r"(?:[^\n]|(?<=[\\`^])\n){0,500}?"  # with its continuations
-_GET = r"(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring)\b"
+_GETTERS = (
+    "curl",
+    "wget",
+    "iwr",
+    "irm",
+    "invoke-webrequest",
+    "invoke-restmethod",
+    "downloadstring",
+)
+_GET = rf"\b(?:{'|'.join(_GETTERS)})(?:\.exe)?(?=[\s(])"
+_REACH = 1000
+# The rest of a command, with its continuations. It ends at the next download, to stay linear.
+_LINE = rf"(?:(?!{_GET})(?:[^\n]|(?<=[\\`^])\n)){{0,{_REACH}}}?"
 _PREFIX = r"(?:(?:sudo|doas|env|-\w+(?: root)?|\w+=\S{0,100}) +){0,6}(?:/[\w/]{0,30}/)?"
 _SHELL = r"(?:(?:ba|z|da|k|fi|a|t?c)?sh|pwsh|powershell|iex|invoke-expression)(?:\.exe)?"
 # With a program or an option after its name, an interpreter reads the download as data.
@@ -25,17 +37,15 @@ _INTERPRETER = r"(?:python[\d.]{0,5}|node|perl|ruby|php)(?! +(?:-\w|[\w./\"']))"
 _RUNS_INPUT = (
     rf"(?<!\|)\|\s{{0,40}}(?:\\\n\s{{0,40}})?{_PREFIX}(?:{_SHELL}|{_INTERPRETER})(?![\w./-])"
 )
-_DOWNLOAD_RUN = re.compile(
-    rf"\b{_GET}{_LINE}{_RUNS_INPUT}"
+_DOWNLOAD_RUN = (
+    rf"{_GET}{_LINE}{_RUNS_INPUT}"
     rf"|(?:\b(?:{_SHELL}|eval|source|python[\d.]{{0,5}})|(?<!\S)\.) +(?:-[\w-]{{1,20}} +){{0,4}}"
     rf"(?:< +)?[\"']?(?:<\(|\$\(|`(?=curl|wget)) ?{_GET}[^\n]{{0,200}}"
-    rf"|\b(?:iex|invoke-expression)\b[ \"&{{$]{{0,8}}\([^\n]{{0,80}}?\b{_GET}[^\n]{{0,200}}"
-    rf"|\b{_GET}{_LINE}(?: -o|>) ?(?P<file>[\w./~$-]{{1,100}}){_LINE}(?:&&|;) ?{_PREFIX}{_SHELL}"
-    r" +(?:\./)?(?P=file)",
-    re.I,
+    rf"|\b(?:iex|invoke-expression)\b[ \"&{{$]{{0,8}}\([^\n]{{0,80}}?{_GET}[^\n]{{0,200}}"
 )
-_DECODE_RUN = re.compile(rf"\bbase64 +(?:-d|--decode)\b{_LINE}{_RUNS_INPUT}", re.I)
-_DOWNLOAD_WORDS = ("curl", "wget", "iwr", "irm ", "invoke-", "downloadstring")
+_SAVED = rf"{_GET}{_LINE}(?:\s-[a-z]{{0,8}}o|\s--output|>) ?(?P<file>[\w./~$-]{{1,100}})"
+_RUNS_FILE = rf"(?:&&|;|\n) {{0,40}}{_PREFIX}{_SHELL} +(?:\./)?(?P<file>[\w./~$-]{{1,100}})"
+_DECODE_RUN = rf"\bbase64 +(?:-d|--decode)\b[^\n|]{{0,100}}{_RUNS_INPUT}"
 
 _DIRECTION = "\u202a-\u202e\u2066-\u2069"
 _TAGS = "\U000e0000-\U000e007f"
@@ -88,14 +98,38 @@ def check_text(text: str) -> Iterator[Hit]:
 
 
 def _downloads(text: str) -> Iterator[Hit]:
-    lower = text.lower()  # Looking for a word first is a hundred times faster than the pattern.
-    if any(word in lower for word in _DOWNLOAD_WORDS):
-        for found in _DOWNLOAD_RUN.finditer(text):
-            yield Hit(found.start(), "download", True, "a download piped to a shell", found[0])
-    if "base64 " in lower:
-        for found in _DECODE_RUN.finditer(text):
-            line = text[text.rfind("\n", 0, found.start()) + 1 : found.end()][-500:]
-            yield Hit(found.start(), "download", True, "encoded text piped to a shell", line)
+    lower = text.encode("ascii", "replace").lower()  # with the same offsets as the text
+    for found in _search_near(_GETTERS, _DOWNLOAD_RUN, text, lower):
+        yield Hit(found.start(), "download", True, "a download piped to a shell", found[0])
+    for saved in _search_near(("curl", "wget"), _SAVED, text, lower):
+        ran = re.compile(_RUNS_FILE, re.I).search(text, saved.end(), saved.end() + 300)
+        if ran and ran["file"] == saved["file"].removeprefix("./"):
+            words = text[saved.start() : ran.end()]
+            yield Hit(saved.start(), "download", True, "a download that a shell then runs", words)
+    for found in _search_near(("base64 -",), _DECODE_RUN, text, lower):
+        before = text[max(found.start() - 150, 0) : found.start()].rpartition("\n")[2]
+        message = "encoded text piped to a shell"
+        yield Hit(found.start(), "download", True, message, before + found[0])
+
+
+def _search_near(
+    words: tuple[str, ...], pattern: str, text: str, lower: bytes
+) -> Iterator[re.Match[str]]:
+    """Finding the words first is a hundred times faster than trying the pattern everywhere."""
+    places = (re.finditer(re.escape(word.encode()), lower) for word in words)
+    starts = sorted(
+        found.start()
+        for found in chain.from_iterable(places)
+        if not lower[found.start() - 1 : found.start()].isalpha()
+    )
+    spans: list[list[int]] = []
+    for start in starts:
+        if spans and start - 200 <= spans[-1][1]:
+            spans[-1][1] = start + _REACH + 200
+        else:
+            spans.append([start - 200, start + _REACH + 200])
+    for start, end in spans:
+        yield from re.compile(pattern, re.I).finditer(text, start, end)
 
 
 def _invisible(text: str) -> Iterator[Hit]:

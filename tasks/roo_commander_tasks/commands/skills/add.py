@@ -49,6 +49,11 @@ def run(args: Namespace) -> int:
         what = count(len(added), "skill")
         say(f"Added {what} to {shown(store.skills)}, locked in {shown(store.lock_file)}.")
     common.refresh(args)
+    for skill in common.skills_called(added):
+        if Path(skill.real_folder) != (store.skills / skill.name).resolve():
+            say(f"The {skill.name} in {shown(Path(skill.folder))} is found first, and hides it.")
+        elif skill.hidden_by:
+            say(f"{skill.name} is hidden by {skill.hidden_by}.")
     return 0
 
 

@@ -4,10 +4,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from roo_commander.discovery.catalogue import discover
 from roo_commander.generated.sync import sync
 from roo_commander.output.console import err, out
 from roo_commander.output.spelling import command
 from roo_commander.project import Project, find_root, open_project
+from roo_commander.skills.model import Skill
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import quote
 
@@ -55,6 +57,12 @@ def refresh(args: Namespace) -> None:
         sync(project)
     elif not getattr(args, "is_global", False):
         err("Roo Commander is not installed here. For Roo to see skills, run: roo-commander init")
+
+
+def skills_called(names: list[str]) -> list[Skill]:
+    """Those that the reader now gives for these names."""
+    catalogue = discover(open_project(find_root()))
+    return [skill for name in names if (skill := catalogue.named(name))]
 
 
 def spell(args: Namespace, action: str, *words: str) -> str:

@@ -1,6 +1,7 @@
 """`skills remove`: take added skills out, keeping any edits in a backup."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from ...libraries import lock, transaction
 from ...libraries.store import is_as_locked
@@ -25,4 +26,6 @@ def run(args: Namespace) -> int:
     common.say(f"Removed {', '.join(names)}.")
     report.say_backups(backups)
     common.refresh(args)
+    for skill in common.skills_called(names):
+        common.say(f"There is another {skill.name}, in {common.shown(Path(skill.folder))}.")
     return 0

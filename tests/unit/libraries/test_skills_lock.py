@@ -1,0 +1,165 @@
+"""The lock: its format, merging it, and not trusting it."""
+
+import json
+import os
+
+import pytest
+
+from helpers import read, run, skill, snapshot, write
+from skill_sources import LOCK, SKILLS, git, locked, save
+
+# A lock as format 1 was first written, with its source. Every later release must restore it.
+FORMAT_1 = """\
+{
+  "format": 1,
+  "skills": {
+    "kept": {
+      "executable": [
+        "go.sh"
+      ],
+      "hash": "sha256:802e740863a5139772d66d0ee21b2ff335c67f76c71986a428818927a5fa0ef8",
+      "license": [
+        "LICENSE"
+      ],
+      "path": "skills/kept",
+      "shared": [
+        "docs/a b.md",
+        "tools/x.py"
+      ],
+      "source": "./vendor"
+    }
+  }
+}
+"""
+VENDOR = {
+    "LICENSE": b"Terms.\r\n",
+    "docs/a b.md": b"Shared.",
+    "tools/x.py": b"print()\n",
+    "skills/kept/go.sh": b"#!/bin/sh\n",
+    "skills/kept/caf\xe9.bin": b"\0\r\n",
+    "skills/kept/more/b.md": b"[a](../../../docs/a%20b.md), {baseDir}/../../tools/x.py",
+    "skills/kept/SKILL.md": b"---\nname: kept\ndescription: Kept.\n---\n"
+    b"./../../tools/, ${CLAUDE_PLUGIN_ROOT}/skills/kept/go.sh, ../absent.md.\n",
+}
+
+
+def test_format_1_still_restores(do, project):
+    for name, data in VENDOR.items():
+        write(project / "vendor" / name, data)
+    write(project / LOCK, FORMAT_1)
+    do("restore")
+    assert read(project / SKILLS / "kept/SKILL.md").endswith(
+        "\n_shared/tools/, ${CLAUDE_SKILL_DIR}/go.sh, ../absent.md.\n"
+    )
+    assert read(project / LOCK) == FORMAT_1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_lock_as_windows_saves_it(encoding, do, upstream, project):
+    do("add", upstream, "--all")
+    write(project / LOCK, read(project / LOCK).replace("\n", "\r\n").encode(encoding))
+    do("restore", "--check")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"format": 2}', "newer Roo Commander"),
+        ('{\n"format": 1,,', "line 2"),
+        ("[]", "no format number"),
+        ('{"format": 1, "skills": {"a": 1}}', '"source" of a'),
+    ],
+)
+def test_a_lock_that_cannot_be_read_is_left_alone(text, cause, do, upstream, project):
+    write(project / LOCK, text)
+    assert cause in do("add", f"{upstream}@beta", status=1).err
+    assert read(project / LOCK) == text
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        *(("name", name) for name in ("../x", "/x", "a/b", "a\\b", "C:x", ".git", "", "nul", "x.")),
+        *(("source", url) for url in ("ext::touch ran", "--upload-pack=touch ran", "ssh://-oX/a")),
+        *(("path", path) for path in ("../..", "/etc", "a/../..", "C:/", 1)),
+        *(("ref", ref) for ref in ("--upload-pack=touch ran", "a:b", None)),
+        *(("commit", commit) for commit in ("--output=ran", "HEAD", None)),
+        ("shared", ["../../x"]),
+        ("license", ["a/.."]),
+        ("executable", "x"),
+    ],
+)
+def test_nothing_in_a_lock_is_trusted(key, value, do, project, tmp_path):
+    entry = {"source": "./a", "path": ".", "ref": "main", "commit": "0" * 40}
+    entry |= {"hash": "sha256:" + "0" * 64, key: value}
+    write(project / LOCK, json.dumps({"format": 1, "skills": {entry.get("name", "a"): entry}}))
+    before = snapshot(tmp_path)
+    for command in (["restore"], ["update"], ["remove", "a"]):
+        assert "restore the lock from git" in do(*command, status=1).err
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links")
+def test_links_in_a_clone_lead_no_write_outside(do, upstream, project, tmp_path):
+    do("add", f"{upstream}@beta")
+    outside = tmp_path / "outside"
+    (project / SKILLS).rename(outside)
+    write(outside / "beta/theirs.md", "Theirs.")
+    before = snapshot(outside)
+    (project / SKILLS).symlink_to(outside)
+    assert "not the project's to write" in do("restore", status=1).err
+    (project / SKILLS).unlink()
+    (project / ".agents/skills").mkdir(parents=True)
+    (project / SKILLS).symlink_to("../.agents/skills")
+    (project / SKILLS / "beta").symlink_to(outside / "beta")
+    do("restore")
+    assert snapshot(outside) == before and not (project / SKILLS / "beta").is_symlink()
+
+
+def test_a_sources_own_git_settings_run_nothing(do, upstream, tmp_path):
+    write(upstream / ".gitattributes", "* filter=x diff=x")
+    save(upstream)
+    command = f"touch {(tmp_path / 'ran').as_posix()}"
+    for key in ("core.fsmonitor", "filter.x.smudge", "uploadpack.packObjectsHook", "core.pager"):
+        git(upstream, "config", key, command)
+    do("add", upstream, "--all")
+    do("update")
+    assert not (tmp_path / "ran").exists()
+
+
+def merge_branches(project, on_side, on_main):
+    save(project)
+    git(project, "checkout", "-qb", "side")
+    on_side()
+    save(project)
+    git(project, "checkout", "-q", "main")
+    on_main()
+    save(project)
+    author = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    return run("git", *author, "merge", "side", cwd=project, ok=None).returncode
+
+
+@pytest.mark.parametrize(("first", "conflicts"), [("beta", False), ("alpha", True)])
+def test_two_branches_add_skills(first, conflicts, do, upstream, project):
+    write(project / ".gitignore", ".roo/rules\n.roo/commands\n")
+    one, other = sorted({"alpha", "beta", "gamma"} - {first})
+    do("add", f"{upstream}@{first}")
+    adds = (lambda: do("add", f"{upstream}@{one}"), lambda: do("add", f"{upstream}@{other}"))
+    assert merge_branches(project, *adds) == conflicts
+    do("restore", "--check", status=int(conflicts))
+    do("restore")
+    assert list(locked(project)) == ["alpha", "beta", "gamma"]
+
+
+def test_two_branches_change_one_skill(do, upstream, project):
+    def update(words):
+        skill(upstream / "skills/beta", words)
+        save(upstream)
+        do("update")
+
+    do("add", f"{upstream}@beta")
+    merge_branches(project, lambda: update("One."), lambda: update("Other."))
+    assert "Both sides of the merge changed beta" in do("restore", status=1).err
+    git(project, "checkout", "--theirs", LOCK)
+    do("restore")
+    assert 'description: "One."\n---' in read(project / SKILLS / "beta/SKILL.md")
