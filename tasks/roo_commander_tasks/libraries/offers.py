@@ -7,6 +7,7 @@ from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
 from roo_commander.project import Project
+from roo_commander.skills.model import loose
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import MAX_FILE_BYTES
 
@@ -24,7 +25,7 @@ class Offer:
     aliases: tuple[str, ...]  # what else `--skill` takes for it
     description: str
     path: str  # its folder in the source
-    is_internal: bool  # its author keeps it out of listings
+    is_listed: bool  # not a copy, a sample, or marked as internal by its author
     snapshot: Snapshot
 
 
@@ -35,11 +36,12 @@ class Offers:
 
     @property
     def public(self) -> list[Offer]:
-        return [offer for offer in self.skills if not offer.is_internal] or self.skills
+        return [offer for offer in self.skills if offer.is_listed] or self.skills
 
     def named(self, name: str) -> list[Offer]:
         exact = [offer for offer in self.skills if offer.name == name]
-        return exact or [o for o in self.skills if _loose(name) in map(_loose, o.aliases)]
+        found = exact or [o for o in self.skills if loose(name) in map(loose, o.aliases)]
+        return [offer for offer in found if offer.is_listed] or found
 
 
 def find_offers(snapshot: Snapshot, scratch: Path) -> Offers:
@@ -49,14 +51,16 @@ def find_offers(snapshot: Snapshot, scratch: Path) -> Offers:
     if top is None or top not in tree.folders:
         raise Failure(f"{source.public_url} has no folder {source.path}. Check the path.")
     files, origins, skipped = _outline(tree, top)
-    folder = scratch.resolve() / _folder_name(posixpath.basename(top) or source.name)
-    folder.mkdir()
+    # A skill at the top is named after the folders above it.
+    *_, above, last = map(_folder_name, ("skills", source.name, *filter(None, top.split("/"))))
+    folder = scratch.resolve() / above / last
+    folder.mkdir(parents=True)
     write_folder(folder, files)
     catalogue = discover(Project(str(scratch), sources=(str(folder),)), cached=False)
 
     offers = []
     taken = set()
-    for skill in catalogue.skills:
+    for skill in (*catalogue.skills, *catalogue.unlisted):
         file = Path(skill.path).relative_to(folder).as_posix()
         name = _folder_name(skill.name)
         while name.casefold() in taken:
@@ -64,8 +68,8 @@ def find_offers(snapshot: Snapshot, scratch: Path) -> Offers:
         taken.add(name.casefold())
         path = origins[file]
         aliases = (name, skill.name, skill.title, Path(skill.folder).name, path)
-        is_internal = _is_internal(files[file])
-        offers.append(Offer(name, aliases, skill.description, path, is_internal, snapshot))
+        is_listed = not (skill.copy_of or skill.sample or _is_internal(files[file]))
+        offers.append(Offer(name, aliases, skill.description, path, is_listed, snapshot))
     for finding in catalogue.findings:
         if finding.kind == "skipped":
             skipped[Path(finding.path).relative_to(folder).as_posix()] = finding.message
@@ -108,7 +112,3 @@ def _folder_name(name: str) -> str:
         return name
     slug = re.sub(r"[^\w.+@-]+", "-", name)[:90].strip(".+@-")
     return slug if is_name(slug) else f"skill-{slug}".rstrip("-")
-
-
-def _loose(name: str) -> str:
-    return re.sub(r"[\s_]+", "-", name.strip().casefold()).strip("/")

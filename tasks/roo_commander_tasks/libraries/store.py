@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from roo_commander.discovery.locations import home_folders
 from roo_commander.project import OWN
 from roo_commander.support.errors import Failure
 
@@ -79,8 +80,8 @@ def check_inside(root: Path, path: Path) -> None:
 
 
 def global_store() -> Store:
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
-    return Store(Path.home(), claude / "skills", Path(HOME).expanduser())
+    home, claude = home_folders()
+    return Store(Path(home), Path(claude, "skills"), Path(HOME).expanduser())
 
 
 def is_as_locked(files: Files | None, entry: lock.Entry) -> bool:

@@ -29,9 +29,12 @@ class Tree:
         self.folders: dict[str, set[str]] = {"": set()}
         self._reader = reader
         size = 0
-        for number, (path, item) in enumerate(listing, 1):
+        listed = []
+        for path, item in listing:
             size += item.size
-            limits.SOURCE.check(label, number, size)
+            listed.append((path, item))
+            limits.SOURCE.check(label, len(listed), size)
+        for path, item in listed:
             if all(map(_is_plain_name, path.split("/"))):
                 self._add(path, item)
 

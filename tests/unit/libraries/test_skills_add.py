@@ -87,6 +87,15 @@ def test_odd_names_and_places(do, tmp_path, project):
     do("restore", "--check")
 
 
+def test_copies_and_samples_are_taken_only_by_name(do, upstream, project):
+    write(upstream / ".cursor/skills/beta/SKILL.md", read(upstream / "skills/beta/SKILL.md"))
+    skill(upstream / "tools/tests/fixtures/dummy")
+    save(upstream)
+    do("add", upstream, "--all")
+    assert list(locked(project)) == ["alpha", "beta", "gamma"]
+    do("add", f"{upstream}@dummy")
+
+
 def test_of_a_repository_only_the_commit_counts(do, upstream, project):
     edit(upstream / "skills/beta/SKILL.md", "Step 1.", "Draft.")
     skill(upstream / "skills/draft")

@@ -29,10 +29,12 @@ def run(args: Namespace) -> int:
     project = open_project(find_root())
     catalogue = discover(project)
     file = HIDDEN_LOCAL if args.local else HIDDEN
+    unhidden = [skill._replace(hidden_by="") for skill in catalogue.skills]
     patterns, lines = [], []
     for pattern in map(str.strip, args.patterns):
-        only = [Pattern(file, pattern)]
-        names = [s.name for s in catalogue.skills if hide(s._replace(hidden_by=""), only).hidden_by]
+        names = [
+            skill.name for skill in hide(unhidden, [Pattern(file, pattern)]) if skill.hidden_by
+        ]
         # The lists know a skill by its folder, but a user may give its frontmatter name.
         by_title = [] if names else [skill.name for skill in matches(catalogue, pattern)]
         patterns += by_title or [pattern]
