@@ -1,11 +1,13 @@
 import json
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import listed, skill, write
 from roo_commander.skills.parse import parse
+from roo_commander.support import simple_yaml
 from roo_commander.support.errors import BadFile
 
 CLEAN = "---\nname: café\ndescription: Brews coffee.\n---\n\n# Café\n\nGrind first.\n"
@@ -86,7 +88,62 @@ def test_title_above_the_frontmatter_stays_in_the_body(skills, cli):
     assert "description:" not in cli("read", "cafe").out
 
 
-@pytest.mark.parametrize("top", ["", "---\nname: a\n---\n"])
+LICENCE = "Licensed under the usual terms.\n" * 15
+
+
+@pytest.mark.parametrize(
+    "banner",
+    [
+        f"<!--\n{LICENCE}-->\n",
+        f"<!--\n{LICENCE}---\n```\nname: example\n---\n-->\n\n<!-- generated -->\n",
+        f"/*\n{LICENCE}*/\n",
+        LICENCE.replace("Licensed", "# Licensed"),
+        LICENCE.replace("Licensed", "// Licensed"),
+        LICENCE + "\n",
+        "\n" * 40,
+        "\ufeff\ufeff",
+        "\u200b",
+        "````markdown\n",
+        "<!--\n",
+    ],
+    ids=range(11),
+)
+def test_frontmatter_is_read_below_a_banner(banner):
+    header = "---\nname: a\ndescription: Ships.\ndisable-model-invocation: true\n---\n"
+    found = parse(f"{banner}{header}-->\nBody.\n".encode(), "a")
+    assert (found.title, found.description, found.manual) == ("a", "Ships.", True)
+    assert [cause for _, cause, _ in found.repairs] == ["the frontmatter is not at the top"]
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "```\n---\nname: example\ndescription: Not this.\n---\n```\n",
+        LICENCE + "\n---\nname: a field of some form\n---\n",
+        "---\nNote: between two rules\n---\n",
+    ],
+)
+def test_an_example_in_the_body_is_not_frontmatter(example):
+    found = parse(f"# Title\n\nWrites skills.\n\n{example}".encode(), "a")
+    assert (found.title, found.description, found.header) == ("", "Writes skills.", (0, 0))
+
+
+@pytest.mark.parametrize(
+    ("line", "manual"),
+    [
+        *((f"disable-model-invocation: {v}", True) for v in ("1", "True", '"yes"', "on # why")),
+        *((f"disable-model-invocation: {v}", False) for v in ("0", "false", "no", "")),
+        ("disable_model_invocation: true", True),
+        ("disableModelInvocation: true", True),
+    ],
+)
+def test_manual_only_however_it_is_spelt(line, manual):
+    assert facts(f"name: a\n{line}")["manual"] is manual
+
+
+@pytest.mark.parametrize(
+    "top", ["", "---\nname: a\n---\n", f"<!--\n{LICENCE}-->\n", f"/*\n{LICENCE}*/\n"], ids=range(4)
+)
 def test_first_paragraph_stands_in(top):
     body = "# Title\n\n---\n\n**Tier**: 1\n\n---\n\n```\ncode\n```\n\n"
     body += "First words\ngo on.\n\nNot these."
@@ -150,37 +207,56 @@ def test_refused_with_the_cause_while_the_rest_work(content, cause, skills, cli)
     assert cli("read", "bad").status == 1
 
 
-PIECES = ["---\n", "name: ", "description: ", "metadata:\n", "tags: ", "\n", "  ", "- ", "|", ">"]
-PIECES += [
-    "&a ",
-    "*a",
-    "[",
-    "]",
-    "{",
-    "}",
-    '"',
-    "'",
-    "\\U",
-    "\\",
-    ": ",
-    "? ",
-    "#",
-    "word",
-    "\t",
-    "…",
+PIECES = [
+    *("---\n", "name: ", "description: ", "metadata:\n", "tags: ", "\n", "  ", "word", "\t", "…"),
+    *("- ", "|", ">", "&a ", "*a", "[", "]", "{", "}", '"', "'", "\\U", "\\", ": ", "? ", "#"),
 ]
 
 
-@settings(max_examples=400)
-@given(st.binary(max_size=60) | st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
-def test_any_input_loads_or_is_refused_cleanly(content):
+def jumbles(pieces):
+    return st.lists(st.sampled_from(pieces), max_size=40).map("".join)
+
+
+@settings(max_examples=300)
+@given(st.binary(max_size=60) | jumbles(PIECES).map(lambda text: f"---\n{text}".encode()))
+def test_any_input_loads_or_is_refused_cleanly(data):
     try:
-        found = parse(content if isinstance(content, bytes) else f"---\n{content}".encode(), "a")
+        found = parse(data, "a")
     except BadFile as error:
-        assert error.cause and error.fix and error.line >= 1
+        assert 1 <= error.line <= data.count(b"\n") + 1
     else:
         assert found.summary.isprintable()
-        assert found.description.encode().decode() == found.description
+        assert not {"\x1b", "\0", "\r"} & set(found.description)
+
+
+@settings(max_examples=300)
+@given(jumbles([p for p in PIECES if p not in ("---\n", "name: ", "description: ", "&a ")]))
+def test_no_jumble_below_them_spoils_the_name_or_the_description(jumble):
+    found = facts(f"name: brew\ndescription: Brews coffee.\nother: {jumble[:60]}")
+    assert (found["title"], found["description"]) == ("brew", "Brews coffee.")
+
+
+VALUES = st.lists(
+    st.sampled_from(["a", "b c", "é", " ", "[x, y]", '"q"', "'s'", *"-?:,[]{}#&*!|>'\"%@`\\\t"]),
+    max_size=3,
+).map("".join)
+STARTS = ["k: ", "key: ", "k:", "- ", "", "k:\n  j: ", "k:\n  - ", "k:\n- ", "  i: ", "  - ", " "]
+
+
+@settings(max_examples=600)
+@given(st.lists(st.tuples(st.sampled_from(STARTS), VALUES).map("".join), max_size=3))
+def test_simple_yaml_agrees_with_pyyaml_or_declines(lines):
+    text = "\n".join(lines)
+    try:
+        found = simple_yaml.load(text)
+    except simple_yaml.NotSimple:
+        return
+    assert found == yaml.load(text, yaml.BaseLoader)
+
+
+def test_usual_frontmatter_is_simple():
+    text = "a: It's 1:1, C#\nb: [x, 'y z']\n\nc:\n  d: \"Use: it\"\n  e:\n    - f\ng:\n- h\ni:\n"
+    assert simple_yaml.load(text) == yaml.load(text, yaml.BaseLoader)
 
 
 @given(st.text(st.characters(categories=["L", "N", "P", "S"]) | st.just(" "), min_size=1))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 import textwrap
-from typing import Any
+from typing import Any, NamedTuple
 
-import frontmatter
+from frontmatter import YAMLHandler
 
-from ..support import yamltree
+from ..support import simple_yaml, yamltree
 from ..support.errors import BadFile
 
 MAX_HEADER_BYTES = 64_000
@@ -16,55 +16,90 @@ MAX_LINES_ABOVE = 10
 
 Note = tuple[int, str, str]  # a repair: line, cause, fix
 
-_RULE = re.compile(r"^-{3,}[^\S\n]*(?:\n|\Z)", re.M)
+_HANDLER = YAMLHandler()
+# Comments, titles and white space at the top of a file, such as a licence. The bound saves memory.
+_BANNER = re.compile(r"(?:[\s\ufeff\u200b]+|<!--(?s:.*?)-->|/\*(?s:.*?)\*/|#.*|//.*){0,10000}")
+_WRAPPING_FENCE = re.compile(r"`{3,}\w*\s*")  # left by copying the file out of a chat
 _KEY = re.compile(r"""^["']?([A-Za-z_][\w-]*)["']?[ \t]*[:：](?!//)""", re.M)
-_OURS = re.compile(r"""^[ \t]*["']?(name|description)["']?[ \t]*:""", re.M | re.I)
+_NAME_OR_DESCRIPTION = re.compile(r"""^[ \t]*["']?(name|description)["']?[ \t]*:""", re.M | re.I)
+# YAML's end marker, or a blank line after which come neither keys nor items, comments aside.
+_BODY_START = re.compile(
+    r"\n\.\.\.[ \t]*\n|\n\n(?=\S)(?!(#.*\n+){0,5}[\w\"'-]+ ?:|- )",
+)
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’"}
 
 
-def locate(text: str, notes: list[Note]) -> tuple[int, int, str]:
-    """Where the frontmatter starts and ends in `text`, rules included, and what is inside."""
-    opening = _RULE.search(text)
-    above = text[: opening.start()] if opening else ""
-    if not opening or above.strip().count("\n") >= MAX_LINES_ABOVE or "```" in above:
-        return 0, 0, ""
-    line = above.count("\n") + 1
-    closing = _RULE.search(text, opening.end())
-    inside = text[opening.end() : closing.start() if closing else None]
-    end = closing.end() if closing else len(text)
-    # With its closing rule missing, frontmatter runs into the body, perhaps up to a rule there.
-    body = re.search(
-        r"^\.\.\.[ \t]*\n|(?<=\n)\n(?=[^\s])(?!(#.*\n+){0,5}[\w\"'-]+ ?:|- )", inside, re.M
-    )
-    if not closing or (body and not _is_yaml(inside) and not _OURS.search(inside, body.end())):
-        end = opening.end() + (body.end() if body else len(inside))
-        inside, closing = inside[: body.start() if body else None], None
-    if not _OURS.search(inside) and (above.strip() or not closing or not _KEY.search(inside)):
-        return 0, 0, ""  # horizontal rules, not frontmatter
-    if len(inside.encode()) > MAX_HEADER_BYTES:
+class Header(NamedTuple):
+    start: int = 0  # where it starts and ends in the file's text, the `---` lines included
+    end: int = 0
+    yaml: str = ""
+    first_line: int = 1  # of the YAML, in the file
+
+
+def locate(text: str, notes: list[Note]) -> Header:
+    """The frontmatter; an empty Header if there is none."""
+    banner = _BANNER.match(text)
+    found = _locate_after(banner.end() if banner else 0, text, notes)
+    return found if found.end else _locate_after(0, text, notes)  # It may be inside the comment.
+
+
+def _locate_after(banner_end: int, text: str, notes: list[Note]) -> Header:
+    opening = _HANDLER.FM_BOUNDARY.search(text[banner_end:])
+    if not opening:
+        return Header()
+    start, yaml_start = banner_end + opening.start(), banner_end + opening.end() + 1
+    yaml, end, closed = _split(text, start, yaml_start)
+    if not _is_frontmatter(yaml, closed, text[:start], text[banner_end:start]):
+        return Header()
+    line = text.count("\n", 0, start) + 1
+    if len(yaml.encode()) > MAX_HEADER_BYTES:
         cause = f"the frontmatter is over the size limit of {MAX_HEADER_BYTES:,} bytes"
         raise BadFile(cause, "Move the detail into the body.", line)
-    if above:
+    if start:
         notes.append((1, "the frontmatter is not at the top", "Make `---` the first line."))
-    if not closing:
+    if not closed:
         notes.append((line, "the frontmatter is not closed", "End it with a `---` line."))
-    return opening.start(), end, inside
+    return Header(start, end, yaml, text.count("\n", 0, yaml_start) + 1)
 
 
-def read(inside: str, first_line: int, notes: list[Note]) -> dict[str, Any]:
-    """The fields, under lower-case keys. One bad line spoils no other."""
-    inside = textwrap.dedent(inside)
+def _split(text: str, start: int, yaml_start: int) -> tuple[str, int, bool]:
+    """The YAML, where the body starts, and whether a `---` line stands between them."""
     try:
-        found = _load(inside, first_line)
+        yaml = _HANDLER.split(text[start:])[0].removeprefix("\n")
+        end, closed = text.find("\n", yaml_start + len(yaml)) + 1 or len(text), True
+    except ValueError:
+        yaml, end, closed = text[yaml_start:], len(text), False
+    # With its closing line missing, frontmatter runs into the body, perhaps up to a rule there.
+    gap = _BODY_START.search(yaml)
+    if gap and not (closed and (_NAME_OR_DESCRIPTION.search(yaml, gap.end()) or _is_yaml(yaml))):
+        return yaml[: gap.start() + 1], yaml_start + gap.end(), False
+    return yaml, end, closed
+
+
+def _is_frontmatter(yaml: str, closed: bool, above: str, below_banner: str) -> bool:
+    """Horizontal rules and examples look like it, so more is asked the further down it stands."""
+    keys = {key.lower() for key in _NAME_OR_DESCRIPTION.findall(yaml)}
+    if not above.strip():
+        return bool(keys or (closed and _KEY.search(yaml)))
+    if "```" in below_banner:
+        return len(keys) == 2 and bool(_WRAPPING_FENCE.fullmatch(above))
+    return len(keys) >= (1 if below_banner.strip().count("\n") < MAX_LINES_ABOVE else 2)
+
+
+def read(yaml: str, first_line: int, notes: list[Note]) -> dict[str, Any]:
+    """The fields, under lower-case keys. One bad line spoils no other."""
+    yaml = textwrap.dedent(yaml)
+    try:
+        found = _load(yaml, first_line)
     except yamltree.SYNTAX_ERRORS as error:
-        line, cause = yamltree.explain(error, inside)
+        line, cause = yamltree.explain(error, yaml)
         fix = "Put the value in quotes, or write it as an indented block after `|`."
         notes.append((first_line + line - 1, f"invalid YAML ({cause})", fix))
         found = None
     if not isinstance(found, dict):
-        found = _field_by_field(inside, first_line)
+        found = _field_by_field(yaml, first_line)
     fields = {key.lower(): value for key, value in found.items()}
-    for key, raw in _entries(inside):
+    for key, raw in _entries(yaml):
         # YAML takes `[TODO] x` for a list, and `issue #12` for a comment.
         if key in ("name", "description") and (
             not isinstance(fields.get(key), str) or re.match(r"\s*[^\s\"'|>#].* #\S", raw)
@@ -75,7 +110,11 @@ def read(inside: str, first_line: int, notes: list[Note]) -> dict[str, Any]:
 
 def _load(text: str, first_line: int = 1) -> Any:
     try:
-        return frontmatter.YAMLHandler().load(text, Loader=yamltree.Loader)
+        return simple_yaml.load(text)
+    except simple_yaml.NotSimple:
+        pass
+    try:
+        return _HANDLER.load(text, Loader=yamltree.Loader)
     except BadFile as error:
         raise BadFile(error.cause, error.fix, first_line + error.line - 1) from None
 

@@ -30,6 +30,8 @@ _FILLER = re.compile(
     r"|provides |(?:an? )?(?:complete|comprehensive|production-\w+),? )",
     re.I,
 )
+_SENTENCE_END = re.compile(r"\. (?<!e\.g\. )(?<!i\.e\. )(?<!\bvs\. )|。")
+_COMMENT = re.compile(r"^[ \t]*(?:<!--.*?(?:-->|\Z)|/\*.*?(?:\*/|\Z))", re.M | re.S)
 _CATEGORIES = {
     "AI": "ai llm llms openai anthropic claude gemini gpt rag embeddings agent agents mcp prompt "
     "ml pytorch transformers fine-tuning",
@@ -54,7 +56,7 @@ def first_paragraph(body: str) -> str:
     """The first run of prose, else the first heading."""
     title = ""
     found: list[str] = []
-    for line, heading, fence in scan(body[:20_000]):
+    for line, heading, fence in scan(_COMMENT.sub("", body)[:20_000]):
         line = line.strip()
         title = title or (line.strip("# ") if heading else "")
         # Rules, tables, comments, badges and `**Field:** value` lines are not prose.
@@ -66,13 +68,14 @@ def first_paragraph(body: str) -> str:
     return clip(" ".join(found) or title, 1000)
 
 
-def summary(description: str) -> str:
-    """What the skill is for: its first sentence, less the throat-clearing and the markup."""
+def summarise(description: str) -> str:
+    """What the skill is for: its first sentence, without stock openings and markup."""
     text = one_line(re.sub(r"[`<>]|\*\*", "", _KEYWORDS.sub("", description)[:2000]))
     text = whole = text.lstrip("|#*-+= ")
     for _ in range(4):
-        text = _FILLER.sub("", text)
-    text = re.split(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)\. |。", text or whole)[0].rstrip(".")
+        if filler := _FILLER.match(text):
+            text = text[filler.end() :]
+    text = _SENTENCE_END.split(text or whole, maxsplit=1)[0].rstrip(".")
     return clip(text, SUMMARY_BYTES)
 
 
