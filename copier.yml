@@ -35,8 +35,8 @@ _tasks:
       - >-
         --repo={{ roo_skills_repo | regex_replace('(?i)(?<=://)[^/]*:.*@(?=[^@]*/)|(?<=http://)[^/]*@|(?<=https://)[^/]*@', '') }}
       - "--first-install={{ roo_first_install }}"
-      # `roo-commander init` and `update` set these two.
-      - "--force={{ '_force' in _copier_conf.data }}"
+      # The package sets these two; `init --force` is `-d _force=true`.
+      - "--force={{ _copier_conf.data.get('_force', false) | bool }}"
       - "--from-package={{ '_from_package' in _copier_conf.data }}"
     when: "{{ _copier_operation == 'copy' }}"
 _migrations:

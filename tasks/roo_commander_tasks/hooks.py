@@ -40,7 +40,7 @@ def _install(args: argparse.Namespace) -> int:
     try:
         result = install(request)
     except FilesInTheWay as refusal:
-        err(report.in_the_way(refusal.names, refusal.is_v9))
+        err(report.in_the_way(refusal.names, refusal.is_v9, commands))
         return 1
     except (Failure, OSError) as error:
         err(f"{error}\nTo try again, {commands.retry}")

@@ -12,7 +12,6 @@ from roo_commander.project import ZIPAPP
 from roo_commander.support.shell import quote
 
 from .answers import USUAL_FILE
-from .files import BACKUP
 from .notes import Event, Note
 
 if TYPE_CHECKING:
@@ -79,15 +78,26 @@ class Commands(NamedTuple):
 
     upgrade: str
     retry: str
+    force: str
 
 
 def commands_for(from_package: bool, answers_file: str) -> Commands:
-    if from_package:
-        return Commands(f"{_program('roo-commander')} update", "run the same command again.")
     options = "--trust" + ("" if answers_file == USUAL_FILE else f" -a {quote(answers_file)}")
-    copier = _program("copier")
-    recopy = f"{copier} recopy {options} --defaults --vcs-ref=:current:"
-    return Commands(f"{copier} update {options}", f"run in the project: {recopy}")
+    # What uvx runs is not installed, and the package under uvx would need its address again.
+    under_uvx = Path(sys.prefix).parent.name.startswith("archive-v")
+    copier = "uvx copier" if under_uvx else _program("copier")
+    upgrade = f"{copier} update {options}"
+    if from_package:
+        return Commands(
+            upgrade if under_uvx else f"{_program('roo-commander')} update",
+            retry="run the same command again.",
+            force="run init --force.",
+        )
+    return Commands(
+        upgrade,
+        retry=f"run in the project: {copier} recopy {options} --defaults --vcs-ref=:current:",
+        force="add -d _force=true, or run roo-commander init --force.",
+    )
 
 
 def show(lines: list[str]) -> None:
@@ -112,22 +122,19 @@ def installed(request: "Request", result: "Result", commands: Commands) -> list[
     ]
 
 
-def in_the_way(names: list[str], is_v9: bool) -> str:
+def in_the_way(names: list[str], is_v9: bool, commands: Commands) -> str:
     if is_v9:
         cause = "This project was set up by Roo Commander v9."
     else:
         cause = f"This project has files where ours would go: {', '.join(names)}."
-    return (
-        f"{cause} Nothing was changed.\n"
-        "To move them to a backup and install, run in the project: roo-commander init --force"
-    )
+    return f"{cause} Nothing was changed.\nTo move them to a backup and install, {commands.force}"
 
 
 def describe(notes: list[Note]) -> list[str]:
     groups: dict[tuple[Event, str], list[str]] = {}
     for event, subject, detail in sorted(notes, key=lambda note: list(WORDS).index(note.event)):
         if event is Event.BACKED_UP:
-            detail = detail.removesuffix(subject) or BACKUP
+            detail = detail.removesuffix(subject)  # one line for each backup folder
         groups.setdefault((event, detail), []).append(subject)
     return [
         WORDS[event].format(
@@ -167,10 +174,6 @@ def _index_lines(summary: str) -> list[str]:
 
 
 def _program(name: str) -> str:
-    """How the user can run a program of this Python environment again."""
-    if Path(sys.prefix).parent.name.startswith("archive-v"):  # uvx made it, for this run only
-        return "uvx copier" if name == "copier" else f"uvx --from SOURCE {name}"
-    if shutil.which(name):
-        return name
-    beside_python = shutil.which(name, path=sysconfig.get_path("scripts"))
-    return quote(Path(beside_python).as_posix()) if beside_python else name
+    """How the user can run a program of this Python environment, which may not be activated."""
+    path = None if shutil.which(name) else shutil.which(name, path=sysconfig.get_path("scripts"))
+    return quote(Path(path).as_posix()) if path else name

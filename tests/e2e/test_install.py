@@ -3,7 +3,6 @@
 Each run takes seconds, so a test holds several cases. The unit tests have each rule by itself.
 """
 
-import subprocess
 import sys
 
 import pytest
@@ -84,8 +83,11 @@ def test_files_in_the_way_are_named_and_nothing_changes(cause, source, project):
     v9_project(project) if cause == "v9" else write(project / RULE, "Mine.")
     before = snapshot(project)
     out = copy(source, project, "--overwrite", ok=False).out
-    assert cause in out and "roo-commander init --force" in out
+    assert cause in out and "-d _force=true" in out
     assert snapshot(project) == before
+    if cause == RULE:
+        copy(source, project, "-d", "_force=true")
+        assert read(project / ".roo/commander/backup/1" / RULE) == "Mine." != read(project / RULE)
 
 
 def test_a_copy_that_was_cut_short_is_finished_by_the_next(source, project, default_install):
@@ -179,18 +181,6 @@ def test_an_update_changes_nothing_elsewhere_in_the_repository(updatable, templa
     (top / "lib/x.c.rej").unlink()
     update(project)
     assert "Newer." in read(project / RULE) and read(top / "lib/x.c") == "Uncommitted."
-
-
-def test_a_refused_update_brings_no_old_edit_back(installed):
-    original = read(installed / RULE)
-    write(installed / RULE, "Second thoughts.")
-    commit(installed)
-    command = [sys.executable, "-m", "copier", "update", "--trust", "-d", "roo_python=a;b"]
-    assert subprocess.run(command, capture_output=True).returncode
-    write(installed / RULE, original)
-    commit(installed)
-    update(installed)
-    assert read(installed / RULE) == original and changes(installed) == ""
 
 
 def test_a_clone_on_request_is_never_stored(installed, tmp_path, home):

@@ -55,8 +55,10 @@ def run(root: Path, data: Answers, repos: list[str], copier: Callable[[Answers],
         with redirect_stderr(io.StringIO()), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             copier({**data, **no_offer, "_from_package": True})
-    except TaskError:
-        return 1  # The task has said why.
+    except TaskError as error:
+        if error.returncode != 1:  # Otherwise the task has said why.
+            err("The install task was stopped. Run the same command again.")
+        return 1
     except (CopierError, ValueError, OSError, yaml.YAMLError) as error:
         raise Failure(_explain(error)) from None
     finally:

@@ -66,7 +66,7 @@ def run(args: Namespace) -> int:
         copier.run_copy(
             str(SOURCE),
             root,
-            {**data, "_origin": source, **({"_force": True} if args.force else {})},
+            {**data, "_origin": source, "_force": args.force},
             answers_file=answers_file,
             vcs_ref="HEAD",
             defaults=args.defaults or not (sys.stdin and sys.stdin.isatty()),
