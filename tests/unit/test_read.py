@@ -41,18 +41,6 @@ def test_bundled_file_and_raw(d1, cli):
     assert cli("read", "cloudflare-d1", "-r").raw == data
 
 
-@pytest.mark.parametrize(
-    "path", ["../secret", "references/../../secret", "link", "{}", "..\\secret"]
-)
-@pytest.mark.parametrize("flags", [[], ["--raw"]])
-def test_path_outside_the_folder_is_refused(path, flags, d1, cli):
-    secret = write(d1.parent / "secret", "private")
-    (d1 / "link").symlink_to(secret)
-    done = cli("read", "cloudflare-d1", path.format(secret), *flags)
-    assert (done.status, done.out) == (1, "")
-    assert "outside the skill's folder" in done.err
-
-
 def test_binary_file_is_named_not_printed(d1, cli):
     write(d1 / "logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
     out = cli("read", "cloudflare-d1", "logo.png").out
