@@ -88,3 +88,45 @@ def test_roomodes_that_roo_would_reject(text, line, why, project, cli):
 def test_missing_mode(installed, cli):
     write(installed / ".roomodes", USER_MODES)
     assert "mode is missing" in findings(cli, "roomodes")[0]["message"]
+
+
+def test_repeats_are_grouped_after_what_matters(project, skills, cli):
+    for number in range(30):
+        write(skills / f"s{number}/SKILL.md", "---\nname: Other\ndescription: x\n---\nBody")
+    for number in range(6):
+        write(skills / f"empty{number}/SKILL.md", "")
+    out = cli("doctor").out
+    assert out.startswith("6 errors, 0 warnings, 31 notes\n\n6 errors: the file is empty\n")
+    assert out.count("/empty") == 6 and out.count("would refuse") == 1
+    assert "and 27 more, which -v shows" in out
+    assert cli("doctor", "-v").out.count("SKILL.md") == 36
+    assert len(findings(cli, "native")) == 30
+
+
+def test_damaged_settings_stop_no_other_check(installed, skills, cli):
+    write(installed / ".roo/commander/settings.json", "<<<<<<< ours\n")
+    write(skills / "empty/SKILL.md", "")
+    (installed / ZIPAPP).unlink()
+    done = cli("doctor", "--json")
+    errors = [one["kind"] for one in json.loads(done.out) if one["level"] == "error"]
+    assert done.status == 1 and errors == ["settings", "install", "skipped"]
+
+
+def test_why_a_skill_is_hidden(project, skills, cli):
+    for name in ("azure-vm", "noisy", "Données", "kept"):
+        skill(skills / name, "Quokka.")
+    write(project / ".roo/commander/hidden.txt", "# ours\r\n AZURE-* \r\n[\r\n".encode("utf-16"))
+    write(project / ".roo/commander/hidden.local.txt", "\ufeffnoisy\ndonne\u0301es")
+    reasons = [
+        "hidden by AZURE-* in .roo/commander/hidden.txt",
+        "hidden by donne\u0301es in .roo/commander/hidden.local.txt",
+        "hidden by noisy in .roo/commander/hidden.local.txt",
+    ]
+    assert [one["message"].partition(",")[0] for one in findings(cli, "hidden")] == reasons
+    assert all(reason in cli("list").out for reason in reasons)
+    assert reasons[2] in cli("doctor", "noisy").out
+    assert [hit["name"] for hit in json.loads(cli("search", "quokka", "--json").out)] == ["kept"]
+    assert cli("read", "noisy").status == 0
+    cli("sync-index", "-o", "index.md")
+    index = (project / "index.md").read_text()
+    assert "kept" in index and "noisy" not in index and "azure" not in index

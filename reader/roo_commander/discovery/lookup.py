@@ -67,13 +67,16 @@ def why_skipped(catalogue: Catalogue, name: str) -> Finding | None:
     from .passed_over import passed_over, stands_for
 
     for finding in (*catalogue.findings, *passed_over(catalogue)):
-        path = finding.path
-        folder = os.path.dirname(path) if path.lower().endswith("skill.md") else path
-        if finding.kind in ("skipped", "passed-over") and (
-            loose(name) == loose(os.path.basename(folder)) or stands_for(path, name)
-        ):
+        if skips(finding, name) or stands_for(finding.path, name):
             return finding
     return None
+
+
+def skips(finding: Finding, name: str) -> bool:
+    path = finding.path
+    folder = os.path.dirname(path) if path.lower().endswith("skill.md") else path
+    is_named = loose(name) == loose(os.path.basename(folder))
+    return is_named and finding.kind in ("skipped", "passed-over")
 
 
 def nearest(catalogue: Catalogue, name: str) -> list[Skill]:

@@ -1,0 +1,128 @@
+"""`doctor NAME`, for a skill's author."""
+
+import json
+
+import pytest
+
+from helpers import skill, write
+
+GOOD = "Verify Stripe webhooks in Express."
+
+
+def found(cli, name="a", *more):
+    findings = json.loads(cli("doctor", name, "--json", *more).out)
+    return [finding for finding in findings if finding["kind"] != "size"]
+
+
+def test_a_good_skill_has_only_its_size(skills, cli):
+    skill(skills / "a", GOOD, extra="license: MIT\nmetadata:\n  tags: [a, b]\n")
+    done = cli("doctor", "a")
+    assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 1 note\n")
+    assert "in 1 page" in done.out
+
+
+@pytest.mark.parametrize("lines", [900, 2500, 6000])
+def test_the_size_is_the_pages_that_read_gives(lines, skills, cli):
+    skill(skills / "a", GOOD, "A line of text that is long.\n" * lines)
+    pages = cli("read", "a").out.rpartition("Page 1 of ")[2].partition(".")[0]
+    assert f"in {pages} pages" in cli("doctor", "a").out
+
+
+@pytest.mark.parametrize(
+    ("folder", "header", "line", "why"),
+    [
+        ("a", f"name: b\ndescription: {GOOD}", 2, "not its folder's"),
+        ("A", f"name: A\ndescription: {GOOD}", 2, "lower-case"),
+        ("a--b", f"name: a--b\ndescription: {GOOD}", 2, "single hyphens"),
+        ("a_b", f"name: a_b\ndescription: {GOOD}", 2, "single hyphens"),
+        ("a" * 65, f"name: {'a' * 65}\ndescription: {GOOD}", 2, "limit of 64"),
+        ("a", f"description: {GOOD}", 1, "no name"),
+        ("a", "name: a", 1, "no description"),
+        ("a", f"name: a\ndescription: {GOOD * 40}", 3, "limit of 1,024"),
+        ("a", f"name: a\ndescription: [{GOOD}]", 3, "not text"),
+        ("a", f"name: a\ndescription: Use when: {GOOD}", 3, "not valid YAML"),
+        ("a", f"name: a\nname: a\ndescription: {GOOD}", 3, "twice"),
+        ("a", f"name: a\ndescription: {GOOD}\ncompatibility: {'x' * 501}", 4, "limit of 500"),
+        ("a", f"name: a\ndescription: {GOOD}\nmetadata: x", 4, "not a mapping"),
+    ],
+    ids=range(13),
+)
+def test_the_specification(folder, header, line, why, skills, cli):
+    write(skills / folder / "SKILL.md", f"---\n{header}\n---\n{GOOD}\n")
+    (error,) = (finding for finding in found(cli, folder) if finding["level"] == "error")
+    assert why in error["message"] and error["line"] == line
+    assert cli("doctor", folder).status == 1
+
+
+def test_the_specification_allows_any_script_and_any_line_end(skills, cli):
+    text = "\ufeff---\r\nname: データ\r\ndescription: 売上データを分析する。\r\n---\r\n本文\r\n"
+    write(skills / "テ\u3099ータ/SKILL.md", text)
+    assert [finding["kind"] for finding in found(cli, "データ")] == ["native"]
+
+
+def test_other_keys_are_a_note_and_a_misspelt_one_a_warning(skills, cli):
+    skill(skills / "a", GOOD, extra="argument-hint: x\nallowed_tools: Read\n")
+    warning, note = found(cli)
+    assert (warning["level"], warning["line"]) == ("warning", 5)
+    assert "allowed-tools" in warning["fix"]
+    assert note["level"] == "note" and "argument-hint, allowed_tools" in note["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "missing"),
+    [
+        ("See [the guide](guide.md#top).", "guide.md"),
+        ("See [it](<my guide.md>) or [it](./my%20guide.md).", "my guide.md"),
+        ("Read `references/api.md`.", "references/api.md"),
+        ("```sh\npython scripts/gone.py\n```", "scripts/gone.py"),
+        ("Run {baseDir}/bin/go.sh now.", "bin/go.sh"),
+        ("See [terms](../_shared/terms.md).", "../_shared/terms.md"),
+        ("Run `scripts/run.py`, or [this](scripts/run.py).", None),
+        ("Put the logo at assets/logo.png, and see src/references/x.md.", None),
+        ("[a](https://example.com/a.md) [b](#b) [c](/c.md) [d](URL) [e](mailto:e@x.org)", None),
+        ("```md\n[a](a.md)\n```\nWrite `[b](b.md)`.", None),
+        ("Split it up, e.g. references/finance.md. Then references/{topic}.md.", None),
+    ],
+    ids=range(11),
+)
+def test_references(text, missing, skills, cli):
+    skill(skills / "a", GOOD, text)
+    write(skills / "a/scripts/run.py", "")
+    expected = [f"it names {missing}, which does not exist"] if missing else []
+    assert [finding["message"] for finding in found(cli)] == expected
+
+
+def test_a_reference_that_read_refuses(skills, cli):
+    skill(skills / "a", GOOD, "Intro.\n[x](../../x.md)\n")
+    write(skills.parent / "x.md", "")
+    (finding,) = found(cli)
+    assert "does not serve" in finding["message"] and finding["line"] == 7
+
+
+@pytest.mark.parametrize(
+    ("description", "body", "kinds"),
+    [
+        ("Helps with various tasks.", "Text.", ["description"]),
+        ("A useful skill for documents.", "Text.", ["description"]),
+        ("TODO: say what the skill does, and when it applies", "Text.", ["description"]),
+        ("工具", "Text.", ["description"]),
+        ("代码安全审计：扫描漏洞。", "Text.", []),
+        (GOOD, "", ["body"]),
+        (GOOD, "# Title\n\n## Steps\n", ["body"]),
+    ],
+    ids=range(7),
+)
+def test_vague_description_and_empty_body(description, body, kinds, skills, cli):
+    skill(skills / "a", description, body)
+    assert [finding["kind"] for finding in found(cli)] == kinds
+
+
+def test_a_skill_that_did_not_load(skills, project, cli):
+    write(skills / "empty/SKILL.md", "")
+    skill(skills / ".trash/gone")
+    for name, why in (("empty", "the file is empty"), ("gone", "hidden folder")):
+        (finding,) = found(cli, name)
+        assert why in finding["message"] and cli("doctor", name).status == 1
+    skill(project / ".claude/skills/empty", GOOD)
+    assert [finding["kind"] for finding in found(cli, "empty")] == ["skipped"]
+    assert "Nearest: empty" in cli("doctor", "emptty").err
