@@ -1,0 +1,7 @@
+import pytest
+from wine import Wine
+
+
+@pytest.fixture(scope="session")
+def wine(tmp_path_factory):
+    return Wine(tmp_path_factory.mktemp("wine"))

@@ -1,0 +1,90 @@
+"""Whatever the reader prints can be run, in sh, cmd and PowerShell, and stays one command."""
+
+import json
+import os
+import random
+import re
+import sys
+
+import pytest
+
+from helpers import ZIPAPP, edit, run, skill, snapshot, write
+from roo_commander.support.shell import quote, unescape
+
+PIECES = [*"`$%!^&|<>;*?\\\"'#~=,@+-(){}[] \t\n“”‘–é汉😀", "$(touch x)", "%PATH%", "~x24~", "--%"]
+PIECES += ["word", "1kb", "0x10", "a => void", "  ", "\u0301", "\u202e", "$env:HOME", "=(a)", "-v"]
+# Legal as folder names on Windows too.
+NAMES = ["-dash", "it's $HOME & `more`", "50% ^off! (a;b)", "“café” 汉字"]
+FILES = ["-v.md", "a  b.md", "$x & y.md"]
+HEADING = '`$env:X` => "void" | 100% zeppelin'
+
+
+@pytest.fixture(
+    params=[
+        pytest.param("sh", marks=pytest.mark.skipif(os.name == "nt", reason="needs sh")),
+        pytest.param("cmd", marks=pytest.mark.windows),
+        pytest.param("pwsh", marks=pytest.mark.windows),
+    ]
+)
+def shell(request, installed, monkeypatch):
+    """Run a line in the project, which spells Python as `python`, and give its output."""
+    edit(installed / ".roo/commander/settings.json", '"python3"', '"python"')
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+
+    def call(line):
+        # Roo approves by prefix, unless it sees a second command or a substitution.
+        assert line.startswith("python ") and not re.search(r"[`$;&|<>\n]|[=+@]\(", line)
+        if request.param == "cmd":
+            return request.getfixturevalue("wine").shell(line, installed).stdout
+        flags = ["-c"] if request.param == "sh" else ["-NoProfile", "-Command"]
+        env = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+        return run(request.param, *flags, line, env=env).stdout
+
+    return call
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_word_arrives_as_it_was(seed, shell, installed):
+    rng = random.Random(seed)
+    words = ["".join(rng.choices(PIECES, k=rng.randint(1, 4))) for _ in range(150)]
+    write(installed / "echo.py", "import json, sys; print(json.dumps(sys.argv[1:]))")
+    before = snapshot(installed)
+    arrived = json.loads(shell(f"python echo.py {' '.join(map(quote, words))}"))
+    assert [unescape(word) for word in arrived] == words
+    assert not any(word.startswith("-") for word in arrived)
+    assert snapshot(installed) == before
+
+
+def printed(pattern, text):
+    return re.search(pattern, text, re.M)[1]
+
+
+@pytest.mark.parametrize("name", NAMES, ids=range(len(NAMES)))
+def test_every_printed_command_runs(name, shell, installed, skills):
+    body = "# Top\n" + "Line.\n" * 600 + f"## {HEADING}\n\nThe zeppelin flies.\n"
+    skill(skills / name, "Airships.", body)
+    for file in FILES:
+        write(skills / name / file, f"In {file}\n")
+    top = {path.name for path in installed.iterdir()}
+
+    label = printed(r"^- (.*): Airships", shell(f"python {ZIPAPP} list"))
+    first = shell(f"python {ZIPAPP} read {label}")
+    last = shell(printed("Next: (.*)", first))
+    assert "The zeppelin flies." in last
+    how = printed("Read one with: (.*)", last)
+    texts = {shell(how.replace("FILE", file)) for file in re.findall(r"^- (.*)", last, re.M)}
+    assert texts == {f"In {file}\n" for file in FILES}
+
+    heading = printed(r"Still to come.* Page 2: (.*)\.", first)
+    assert "flies" in shell(f'python {ZIPAPP} read {label} --section "{heading}"')
+    hit = shell(f'python {ZIPAPP} search "zeppelin flies"')
+    assert "The zeppelin flies." in shell(printed("Section: (.*)", hit))
+    assert {path.name for path in installed.iterdir()} == top
+
+
+def test_the_next_page_of_any_query_runs(shell, skills):
+    for number in range(30):
+        skill(skills / f"airship-{number}", "A zeppelin. " + "Words. " * 40)
+    query = quote("-zeppelin `x` => $(void) & 'y'")
+    first = shell(f"python {ZIPAPP} search {query} --also {query} --limit 30 -v")
+    assert "\n30. airship" in first + shell(printed("Next: (.*)", first))
