@@ -31,9 +31,11 @@ _tasks:
       - "{{ _copier_conf.src_path }}/tasks/run.py"
       - "{{ _copier_operation }}"
       - "--answers={{ _copier_conf.answers_file }}"
-      # Copier prints this command, so the URL goes without its password or token.
+      # Copier prints this command, so the URL loses its password and, over http, the user name and
+      # the query, which may be tokens.
       - >-
-        --repo={{ roo_skills_repo | regex_replace('(?i)(?<=://)[^/]*:.*@(?=[^@]*/)|(?<=http://)[^/]*@|(?<=https://)[^/]*@', '') }}
+        --repo={{ roo_skills_repo | regex_replace('(://[^/:@]*):(?!\\d*/)[^@]*(@[^/]*)?@', '\\1@')
+        | regex_replace('(?i)(https?://)([^/]*@)?([^?#]*)(\\?[^#]*)?', '\\1\\3') }}
       - "--first-install={{ roo_first_install }}"
       # The package sets these two; `init --force` is `-d _force=true`.
       - "--force={{ _copier_conf.data.get('_force', false) | bool }}"

@@ -3,9 +3,8 @@
 Each run takes seconds, so a test holds several cases. The unit tests have each rule by itself.
 """
 
-import sys
-
 import pytest
+from copier import run_copy
 
 from helpers import (
     INDEX,
@@ -217,7 +216,7 @@ def test_with_no_skills_a_clone_is_offered(consent, copier, project, tmp_path, h
         return {"roo_clone_offer": True} if consent and "roo_clone_offer" in answers else answers
 
     monkeypatch.setattr("copier._main.unsafe_prompt", answer)
-    sys.modules["copier"].run_copy(str(copier.template), project, unsafe=True)
+    run_copy(str(copier.template), project, unsafe=True)
     assert "roo_clone_offer" in asked
     assert ("offered" in read(project / INDEX)) == (home / ".roo-commander").exists() == consent
     assert "clone" not in read(project / ".copier-answers.yml")
@@ -233,5 +232,20 @@ def test_with_skills_no_clone_is_offered(folder, copier, project, home, monkeypa
         return answers
 
     monkeypatch.setattr("copier._main.unsafe_prompt", answer)
-    sys.modules["copier"].run_copy(str(copier.template), project, skip_tasks=True)
+    run_copy(str(copier.template), project, skip_tasks=True)
     assert "roo_python" in asked and "roo_clone_offer" not in asked
+
+
+@pytest.mark.parametrize(
+    ("url", "passed"),
+    [
+        ("https://me:p@ss@host.example:8443/x@skill", "https://host.example:8443/x@skill"),
+        ("git+https://token@host.example/x?key=token#v1", "git+https://host.example/x#v1"),
+        ("ssh://git:pa/ss@host.example/x", "ssh://git@host.example/x"),
+        ("https://host.example:8443/a@b/c", "https://host.example:8443/a@b/c"),
+    ],
+)
+def test_copiers_echo_of_the_task_holds_no_secret(url, passed, source, project, capsys):
+    data = {"roo_skills_repo": url}
+    run_copy(str(source), project, data, defaults=True, unsafe=True, pretend=True)
+    assert f"'--repo={passed}'" in capsys.readouterr().err

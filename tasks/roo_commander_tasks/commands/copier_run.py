@@ -1,7 +1,6 @@
 """What `init` and `update` share: their options, and running Copier without its chatter."""
 
 import io
-import re
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from roo_commander.support.errors import Failure, UsageError
 from .. import SOURCE, journal, report
 from ..answers import Answers, find_answers
 from ..install import clone_library
+from ..libraries.sources import without_secrets
 from ..notes import Event, Note
 from ..state import State
 
@@ -88,7 +88,7 @@ def _explain(error: Exception) -> str:
     """Copier's or git's reason in a line, without any password."""
     lines = str(getattr(error, "stderr", "") or error).strip().splitlines()
     cause = next((line for line in lines if line.startswith("fatal")), " ".join(lines))
-    cause = re.sub(r"(?<=://)\S*@", "", cause)
+    cause = without_secrets(cause)
     if cause.startswith("Validation error"):
         return cause.partition(": ")[2]
     if hasattr(error, "stderr"):

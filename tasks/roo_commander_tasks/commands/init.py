@@ -1,7 +1,6 @@
 """`init`: install this package's version of the template into a project, or repair it there."""
 
 import glob
-import re
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -13,6 +12,7 @@ from roo_commander.support.errors import Failure, UsageError
 
 from .. import SOURCE, journal, report
 from ..answers import Answers, find_answers
+from ..libraries.sources import without_secrets
 from ..origin import is_same_commit, origin
 from ..state import State
 from . import copier_run
@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     root = Path(args.folder).expanduser().resolve()
     data = copier_run.given_answers(args)
-    if re.match(r"(git\+)?(https?://[^/]*|\w+://[^/]*:[^/]*)@", args.template or ""):
+    if args.template and args.template != without_secrets(args.template):
         raise UsageError("--template is stored in a committed file. Give it without a password.")
     state = State(root)
     unfinished = journal.recover(root)

@@ -22,12 +22,13 @@ from roo_commander.support.ownership import is_ours
 
 from .. import journal, report
 from ..files import BACKUP, delete, remove_empty_folders, remove_temporary_files
+from ..libraries import lock
 from ..merge.entries import PARTS
 from ..merge.user_files import remove_part
 from ..notes import Event, Note
 from ..state import STATE, State
 
-SKILLS_LOCK = f"{OWN}/skills-lock.json"
+SKILLS_LOCK = f"{OWN}/{lock.FILE_NAME}"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
