@@ -26,7 +26,6 @@ from .files import (
     write_if_changed,
 )
 from .git import try_git
-from .libraries.clone import clone
 from .merge.entries import AGENTS_BLOCK, ATTRIBUTES, IGNORES, MODE, PARTS, SERVER, Part
 from .merge.template_files import TemplateFiles
 from .merge.user_files import evict_part, merge_part, read_user_file, remove_part
@@ -100,14 +99,16 @@ def install(request: Request) -> Result:
 
     python = json.loads(new[SETTINGS])["python"]
     notes += _merge_parts(state, answers, python, rendered[AGENTS_BLOCK.file].decode())
-    if request.repo:
-        notes.append(clone_library(request.repo))
-        if notes[-1].event is not Event.CLONE_FAILED and not answers["roo_personal_skills"]:
-            notes.append(Note(Event.CLONE_NOT_INDEXED))
     if zipapp.build_if_stale(root / ZIPAPP):
         notes.append(Note(Event.RENEWED, ZIPAPP))
     state.files[ZIPAPP] = digest((root / ZIPAPP).read_bytes())
     state.save()
+    if request.repo:
+        # Cloning reads skills. Plain Copier has no python-frontmatter, but the reader holds one.
+        sys.path.append(str(root / ZIPAPP / "site-packages"))
+        notes.append(clone_library(request.repo))
+        if notes[-1].event is not Event.CLONE_FAILED and not answers["roo_personal_skills"]:
+            notes.append(Note(Event.CLONE_NOT_INDEXED))
     index_summary = _sync_index(root)
     notes += _warnings(state, answers, files)
     journal.finish(root)
@@ -120,6 +121,8 @@ def install(request: Request) -> Result:
 
 
 def clone_library(repo: str) -> Note:
+    from .libraries.clone import clone  # Not at the top: it needs python-frontmatter.
+
     try:
         library = clone(repo)
     except Failure as failure:

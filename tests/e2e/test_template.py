@@ -139,6 +139,11 @@ def test_mcp_and_other_agents_turn_on_and_off(installed):
     assert snapshot(installed) == before
 
 
+def committed(project):
+    files = snapshot(project).items()
+    return {name: data for name, data in files if name != INDEX and "/skill." not in name}
+
+
 def test_copier_alone_builds_the_same_bytes(source, default_install, project, tmp_path):
     """With nothing beside Copier, the task fetches what it builds with."""
     run(sys.executable, "-m", "venv", tmp_path / "venv")
@@ -148,8 +153,12 @@ def test_copier_alone_builds_the_same_bytes(source, default_install, project, tm
     no_packages = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "UV_OFFLINE": "1", "UV_NO_CACHE": "1"}
     out = run(*command, env=no_packages, ok=False).out
     assert "Could not get the packages" in out and "To try again" in out
-    run(*command, env={"SOURCE_DATE_EPOCH": "1700000000"}, umask=0o077)
-    assert snapshot(project) == snapshot(default_install)
+    skill(tmp_path / "library/cloned")
+    commit(tmp_path / "library")
+    library = f"--data=roo_skills_repo={tmp_path / 'library'}"
+    run(*command, library, env={"SOURCE_DATE_EPOCH": "1700000000"}, umask=0o077)
+    assert "cloned" in read(project / INDEX)
+    assert committed(project) == committed(default_install)
 
 
 def test_zipapp_holds_only_pure_python(default_install):
