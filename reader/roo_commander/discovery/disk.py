@@ -51,11 +51,6 @@ class Disk:
         except OSError:
             return []
 
-    def leads_elsewhere(self, entry: os.DirEntry[str]) -> bool:
-        """Whether it is a link. A Windows junction says no, but is not the folder it leads to."""
-        found = self.stamps[self.watch(entry.path)]
-        return entry.is_symlink() or not found or not found[-1] or found[-1] != entry.inode()
-
     def text(self, path: str) -> str:
         return read_text(self.watch(path))
 

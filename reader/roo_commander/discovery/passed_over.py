@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ..support.errors import BadFile, Finding
 from ..support.files import read_text
+from ..support.links import real_path, resolved
 from .catalogue import Catalogue
 from .disk import Disk
 from .walk import MAX_DEPTH, MAX_FOLDERS, Reason, walks
@@ -56,12 +57,12 @@ def _skill_files(
     tops: list[tuple[str, Reason]], searched: set[str]
 ) -> Iterator[tuple[str, Reason]]:
     """Each SKILL.md under those folders, shallowest first; then "" if the limit was reached."""
-    queue = list(tops)
-    for number, (folder, reason) in enumerate(queue):
+    queue = [(folder, resolved(folder), reason) for folder, reason in tops]
+    for number, (folder, real, reason) in enumerate(queue):
         if number == MAX_FOLDERS:
             yield "", reason
             return
-        if not os.path.isdir(folder) or (real := os.path.realpath(folder)) in searched:
+        if real in searched:
             continue
         searched.add(real)
         try:
@@ -72,7 +73,7 @@ def _skill_files(
             if entry.name.lower() == "skill.md":
                 yield entry.path, reason
             if entry.is_symlink() or entry.is_dir():
-                queue.append((entry.path, reason))
+                queue.append((entry.path, real_path(entry, real), reason))
 
 
 def _link_target(path: str) -> str:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ..skills.model import Place
 from ..support.errors import Finding
+from ..support.links import real_path, resolved
 from .disk import Disk
 
 MAX_DEPTH = 6
@@ -73,7 +74,7 @@ class Walk:
         place = self.place
         if not self.disk.exists(place.folder) and not os.path.lexists(place.folder):
             return
-        top = Folder(place.folder, _real(place.folder), late=place.late, owned=_is_whole(place))
+        top = Folder(place.folder, resolved(place.folder), late=place.late, owned=_is_whole(place))
         self._queue.append(top)
         insides: deque[tuple[Folder, Entries]] = deque()
         while self._queue or insides:
@@ -92,8 +93,7 @@ class Walk:
                     self.findings.append(_unreadable(folder.path, error))
                 continue
             if file:
-                real = os.path.join(folder.real, file.name)
-                yield SkillFolder(folder, path, _real(real) if file.is_symlink() else real)
+                yield SkillFolder(folder, path, real_path(file, folder.real))
             # A stray or empty SKILL.md does not make a skill of the folder around other skills.
             if not (file and size and file.is_file()):
                 self._open(folder, entries)
@@ -104,6 +104,7 @@ class Walk:
 
     def _list(self, folder: Folder) -> tuple[Entries, os.DirEntry[str] | None]:
         """Its entries and its SKILL.md. However many links lead to it, it is listed once."""
+        self.disk.watch(folder.path)
         if folder.real not in self._listed:
             entries = self.disk.entries(folder.path)
             self._listed[folder.real] = entries, skill_file(entries)
@@ -158,10 +159,9 @@ class Walk:
         return any(map(_is_skills_folder, inside))
 
     def _child(self, parent: Folder, entry: os.DirEntry[str]) -> Folder:
-        real = os.path.join(parent.real, entry.name)
         return Folder(
             os.path.join(parent.path, entry.name),
-            _real(real) if self.disk.leads_elsewhere(entry) else real,
+            real_path(entry, parent.real),
             (*parent.parts, entry.name),
             parent.late,
             parent.owned,
@@ -207,11 +207,6 @@ def _holds_samples(parent: Folder, name: str) -> bool:
     if parent.owned:  # Directly in a skills folder, `docs` or `test` is a skill's name.
         return is_for_own_files(name) and not _is_skills_folder(above)
     return bool(parent.parts) and above.strip("_") in ("test", "tests") and name == "fixtures"
-
-
-def _real(path: str) -> str:
-    """Python would follow a chain of links further than the system does, until its stack ends."""
-    return os.path.realpath(path) if os.path.exists(path) else path
 
 
 def _unreadable(folder: str, error: OSError) -> Finding:

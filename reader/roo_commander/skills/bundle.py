@@ -12,6 +12,7 @@ import os
 from collections.abc import Iterator
 
 from ..support.files import is_inside
+from ..support.links import real_path, resolved
 from .model import Skill
 
 MAX_FOLDERS = 50_000
@@ -117,33 +118,27 @@ def files(skill: Skill, folder: str) -> list[str]:
 
 
 def _files_under(skill: Skill, top: str, prefix: str) -> Iterator[str]:
-    queue = [(top, prefix)]
+    queue = [(top, resolved(top), prefix)]
     seen: set[str] = set()
-    for folder, prefix in queue:
+    for folder, real_folder, prefix in queue:
+        if real_folder in seen or len(seen) == MAX_FOLDERS:
+            continue
+        seen.add(real_folder)
         try:
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: (entry.is_symlink(), entry.name))
         except OSError:
             continue
-        real = os.path.realpath(folder)
-        if real in seen or len(seen) == MAX_FOLDERS:
-            continue
-        seen.add(real)
-        own = is_inside(real, skill.real_folder)
         for entry in entries:
-            name = prefix + entry.name
-            if entry.name in NOT_LISTED:
+            name, real = prefix + entry.name, real_path(entry, real_folder)
+            if entry.name in NOT_LISTED or is_inside(real_folder, real):  # or a link upwards
                 continue
-            if (entry.is_symlink() or not own) and not locate(skill, name):
+            if not (is_inside(real, skill.real_folder) or locate(skill, name)):
                 continue
             if os.path.isfile(entry.path):
                 yield name
-            elif os.path.isdir(entry.path) and not _leads_up(entry, real):
-                queue.append((entry.path, f"{name}/"))
-
-
-def _leads_up(entry: os.DirEntry[str], real_parent: str) -> bool:
-    return entry.is_symlink() and is_inside(real_parent, os.path.realpath(entry.path))
+            elif os.path.isdir(entry.path):
+                queue.append((entry.path, real, f"{name}/"))
 
 
 def has_placeholders(data: bytes) -> bool:
