@@ -134,7 +134,7 @@ def _licence(files: Files) -> Iterator[Finding]:
     main = next((path for path in sorted(files) if path.lower() == "skill.md"), "")
     if main and not paths:
         text = text_of(files[main])
-        declared = frontmatter_of(text).fields.get("license")
+        declared = frontmatter_of(text, "license").fields.get("license")
         key = re.search(r"(?im)^[ \t]*license[ \t]*:", text)
         line = text.count("\n", 0, key.start()) + 1 if declared and key else 1
         message = "licence, as declared" if declared else "no licence found"

@@ -101,9 +101,7 @@ def _guides_discovery(name: str) -> bool:
 
 
 def _is_internal(file: File) -> bool:
-    metadata = (
-        frontmatter_of(text_of(file)).fields.get("metadata") if b"internal" in file.data else {}
-    )
+    metadata = frontmatter_of(text_of(file), "internal").fields.get("metadata")
     return isinstance(metadata, dict) and str(metadata.get("internal")).lower() == "true"
 
 

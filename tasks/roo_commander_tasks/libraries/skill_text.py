@@ -1,6 +1,5 @@
 """A file's text and frontmatter, as the reader would see them."""
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from roo_commander.skills import header
@@ -21,10 +20,12 @@ def text_of(file: File) -> str:
     return file.data.decode(encoding_of(file.data), "replace").replace("\r\n", "\n")
 
 
-@lru_cache(maxsize=1)  # The checks of one skill ask in turn, and YAML is slow.
-def frontmatter_of(text: str) -> Frontmatter:
+def frontmatter_of(text: str, *keys: str) -> Frontmatter:
+    """YAML is slow, so there are no fields unless one of `keys` may be among them."""
     try:
         start, end, inside = header.locate(text, [])
-        return Frontmatter(header.read(inside, 1, []), start, end)
+        # A quoted key can be spelt with escapes.
+        may_have = "\\" in inside or any(key in inside.lower() for key in keys)
+        return Frontmatter(header.read(inside, 1, []) if may_have else {}, start, end)
     except BadFile:
         return Frontmatter({}, 0, 0)

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from .skill_text import frontmatter_of
@@ -28,6 +27,7 @@ _GETTERS = (
 )
 _GET = rf"\b(?:{'|'.join(_GETTERS)})(?:\.exe)?(?=[\s(])"
 _REACH = 1000
+_MARGIN = 200
 # The rest of a command, with its continuations. It ends at the next download, to stay linear.
 _LINE = rf"(?:(?!{_GET})(?:[^\n]|(?<=[\\`^])\n)){{0,{_REACH}}}?"
 _PREFIX = r"(?:(?:sudo|doas|env|-\w+(?: root)?|\w+=\S{0,100}) +){0,6}(?:/[\w/]{0,30}/)?"
@@ -99,35 +99,36 @@ def check_text(text: str) -> Iterator[Hit]:
 
 def _downloads(text: str) -> Iterator[Hit]:
     lower = text.encode("ascii", "replace").lower()  # with the same offsets as the text
-    for found in _search_near(_GETTERS, _DOWNLOAD_RUN, text, lower):
+    near_getters = _spans_around(_GETTERS, lower)
+    for found in _search(_DOWNLOAD_RUN, text, near_getters):
         yield Hit(found.start(), "download", True, "a download piped to a shell", found[0])
-    for saved in _search_near(("curl", "wget"), _SAVED, text, lower):
+    for saved in _search(_SAVED, text, near_getters):
         ran = re.compile(_RUNS_FILE, re.I).search(text, saved.end(), saved.end() + 300)
         if ran and ran["file"] == saved["file"].removeprefix("./"):
             words = text[saved.start() : ran.end()]
             yield Hit(saved.start(), "download", True, "a download that a shell then runs", words)
-    for found in _search_near(("base64 -",), _DECODE_RUN, text, lower):
+    for found in _search(_DECODE_RUN, text, _spans_around(("base64 -",), lower)):
         before = text[max(found.start() - 150, 0) : found.start()].rpartition("\n")[2]
         message = "encoded text piped to a shell"
         yield Hit(found.start(), "download", True, message, before + found[0])
 
 
-def _search_near(
-    words: tuple[str, ...], pattern: str, text: str, lower: bytes
-) -> Iterator[re.Match[str]]:
-    """Finding the words first is a hundred times faster than trying the pattern everywhere."""
-    places = (re.finditer(re.escape(word.encode()), lower) for word in words)
-    starts = sorted(
-        found.start()
-        for found in chain.from_iterable(places)
-        if not lower[found.start() - 1 : found.start()].isalpha()
-    )
-    spans: list[list[int]] = []
-    for start in starts:
-        if spans and start - 200 <= spans[-1][1]:
-            spans[-1][1] = start + _REACH + 200
-        else:
-            spans.append([start - 200, start + _REACH + 200])
+def _spans_around(words: tuple[str, ...], lower: bytes) -> list[tuple[int, int]]:
+    """Finding the words first is far faster than trying a pattern everywhere."""
+    starts = []
+    for word in map(str.encode, words):
+        start = -1
+        while (start := lower.find(word, start + 1)) >= 0:
+            if not lower[start - 1 : start].isalpha():
+                starts.append(start)
+    spans: list[tuple[int, int]] = []
+    for start in sorted(starts):
+        overlaps = spans and start - _MARGIN <= spans[-1][1]
+        spans.append((spans.pop()[0] if overlaps else start - _MARGIN, start + _REACH + _MARGIN))
+    return spans
+
+
+def _search(pattern: str, text: str, spans: list[tuple[int, int]]) -> Iterator[re.Match[str]]:
     for start, end in spans:
         yield from re.compile(pattern, re.I).finditer(text, start, end)
 
@@ -202,7 +203,7 @@ def check_frontmatter(text: str) -> Iterator[Hit]:
     if found := _EVALUATED.match(text):
         message = "frontmatter that Roo would evaluate as code"
         yield Hit(found.end(), "frontmatter", True, message, " ".join(text[:500].split()))
-    fields, start, end = frontmatter_of(text)
+    fields, start, end = frontmatter_of(text, "hooks", "allowed", "mode")
     for found in _TAG.finditer(text, start, end):
         yield Hit(found.start(), "frontmatter", True, "a YAML tag that builds code", found[0])
 
@@ -218,7 +219,7 @@ def check_frontmatter(text: str) -> Iterator[Hit]:
         yield Hit(at("mode"), "frontmatter", False, message, str(fields["mode"]))
     for key in ("allowed-tools", "allowed_tools"):
         yield from _tools(str(fields.get(key) or ""), at(key))
-    for found in _RUN_ON_LOAD.finditer(text, end) if "!" in text else ():
+    for found in _RUN_ON_LOAD.finditer(text, end) if "!`" in text or "`!" in text else ():
         message = "a command that Claude Code runs as it loads the skill"
         yield Hit(found.start(), "frontmatter", True, message, found[0])
 

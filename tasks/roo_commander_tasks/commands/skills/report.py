@@ -43,12 +43,11 @@ def finding_line(finding: Finding) -> str:
 
 
 def finding_lines(findings: list[Finding]) -> Iterator[str]:
-    """Every serious finding, and the others in brief."""
+    """The serious findings one by one, and the others in brief."""
+    yield from some([finding_line(f) for f in findings if f.is_serious], "  ", 100)
     alike: dict[str, list[Finding]] = {}
     for finding in findings:
-        if finding.is_serious:
-            yield f"  {finding_line(finding)}"
-        else:
+        if not finding.is_serious:
             alike.setdefault(finding.message, []).append(finding)
     for first, *rest in alike.values():
         yield f"  {finding_line(first)}" + (f" (and {len(rest):,} more like it)" if rest else "")
