@@ -57,4 +57,5 @@ def test_every_reader_command_in_a_text_runs(installed, skills):
     assert len(lines) > 10
     for line in lines:
         assert re.fullmatch(r'[\w .:/"-]+', line), f"Not for all three shells: {line}"
+        line = line.replace("doctor NAME", "doctor writing-findable-skills")  # a valid name
         reader(installed, *shlex.split(line, comments=True))

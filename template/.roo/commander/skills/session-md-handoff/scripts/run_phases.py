@@ -41,7 +41,7 @@ in docs/IMPLEMENTATION_PHASES.md, run the tests, and change nothing. If it finds
 one fix, and review again.
 3. Wrap, whatever happened before: `/wrap-session`. Pass on the files changed and the checks run. \
 If the build was blocked or needed context, or faults remain, have that phase marked blocked and \
-not complete, with the reason under Known Issues.
+not complete, with the reason under Known Issues. This step needs no review.
 
 Then report in a few lines."""
 
