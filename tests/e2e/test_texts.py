@@ -15,13 +15,13 @@ plan-feature github-release release"""
 
 @pytest.mark.parametrize(("mcp", "attach"), [(True, True), (False, True), (False, False)])
 def test_budgets_with_the_longest_answers(mcp, attach, source, default_install, project):
-    answers = [f"roo_python={'p' * 40}", f"roo_mcp={mcp}", f"roo_attach={attach}"]
+    answers = [f"roo_python={'p' * 100}", f"roo_mcp={mcp}", f"roo_attach={attach}"]
     copy(source, project, "--skip-tasks", *(f"--data={answer}" for answer in answers))
 
     def sizes(folder):
         return [path.stat().st_size for path in (project / ".roo" / folder).iterdir()]
 
-    assert sum(sizes("rules")) <= OTHER_RULES_BYTES
+    assert sum(sizes("rules")) <= OTHER_RULES_BYTES + 2 * 100
     assert sum(sizes("rules-roo-commander")) + len(read(default_install / ".roomodes")) <= 6000
     assert max(sizes("commands")) <= 4000
 

@@ -12,9 +12,8 @@ from ..support.text import count, one_line, size
 from . import index_names, index_summaries
 
 # All of ours in .roo/rules/ is paid for in every request. The index gets what the rest leaves.
-OTHER_RULES_BYTES = 1700
-FEW_SKILLS, FEW_SKILLS_BYTES = 70, 4200 - OTHER_RULES_BYTES
-NAMES_BYTES = 8000 - OTHER_RULES_BYTES
+FEW_SKILLS, FEW_SKILLS_BYTES, MANY_SKILLS_BYTES = 70, 4200, 8000
+OTHER_RULES_BYTES = 1610  # at most, besides the spelling of Python, which they hold twice
 SUMMARIES_BYTES = 8000
 
 
@@ -39,7 +38,8 @@ def _budget(skills: list[Skill], settings: Settings) -> int:
     if settings.index_form == "summaries":
         return SUMMARIES_BYTES
     few = sum(skill.place.kind != "starter" for skill in skills) <= FEW_SKILLS
-    return FEW_SKILLS_BYTES if few else NAMES_BYTES
+    others = OTHER_RULES_BYTES + 2 * size(settings.python)
+    return (FEW_SKILLS_BYTES if few else MANY_SKILLS_BYTES) - others
 
 
 def _folders(skills: list[Skill]) -> str:
