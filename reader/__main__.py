@@ -1,5 +1,6 @@
 """The zipapp's entry point. Any Python can run this file, so an old one gets a plain message."""
 
+import gc
 import os
 import sys
 
@@ -10,7 +11,11 @@ sys.path[0] = os.path.join(os.path.dirname(os.path.abspath(__file__)), "site-pac
 
 from roo_commander.support.importer import ArchiveImporter  # noqa: E402
 
+# Each run is short. Collecting garbage as usual, and at exit, would add a seventh to a `read`.
+gc.set_threshold(100000)
+
 with ArchiveImporter():
     from roo_commander.cli import main
 
-    sys.exit(main())
+    status = main()
+os._exit(status)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any, NoReturn
 
+from .output.console import out
 from .support.errors import UsageError
 from .support.text import clip, one_line
 
@@ -27,6 +28,9 @@ class Parser(argparse.ArgumentParser):
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         ordered = args if self._has_commands else self._options_first(args)
         return super().parse_known_args(ordered, namespace)
+
+    def _print_message(self, message: str, file: Any = None) -> None:
+        out(message)  # help and the version, printed as every answer is
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{clip(one_line(message), 300)}\nSee: {self.prog} --help")

@@ -24,12 +24,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     stop = threading.Event()
-    threading.Thread(target=_keep_fresh, args=(args, stop)).start()
+    watcher = threading.Thread(target=_keep_fresh, args=(args, stop))
+    watcher.start()
     try:
         for reply in serve(sys.stdin.buffer, lambda: options.project_of(args)):
             out(reply)
     finally:
         stop.set()
+        watcher.join()
     return 0
 
 

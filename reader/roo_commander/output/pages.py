@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -23,47 +24,40 @@ class Page(NamedTuple):
     fence: str  # the line that opened the code fence that it ends inside
 
 
-class Piece(NamedTuple):
-    """A line, or a part of one that is longer than a page."""
-
-    text: str
-    size: int
-    is_heading: bool
-    fence: str
-
-
 def paginate(text: str, max_bytes: int, max_lines: int, kept_free: int = 0) -> list[Page]:
     """Pages within the limits whose texts, joined, are `text`. The first has bytes `kept_free`."""
-    pieces = [
-        Piece(piece, size(piece), bool(level) and number == 0, fence)
-        for line, level, fence in scan(text)
-        for number, piece in enumerate(_split_line(line, max_bytes - kept_free))
-    ]
+    pieces: list[str] = []  # lines, or parts of one that is longer than a page
+    fences: list[str] = []  # the fence that each starts in
+    headings = set()
+    for line, level, fence in scan(text):
+        if level:
+            headings.add(len(pieces))
+        pieces += _split_line(line, max_bytes - kept_free)
+        fences += [fence] * (len(pieces) - len(fences))
+    fences.append("")
+    offsets = [0, *accumulate(map(size, pieces))]
 
     def reach(start: int) -> int:
-        end, used = start, 0 if start else kept_free
-        while end < min(len(pieces), start + max_lines) and used + pieces[end].size <= max_bytes:
-            used += pieces[end].size
-            end += 1
-        return end
+        """Where a full page that starts there would end."""
+        room = max_bytes if start else max_bytes - kept_free
+        return min(bisect_right(offsets, offsets[start] + room) - 1, start + max_lines)
 
     pages = []
     start = 0
     while start < len(pieces):
         end = reach(start)
         if end < len(pieces):
-            heading = next((i for i in range(end, start, -1) if pieces[i].is_heading), 0)
-            outside = next((i for i in range(end, start, -1) if not pieces[i].fence), 0)
+            heading = next((i for i in range(end, start, -1) if i in headings), 0)
+            outside = next((i for i in range(end, start, -1) if not fences[i]), 0)
             half = (start + end) // 2
             # Going back to a heading must not waste a page on a section that is cut anyway.
             far = reach(heading)
-            whole = far == len(pieces) or any(p.is_heading for p in pieces[heading + 1 : far + 1])
+            whole = far == len(pieces) or not headings.isdisjoint(range(heading + 1, far + 1))
             if heading and (whole or heading > half):
                 end = heading
             elif outside > half:
                 end = outside
-        fence = pieces[end].fence if end < len(pieces) else ""
-        pages.append(Page("".join(piece.text for piece in pieces[start:end]), fence))
+        pages.append(Page("".join(pieces[start:end]), fences[end]))
         start = end
     return pages
 
