@@ -8,8 +8,8 @@ from roo_commander.support.errors import Failure
 
 from . import journal, report
 from .answers import USUAL_FILE
-from .repository import refuse_if_at_risk
 from .state import State
+from .update_risks import refuse_if_at_risk
 
 
 def main() -> int:

@@ -81,6 +81,7 @@ def install(request: Request) -> Result:
     new = {name: data for name, data in rendered.items() if name.startswith(".roo/")}
     files = TemplateFiles(state, before, new, resuming=not request.after_update)
     is_v9 = v9.is_project(state)
+    was_installed = bool(before.answers_file) if before else state.exists
 
     if request.first_install and not state.exists and not request.force:
         _refuse_if_in_the_way(state, files, is_v9)
@@ -96,6 +97,8 @@ def install(request: Request) -> Result:
     if request.force:
         notes += _evict(state, is_v9)
     state.save()
+    if before:
+        journal.mark_files_done(state, before)
 
     python = json.loads(new[SETTINGS])["python"]
     notes += _merge_parts(state, answers, python, rendered[AGENTS_BLOCK.file].decode())
@@ -110,10 +113,11 @@ def install(request: Request) -> Result:
         if notes[-1].event is not Event.CLONE_FAILED and not answers["roo_personal_skills"]:
             notes.append(Note(Event.CLONE_NOT_INDEXED))
     index_summary = _sync_index(root)
+    if (root / LEGACY_COPY).exists() and not was_installed:
+        notes.append(Note(Event.LEGACY_RULES_COPIED, LEGACY_COPY))
     notes += _warnings(state, answers, files)
     journal.finish(root)
 
-    was_installed = bool(files.digests)
     old_answers = before.answers() if before else {}
     return Result(
         files.is_update, was_installed, old_answers, answers, python, index_summary, notes
@@ -208,8 +212,6 @@ def _sync_index(root: Path) -> str:
 
 def _warnings(state: State, answers: Answers, files: TemplateFiles) -> list[Note]:
     root, notes = state.root, []
-    if (root / LEGACY_COPY).exists() and not files.digests:
-        notes.append(Note(Event.LEGACY_RULES_COPIED, LEGACY_COPY))
     if answers["roo_personal_skills"] and try_git(root, "ls-files", "--", INDEX):
         notes.append(Note(Event.INDEX_TRACKED, INDEX))
     if files.ignored:

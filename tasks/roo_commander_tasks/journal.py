@@ -7,7 +7,7 @@ task can tell what the user had, and a run that was cut short can be finished by
 import json
 import os
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import yaml
@@ -37,6 +37,7 @@ class Journal:
     digests: dict[str, str]  # as state.json had them
     texts: dict[str, str | None]  # None for a file that was absent
     links: dict[str, str]
+    files_are_done: bool = False
 
     def content(self, name: str) -> bytes | None:
         text = self.texts.get(name)
@@ -65,8 +66,20 @@ def begin(state: State, is_update: bool) -> list[Note]:
         links={name: os.readlink(root / name) for name in contents if (root / name).is_symlink()},
     )
     write_atomic(root / IGNORE_FILE, b"*\n")
-    write_atomic(root / RECORD, json.dumps(asdict(journal), indent=1).encode())
+    _save(root, journal)
     return notes
+
+
+def mark_files_done(state: State, journal: Journal) -> None:
+    """The rendered files are right. If a later step fails, the user may mend or delete them.
+
+    Only the old answers are still needed, and which files are to stay deleted.
+    """
+    texts: dict[str, str | None] = {n: None for n in state.files if not (state.root / n).exists()}
+    if journal.answers_file:
+        texts[journal.answers_file] = journal.texts[journal.answers_file]
+    done = replace(journal, digests=state.files, texts=texts, links={}, files_are_done=True)
+    _save(state.root, done)
 
 
 def current(root: Path) -> Journal | None:
@@ -100,7 +113,9 @@ def finish(root: Path) -> None:
 def finish_if_nothing_changed(root: Path) -> None:
     """After a refusal there is nothing to resume."""
     journal = _load(root)
-    if journal and all(read_if_exists(root / n) == journal.content(n) for n in journal.texts):
+    if not journal or journal.files_are_done:
+        return
+    if all(read_if_exists(root / name) == journal.content(name) for name in journal.texts):
         finish(root)
 
 
@@ -126,6 +141,10 @@ def _template_names() -> set[str]:
     paths = (path for path in (template / ".roo").rglob("*") if path.is_file())
     names = (path.relative_to(template).as_posix().removesuffix(".jinja") for path in paths)
     return {re.sub(r"{%.*?%}", "", name) for name in names}
+
+
+def _save(root: Path, journal: Journal) -> None:
+    write_atomic(root / RECORD, json.dumps(asdict(journal), indent=1).encode())
 
 
 def _load(root: Path) -> Journal | None:

@@ -90,7 +90,7 @@ def commands_for(from_package: bool, answers_file: str) -> Commands:
     if from_package:
         return Commands(
             upgrade if under_uvx else f"{_program('roo-commander')} update",
-            retry="run the same command again.",
+            retry="repeat the command.",
             force="run init --force.",
         )
     return Commands(

@@ -101,6 +101,15 @@ def test_an_edit_made_after_an_interruption_is_the_one_that_counts(begin, projec
     assert (project / RULE).read_bytes() == b"later\n" + NEW
 
 
+def test_once_the_files_are_done_no_old_content_comes_back(begin, project):
+    begin(b"Damaged.", is_update=False)
+    journal.mark_files_done(State(project), journal.current(project))
+    write(project / RULE, OLD)  # The user has deleted it, and Copier has made it again.
+    assert journal.recover(project)
+    finish(project, new=OLD, resuming=True)
+    assert (project / RULE).read_bytes() == OLD
+
+
 @pytest.mark.parametrize("users", [None, b""])
 def test_a_copy_repairs_a_missing_or_empty_file(users, begin, project):
     begin(users, is_update=False)
