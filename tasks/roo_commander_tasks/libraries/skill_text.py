@@ -23,7 +23,7 @@ def text_of(file: File) -> str:
 def frontmatter_of(text: str, *keys: str) -> Frontmatter:
     """YAML is slow, so there are no fields unless one of `keys` may be among them."""
     try:
-        start, end, inside = header.locate(text, [])
+        start, end, inside, _ = header.locate(text, [])
         # A quoted key can be spelt with escapes.
         may_have = "\\" in inside or any(key in inside.lower() for key in keys)
         return Frontmatter(header.read(inside, 1, []) if may_have else {}, start, end)
