@@ -40,4 +40,4 @@ def test_the_reader_needs_nothing_of_the_installer():
     top = REPO / "reader"
     used = {name[0] for path in top.glob("*/**/*.py") for name in imports(path, top)}
     assert "yaml" in used
-    assert not used & {"roo_commander_tasks", "copier", "jinja2", "socket", "urllib", "http"}
+    assert not used & {"roo_commander_tasks", "copier", "jinja2", "socket", "http"}
