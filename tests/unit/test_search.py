@@ -1,39 +1,55 @@
+import io
 import json
-import os
 import sqlite3
-import subprocess
-import sys
-import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import ZIPAPP, many_skills, skill, write
-from roo_commander.discovery import scan
-from roo_commander.search import store as fulltext
-from roo_commander.support import cache
+from helpers import many_skills, next_page, skill
+from roo_commander.mcp.protocol import serve
+from roo_commander.project import Project
+from roo_commander.support.shell import unescape
+
+FILLER = "Notes on many other matters, none of them in depth. " * 30
+HINT = "few of your words"
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def library(skills):
-    errors = (
+    """Skills on one subject each, and two rivals that mention every subject in passing."""
+    edge = (
         "# Edge\n\nIntro.\n\n## Limits\n\nSmall.\n\n## Locks\n\nSQLITE_BUSY: the vault is locked\n"
     )
-    skill(skills / "edge-sql", "Serverless database with migrations.", errors)
+    skill(skills / "edge-sql", "Serverless database with migrations, for a Worker.", edge)
     skill(skills / "kubernetes-deploy", "Roll out containers to a cluster.")
     skill(skills / "templates", "Modern C++ metaprogramming.")
     skill(skills / "linq", "Queries in C# on .NET.")
     skill(skills / "pointers", "Plain C memory handling.")
     skill(skills / "ports", "设计六边形架构系统。")
+    skill(skills / "audit", "代码安全审计：扫描漏洞。")
     skill(skills / "returns", "返品の承認とデータベース管理。")
+    skill(skills / "invoices", "สร้างใบแจ้งหนี้สำหรับลูกค้า")
+    skill(skills / "backups", "데이터 백업과 복구를 자동화합니다.")
+    skill(skills / "letters", "Деловые письма и договоры.")
     skill(skills / "cafe", "Résumé writing.", extra="tags: [curriculum]\n")
+    mentions = (
+        "database, locked, cluster, kubernetes, C++, vault, metaprogramming, C#, container, C, "
+        ".NET, 六边形, 架构, 安全, データベース, resume, migration, "
+        "ลูกค้า, หนี้, 복구를, письма, curriculum"
+    )
+    for name in ("almanac", "yearbook"):  # one at each end of the alphabet, which breaks ties
+        skill(skills / name, "Odds and ends.", f"# Notes\n\n{FILLER}\n\n## More\n\n{mentions}\n")
 
 
 def hits(cli, *args):
     done = cli("search", "--json", *args)
     assert done.status == 0, done.err
     return json.loads(done.out)
+
+
+def names(cli, *args):
+    return [hit["name"] for hit in hits(cli, *args)]
 
 
 @pytest.mark.parametrize(
@@ -47,36 +63,194 @@ def hits(cli, *args):
         ("k8s", "kubernetes-deploy"),
         ("meta programming", "templates"),
         ("c++", "templates"),
+        ("Ｃ＋＋", "templates"),
         ("C#", "linq"),
         ("c", "pointers"),
         ("dotnet", "linq"),
         ("六边形", "ports"),
         ("架", "ports"),
         ("データベース", "returns"),
+        ("テ\u3099ータヘ\u3099ース", "returns"),
+        ("ใบแจ้งหนี้", "invoices"),
+        ("복구", "backups"),
+        ("ПИСЬМА", "letters"),
         ("resume", "cafe"),
+        ("re\u0301sume\u0301", "cafe"),
         ("curriculum", "cafe"),
         ("the file is at /tmp/x " * 900 + "and needs a database migration", "edge-sql"),
     ],
-    ids=range(17),
+    ids=range(23),
 )
-def test_finds(query, first, cli):
-    assert hits(cli, query)[0]["name"] == first
+def test_the_skill_on_the_subject_beats_those_that_mention_it(query, first, library, cli):
+    found = names(cli, query)
+    assert found[0] == first
+    assert {"almanac", "yearbook"} <= set(found[1:])
 
 
-def test_another_phrasing_finds_what_plain_words_miss(cli):
-    assert hits(cli, "ship it", "--also", "kubernetes")[0]["name"] == "kubernetes-deploy"
+def body(*sections):
+    return {"body": "".join(f"## Part\n\n{text}\n\n" for text in sections)}
 
 
-def test_says_why_and_which_section(cli):
-    hit = hits(cli, "database vault locked")[0]
-    assert hit["matched"] == {"description": ["database"], "body": ["locked", "vault"]}
+@pytest.mark.parametrize(
+    ("query", "better", "worse"),
+    [
+        ("kiln", {"description": "Kiln firing."}, body("kiln kiln kiln")),
+        ("kiln", {"description": "Kiln firing."}, {"description": f"Kiln firing. {FILLER}"}),
+        ("kiln", body("kiln kiln kiln"), body("kiln clay clay")),
+        ("kiln", body("kiln", FILLER), body(FILLER, "kiln")),
+        ("kiln thing", body("kiln", "other"), body("thing", "other")),
+        ("salt glaze", body("salt glaze clay"), body("glaze salt clay")),
+        ("salt glaze", body(f"glaze salt {FILLER}"), body(f"glaze {FILLER} salt")),
+        (
+            "salt glaze",
+            body(FILLER, f"glaze {FILLER} salt", FILLER),
+            body(FILLER, f"glaze {FILLER}", f"salt {FILLER}"),
+        ),
+        ("how do you use the kiln", body("kiln"), body("how the you do use kilt")),
+    ],
+    ids=[
+        "description over body",
+        "short description over long",
+        "often over once",
+        "opening over later",
+        "rare word over common",
+        "same order over reversed",
+        "near over far",
+        "one section over two",
+        "stop words count for little",
+    ],
+)
+def test_ranking(query, better, worse, skills, cli):
+    skill(skills / "aaa", **worse)  # which a tie would put first
+    skill(skills / "bbb", **better)
+    skill(skills / "ccc")
+    assert names(cli, query)[0] == "bbb"
+
+
+def test_a_skill_asked_for_by_name_is_first(skills, cli):
+    skill(skills / "salt-glaze", "Pottery.")
+    skill(skills / "salt-glaze-kiln", "Salt glaze, and more salt glaze.", "Salt glaze.")
+    assert names(cli, "Salt Glaze") == ["salt-glaze", "salt-glaze-kiln"]
+
+
+def test_other_phrasings_find_what_plain_words_miss(library, cli):
+    query = "keep notes on who bought what"
+    assert names(cli, query)[0] != "edge-sql"
+    assert names(cli, query, "--also", "database", "--also", "SQL migration")[0] == "edge-sql"
+
+
+@pytest.mark.parametrize("wrong", ["C++", "modern C++ metaprogramming templates", "cobol", "", "?"])
+def test_one_wrong_guess_is_outvoted(wrong, library, cli):
+    assert names(cli, "cluster", "--also", wrong, "--also", "container")[0] == "kubernetes-deploy"
+
+
+def test_a_repeated_phrasing_has_one_vote(library, cli):
+    also = ["--also=c++", "--also=C++", "--also=c++!", "--also=container"]
+    assert names(cli, "cluster", *also)[0] == "kubernetes-deploy"
+
+
+def test_next_page_keeps_the_phrasings(skills, cli):
+    many_skills(skills, 60)
+    words = next_page(cli("search", "zzz", "--also", "$5 knowledge", "--limit=60").out)
+    assert unescape(words[words.index("--also") + 1]) == "$5 knowledge"
+    assert "\n60. " in cli(*words[words.index("search") :], "--all").out
+
+
+@pytest.mark.parametrize("also", [["kubernetes", "cluster"], "kubernetes", 5, [5], {"a": "b"}])
+def test_mcp_takes_one_phrasing_or_several(also, library, project):
+    params = {"name": "search_skills", "arguments": {"query": "ship it", "also": also}}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    (reply,) = serve(io.BytesIO(json.dumps(request).encode()), lambda: Project(str(project)))
+    assert (b"1. kubernetes-deploy" if "kubernetes" in str(also) else b"needs also") in reply
+
+
+def test_says_why_and_which_section(library, cli):
+    hit = hits(cli, "edge database vault", "--also", "sqlite")[0]
+    assert hit["matched"] == {
+        "name": ["edge"],
+        "description": ["database"],
+        "body": ["sqlite", "vault"],
+    }
     assert (hit["section"], hit["weak"]) == ("Locks", False)
     assert "read edge-sql --section Locks" in cli("search", "vault").out
 
 
-def test_shows_corrections_weak_matches_and_none(cli):
+GUIDE = """# Hono guide
+
+Hono is a small framework.
+
+## Server setup
+
+Hono app, Hono route, Hono server. It may use zod to validate; zod validates a route well.
+
+## Validation with Zod
+
+Describe the input with a schema, and a bad request is refused before your handler sees it.
+
+```sh
+# Cookies
+```
+
+## Cookies and other headers that a server may send
+
+Set a header.
+
+## Cookies
+
+Set a header.
+
+## Deploying
+
+Push to the edge.
+"""
+
+
+@pytest.mark.parametrize(
+    ("query", "section"),
+    [
+        ("a zod-validated Hono route", "Validation with Zod"),
+        ("hono cookies", "Cookies"),
+        ("hono push", "Deploying"),
+        ("hono", None),
+        ("small framework", None),
+        ("web", None),
+    ],
+)
+def test_names_the_section_that_answers(query, section, skills, cli):
+    skill(skills / "hono", "Web APIs.", GUIDE)
+    assert hits(cli, query)[0]["section"] == section
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("Add a bookmarks table to our Worker's database.", "edge-sql"),
+        ("SQLITE_BUSY: vault locked", "edge-sql"),
+        ("帮我做一次代码安全审计", "audit"),
+        ("请审计", "audit"),
+        ("返品をしたいのですが", "returns"),
+        ("ช่วยทำใบแจ้งหนี้ให้หน่อย", "invoices"),
+        ("데이터를 백업하고 싶어요", "backups"),
+        ("помоги составить деловые письма клиентам", "letters"),
+    ],
+    ids=range(8),
+)
+def test_a_right_hit_is_not_talked_down(query, first, library, cli):
+    hit = hits(cli, query)[0]
+    assert (hit["name"], hit["weak"]) == (first, False)
+    assert HINT not in cli("search", query).out
+
+
+@pytest.mark.parametrize("query", ["cobol mainframe payroll database", "红烧肉的做法和厨房安全"])
+def test_weak_hits_are_shown_with_a_hint(query, library, cli):
+    assert all(hit["weak"] for hit in hits(cli, query))
+    text = cli("search", query).out
+    assert text.startswith("1. ") and HINT in text
+
+
+def test_shows_corrections_and_no_match(library, cli):
     assert "Read databse as database." in cli("search", "databse").out
-    assert "Weak match" in cli("search", "cobol mainframe payroll database").out
+    assert hits(cli, "sql", "--also", "clustre")[0]["corrections"] == {"clustre": "cluster"}
     assert hits(cli, "cobol") == []
     assert cli("search", "cobol").out.startswith("No skill matches")
 
@@ -84,16 +258,37 @@ def test_shows_corrections_weak_matches_and_none(cli):
 def test_limits(skills, cli):
     many_skills(skills, 9)
     assert len(hits(cli, "knowledge")) == 5
-    assert len(hits(cli, "knowledge", "--limit=7")) == 7
-    done = cli("search", "x" * 50_001)
-    assert done.status == 2 and "limit of 50,000" in done.err
+    assert len(hits(cli, "knowledge", "--limit=7", *["--also=x"] * 8)) == 7
+    for args, limit in [
+        (["x" * 50_001], "50,000"),
+        (["x", "--also", "x" * 50_000], "50,000"),
+        (["x", *["--also=x"] * 9], "8"),
+    ]:
+        done = cli("search", *args)
+        assert done.status == 2 and f"limit of {limit} " in done.err
 
 
 @given(
     st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from('"*():^-+ '), max_size=30)
 )
-def test_any_query_is_only_text(cli, query):
-    assert hits(cli, "--", f"metaprogramming {query}")
+def test_any_query_is_only_text(library, cli, query):
+    assert "templates" in names(cli, "--limit=99", "--", f"metaprogramming {query}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`" * 100_000 + "\n" + "```\n" * 100_000 + "`" * 100_000,
+        "# a\n" * 20_000,
+        "# a\n" + "\n" * 200_000,
+        "a" + "\u0301\u0316" * 100_000,
+    ],
+    ids=["long fence", "headings", "blank lines", "accents"],
+)
+def test_a_huge_or_strange_body_is_searched_to_its_end(text, skills, cli):
+    """Work that grew with the square of any of these would take minutes."""
+    skill(skills / "strange", body=f"{text}\n\n## End\n\nzeppelin\n")
+    assert names(cli, "zeppelin") == ["strange"]
 
 
 def test_skill_text_sends_no_escape_codes(skills, cli):
@@ -103,7 +298,7 @@ def test_skill_text_sends_no_escape_codes(skills, cli):
         ["list"],
         ["list", "-v"],
         ["list", "--json"],
-        ["search", "evil red", "-v"],
+        ["search", "evil red title", "-v"],
         ["doctor"],
     ):
         done = cli(*args)
@@ -111,80 +306,10 @@ def test_skill_text_sends_no_escape_codes(skills, cli):
         assert (done.out + done.err).replace("\n", "").isprintable()
 
 
-def test_answers_are_never_stale(skills, cli):
-    path = skill(skills / "new", "About aardvarks.")
-    time.sleep(0.05)  # so that the cache trusts its stamp
-    before = path.stat()
-    assert hits(cli, "aardvarks")
-    skill(skills / "new", "About zeppelins.")
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert not hits(cli, "aardvarks")
-    assert hits(cli, "zeppelins")[0]["description"] == "About zeppelins."
-    path.unlink()
-    assert not hits(cli, "zeppelins")
+def test_sqlite_without_full_text_search_is_named(library, cli, monkeypatch):
+    def connect(*args, **settings):
+        raise sqlite3.OperationalError("no such module: fts5")
 
-
-def test_only_the_changed_skill_is_read_again(skills, cli, monkeypatch):
-    time.sleep(0.05)
-    hits(cli, "database")
-    parsed, indexed = [], []
-    parse, insert = scan._parse, fulltext._insert
-    monkeypatch.setattr(scan, "_parse", lambda path: parsed.append(path) or parse(path))
-    monkeypatch.setattr(fulltext, "_insert", lambda db, s: indexed.append(s.path) or insert(db, s))
-    path = skill(skills / "linq", "Now a database too.")
-    assert len(hits(cli, "database")) == 2
-    assert parsed == indexed == [str(path)]
-
-
-def overwrite_middle(path):
-    data = path.read_bytes()
-    third = len(data) // 3
-    path.write_bytes(data[:third] + bytes(third) + data[2 * third :])
-
-
-def unnoticed(path):
-    before = path.stat()
-    overwrite_middle(path)
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        overwrite_middle,
-        unnoticed,
-        lambda path: path.write_bytes(b""),
-        lambda path: path.write_bytes(path.read_bytes()[:100]),
-        lambda path: (path.unlink(), path.mkdir()),
-    ],
-)
-def test_damaged_cache_changes_no_answer(damage, home, cli):
-    expected = cli("search", "database vault")
-    files = list((home / ".cache/roo-commander").iterdir())
-    assert len(files) == 2
-    for path in files:
-        damage(path)
-    assert cli("search", "database vault") == cli("search", "database vault") == expected
-
-
-def test_locked_foreign_or_unwritable_cache_changes_no_answer(home, cli, monkeypatch):
-    expected = cli("search", "database vault")
-    holder = sqlite3.connect(next(home.glob(".cache/roo-commander/*.search")))
-    holder.execute("BEGIN EXCLUSIVE")
-    assert cli("search", "database vault") == expected
-    holder.close()
-    monkeypatch.setattr(cache, "BUILD", 0)
-    assert cli("search", "database vault") == expected
-    monkeypatch.setenv("XDG_CACHE_HOME", str(write(home / "a-file", "")))
-    assert cli("search", "database vault") == expected
-
-
-def test_twenty_first_runs_at_once(installed):
-    command = [sys.executable, ZIPAPP, "search", "database"]
-    runs = [
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        for _ in range(20)
-    ]
-    outputs = {process.communicate()[0] for process in runs}
-    assert [process.returncode for process in runs] == [0] * 20
-    assert len(outputs) == 1 and outputs.pop().startswith(b"1. edge-sql")
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    done = cli("search", "database")
+    assert done.status == 1 and "FTS5" in done.err

@@ -31,12 +31,12 @@ def results_text(results: Results, catalogue: Catalogue, how: HowToRead, verbose
         looked = "" if catalogue.skills else where_it_looked(catalogue)
         return f"No skill matches. Try other words once, then go on without a skill.\n{looked}"
     parts = [f"Read {typo} as {word}.\n" for typo, word in results.corrections.items()]
-    if all(hit.weak for hit in results.hits):
-        parts.append("Only weak matches: there may be no skill for this.\n")
     for number, hit in enumerate(results.hits, 1):
         why = "; ".join(f"{at}: {clip(', '.join(w), 100)}" for at, w in hit.matched.items())
         parts.append(f"{number}. {entry(hit.skill, verbose)}")
-        parts.append(f"   {'Weak match' if hit.weak else 'Matched'} in {why}\n")
+        parts.append(f"   Matched in {why}\n")
         if hit.section:
             parts.append(f"   Section: {how(hit.skill.name, plain_heading(hit.section))}\n")
+    if all(hit.weak for hit in results.hits):
+        parts.append("\nThese hold few of your words. Choose by what each is for, or choose none.")
     return "".join(parts) + f"\nRead one whole: {how('NAME', '')}\n"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,14 +12,18 @@ from ..project import Project
 from ..skills.model import Skill
 from ..support import cache
 from ..support.errors import Failure, UsageError
-from .ranking import Ranking
-from .store import ABOUT, BODY, NAME, PART_BITS, PART_MASK, FullText, open_index, uncached
-from .tokens import STOP_WORDS, split
+from . import spelling
+from .evidence import Found, is_weak, words_found
+from .index import BODY, Index
+from .ranking import Lengths, Ranking
+from .sections import best_section
+from .store import ask_index
+from .tokens import split
 
 MAX_QUERY = 50_000  # characters, all phrasings together
 MAX_ALSO = 8
-MAX_CORRECTIONS = 8
-WEAK_SHARE = 0.45
+
+_PART_NAMES = ("name", "description", "body")  # NAME, ABOUT and BODY
 
 
 class Hit(NamedTuple):
@@ -51,97 +55,58 @@ def search(
     limit: int = 5,
     progress: Progress | None = None,
 ) -> Results:
+    """`also` holds other phrasings of the query."""
     check(query, also)
-    words = [words for words in map(split, [query, *also]) if words]
-    if not skills or not words:
+    phrasings = list(dict.fromkeys(tuple(words) for words in map(split, [query, *also]) if words))
+    if not skills or not phrasings:
         return Results([], {})
     path = cache.path_for("search", (project.root, project.sources))
     try:
-        try:
-            return _answer(open_index(path, skills, progress), words, limit)
-        except sqlite3.DatabaseError:
-            cache.store(path, {})  # Whatever is wrong with it, the next run starts afresh.
-            return _answer(uncached(skills, progress), words, limit)
+        return ask_index(path, skills, progress, lambda index: _answer(index, phrasings, limit))
     except sqlite3.Error as error:
         raise Failure(f"Search needs SQLite 3.27 or later with FTS5 ({error}). Use list.") from None
 
 
-def _answer(index: FullText, phrasings: list[list[str]], limit: int) -> Results:
-    try:
-        corrections = _corrections(index, [word for words in phrasings for word in words])
-        phrasings = [[corrections.get(word, word) for word in words] for words in phrasings]
-        rankings = [Ranking(index, words) for words in phrasings]
-        shares = [_shares(ranking.scores) for ranking in rankings]
-        scores = {n: sum(share.get(n, 0) for share in shares) for n in set().union(*shares)}
-        name = "-".join(phrasings[0])
+def _answer(index: Index, phrasings: list[tuple[str, ...]], limit: int) -> Results:
+    corrections = spelling.corrections(index, [word for words in phrasings for word in words])
+    corrected = [[corrections.get(word, word) for word in words] for words in phrasings]
+    lengths = Lengths(index)
+    rankings = [Ranking(index, lengths, words) for words in corrected]
+    scores = _fuse(rankings)
+    name_asked_for = "-".join(corrected[0])
 
-        def order(number: int) -> tuple[bool, float, str]:
-            skill = index.skills[number]
-            return skill.folder_name.lower() != name, -scores[number], skill.name
+    def order(number: int) -> tuple[bool, float, str]:
+        skill = index.skills[number]
+        return skill.folder_name.lower() != name_asked_for, -scores[number], skill.name
 
-        hits = []
-        for number in sorted(scores, key=order)[:limit]:
-            closest = max(range(len(shares)), key=lambda at: shares[at].get(number, 0))
-            hits += _explain(rankings[closest], [number])
-        return Results(hits, corrections)
-    finally:
-        index.db.close()
-
-
-def _shares(scores: dict[int, float]) -> dict[int, float]:
-    best = max(scores.values(), default=1)
-    return {number: score / best for number, score in scores.items()}
-
-
-def _corrections(index: FullText, words: list[str]) -> dict[str, str]:
-    """For words that no skill holds, the nearest word that skills describe themselves with."""
-    plain = (
-        w for w in dict.fromkeys(words) if 3 < len(w) < 30 and w.isalpha() and w not in STOP_WORDS
-    )
-    unknown = [word for word in list(plain)[:100] if not index.holds(word)][:MAX_CORRECTIONS]
-    if not unknown:
-        return {}
-    from difflib import SequenceMatcher
-
-    vocabulary = Counter(index.vocabulary())
-    corrections = {}
-    for word in unknown:
-        matcher = SequenceMatcher(b=word)
-        near = []
-        for other in [other for other in vocabulary if other[0] == word[0]]:
-            matcher.set_seq1(other)
-            if other.startswith(word):  # only begun
-                near.append((0.81, vocabulary[other], other))
-            elif matcher.real_quick_ratio() > 0.8 and (same := matcher.quick_ratio()) > 0.8:
-                swapped = same == 1 and sum(a != b for a, b in zip(word, other)) == 2
-                near.append((0.9 if swapped else matcher.ratio(), vocabulary[other], other))
-        if near and max(near)[0] > 0.8:
-            corrections[word] = max(near)[2]
-    return corrections
-
-
-def _explain(ranking: Ranking, best: list[int]) -> list[Hit]:
-    rarest = sorted(ranking.rarity, key=lambda word: -ranking.rarity[word])
-    where: dict[int, dict[str, int]] = {number: {} for number in best}
-    words_in: Counter[int] = Counter()
-    for word in rarest:
-        for row in {row for row, _ in ranking.rows[word] if row >> PART_BITS in where}:
-            found = where[row >> PART_BITS]
-            found[word] = min(found.get(word, BODY), row & PART_MASK)
-            words_in[row] += 1
-    # A long query is mostly incidental detail, so less of it needs to be found.
-    enough = WEAK_SHARE * sum(ranking.rarity.values()) * min(1, 10 / len(rarest)) ** 0.3
-    hits = []
-    for number, found in where.items():
-        places = {"name": NAME, "description": ABOUT, "body": BODY}
-        matched = {
-            at: [word for word in found if found[word] == part] for at, part in places.items()
-        }
-        matched = {at: words for at, words in matched.items() if words}
-        row = ranking.best_section.get(number, 0)
-        section = (
-            ranking.index.title(row) if row and ("body" in matched or words_in[row] > 1) else ""
+    best = words_found(rankings, sorted(scores, key=order)[:limit])
+    hits = [
+        Hit(
+            index.skills[number],
+            _by_part(found),
+            best_section(index, number, found),
+            is_weak(rankings, found),
         )
-        weak = sum(ranking.rarity[word] for word in found) < enough
-        hits.append(Hit(ranking.index.skills[number], matched, section, weak))
-    return hits
+        for number, found in best.items()
+    ]
+    return Results(hits, corrections)
+
+
+def _fuse(rankings: list[Ranking]) -> dict[int, float]:
+    """Each phrasing gives its best skill 1, however long it is, so two outvote a wrong third.
+
+    Squaring keeps the many loose matches of a wrong guess from adding up.
+    """
+    fused: dict[int, float] = defaultdict(float)
+    for ranking in rankings:
+        best = max(ranking.scores.values(), default=1)
+        for number, score in ranking.scores.items():
+            fused[number] += (score / best) ** 2
+    return fused
+
+
+def _by_part(found: Found) -> dict[str, list[str]]:
+    """Each word under the first part that holds it."""
+    first = {word: _PART_NAMES[min(*parts, BODY)] for word, parts in found.items()}
+    matched = {name: [word for word in first if first[word] == name] for name in _PART_NAMES}
+    return {name: words for name, words in matched.items() if words}

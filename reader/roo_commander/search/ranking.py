@@ -1,6 +1,6 @@
-"""Score skills against a query's words: BM25 over three views of a skill, plus word order.
+"""Score skills against one phrasing: BM25 over three views of a skill, plus word order.
 
-The views are what the skill says about itself, its whole body, and its best single section.
+The views are its head (name, description and keywords), its whole body, and its best section.
 """
 
 from __future__ import annotations
@@ -8,122 +8,131 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from math import log
 
-from .store import ABOUT, BODY, NAME, PART_BITS, PART_MASK, FullText
-from .tokens import STOP_WORDS, is_cjk, synonyms
+from .index import ABOUT, BODY, NAME, PART_BITS, PART_MASK, Index, Rows
+from .tokens import STOP_WORDS, is_unspaced, synonyms
 
 # What each kind of evidence is worth. Measure a change with benchmarks/quality.py.
-HEAD, WHOLE, SECTION = 2.5, 1.3, 0.9
-PAIR, PLAIN_PAIR, TRIPLE, NEAR, JOINED, SYNONYM = 0.7, 0.3, 0.6, 0.4, 0.7, 1.2
+HEAD, WHOLE_BODY, BEST_SECTION = 2.5, 1.3, 0.9
+PAIR, PAIR_WITH_STOP_WORD, TRIPLE, NEAR, JOINED, SYNONYM = 0.7, 0.3, 0.6, 0.4, 0.7, 1.2
 NAME_COUNTS = 2  # a word of the name counts as this many of the description
 OPENING, OPENING_CHARACTERS = 4, 1200  # a body says what it is about at its start
-MAX_TERMS = 150
+RARITY_POWER = 0.6  # damps rarity, as the rarest word of a sentence is often incidental
+MAX_WORDS = 150
 
-Rows = list[tuple[int, int]]
 
+class Lengths:
+    """What BM25 needs to know of the skills, whatever the query."""
 
-class Ranking:
-    def __init__(self, index: FullText, words: list[str]) -> None:
-        self.index = index
-        self.scores: dict[int, float] = defaultdict(float)  # by skill id
-        self.rarity: dict[str, float] = {}  # of each word that counts
-        self.rows: dict[str, Rows] = {}  # where each was found
-        self.best_section: dict[int, int] = {}
-        self._sections: dict[int, float] = defaultdict(float)
-        self._measure()
-        self._score_words(words)
-        self._score_order(words)
-        best: dict[int, float] = defaultdict(float)
-        for row, score in self._sections.items():
-            if score > best[row >> PART_BITS]:
-                best[row >> PART_BITS], self.best_section[row >> PART_BITS] = score, row
-        for skill, score in best.items():
-            self.scores[skill] += SECTION * score
-
-    def _measure(self) -> None:
-        sizes = self.index.sizes
-        self._head = {skill: parts[NAME] + parts[ABOUT] for skill, parts in sizes.items()}
-        self._body = {skill: sum(parts[BODY:]) + 1 for skill, parts in sizes.items()}
-        self._parts = sum(map(len, sizes.values()))
-        self._mean_head = sum(self._head.values()) / len(sizes) or 1
-        self._mean_body = sum(self._body.values()) / len(sizes)
-        self._mean_section = sum(self._body.values()) / (self._parts - BODY * len(sizes))
-        self._opening = {}  # how much more a word counts in each row that starts in the opening
+    def __init__(self, index: Index) -> None:
+        sizes = index.sizes
+        heads = {skill: parts[NAME] + parts[ABOUT] for skill, parts in sizes.items()}
+        bodies = {skill: sum(parts[BODY:]) for skill, parts in sizes.items()}
+        self.head, self.body = _relative(heads), _relative(bodies)
+        self.rows = sum(map(len, sizes.values()))
+        self.mean_section = sum(bodies.values()) / (self.rows - BODY * len(sizes))
+        self.opening = {}  # how much more a word counts in each row that starts in the opening
         for skill, parts in sizes.items():
             part, left = BODY, OPENING_CHARACTERS
             while part < len(parts) and left > 0:
                 inside = 1 if left > parts[part] else left / (parts[part] + 1)
-                self._opening[skill << PART_BITS | part] = OPENING * inside
+                self.opening[skill << PART_BITS | part] = OPENING * inside
                 part, left = part + 1, left - parts[part]
+
+
+class Ranking:
+    def __init__(self, index: Index, lengths: Lengths, words: list[str]) -> None:
+        self._index, self._lengths = index, lengths
+        self.scores: dict[int, float] = defaultdict(float)  # by skill id
+        self.rarity: dict[str, float] = {}  # of each word that counts
+        self.rows: dict[str, Rows] = {}  # where each was found
+        self._sections: dict[int, float] = defaultdict(float)  # scores by row
+        self._score_words(words)
+        self._score_order(words)
+        self._score_best_sections()
 
     def _score_words(self, words: list[str]) -> None:
         repeats = Counter(word for word in words if word not in STOP_WORDS) or Counter(words)
         # A lone keyword asks what a skill is about, not what it mentions.
         in_head = HEAD * (3 if len(repeats) == 1 else 1)
         # Of a very long query, the words that it repeats and the long ones say the most.
-        for word in sorted(repeats, key=lambda word: (-repeats[word], -len(word)))[:MAX_TERMS]:
-            lone = len(word) == 1 and is_cjk(word)
-            rows = self.index.matches(f'"{word}"*') if lone else self.index.counts(word)
-            self.rarity[word] = self._add_word(rows, 1 + log(repeats[word]), in_head)
-            others = [f'"{other}"' for other in synonyms(word) if other not in repeats]
-            self.rows[word] = rows + (self._add(" OR ".join(others), SYNONYM) if others else [])
+        for word in sorted(repeats, key=lambda word: (-repeats[word], -len(word)))[:MAX_WORDS]:
+            half_a_pair = len(word) == 1 and is_unspaced(word)
+            rows = self._index.matches(f'"{word}"*') if half_a_pair else self._index.counts(word)
+            self.rarity[word] = self._score_word(rows, 1 + log(repeats[word]), in_head)
+            if others := [f'"{other}"' for other in synonyms(word) if other not in repeats]:
+                rows = self._score_expression(" OR ".join(others), SYNONYM) | rows
+            self.rows[word] = rows
 
     def _score_order(self, words: list[str]) -> None:
-        terms = self.rows.keys()
+        counted = self.rows.keys()
 
         def runs(of: list[str], length: int) -> list[tuple[str, ...]]:
             every = dict.fromkeys(zip(*(of[start:] for start in range(length))))
-            telling = (run for run in every if sum(word in terms for word in run) >= length - 1)
-            return list(telling)[:MAX_TERMS]
+            telling = (run for run in every if sum(word in counted for word in run) >= length - 1)
+            return list(telling)[:MAX_WORDS]
 
         for first, second in runs(words, 2):
-            self._add(f'"{first} {second}"', PAIR if terms >= {first, second} else PLAIN_PAIR)
-            if first in terms:  # "sentence piece" also finds SentencePiece
-                joined = self._add(f'"{first}{second}"', JOINED)
-                for word in terms & {first, second}:
-                    self.rows[word] += joined
+            weight = PAIR if counted >= {first, second} else PAIR_WITH_STOP_WORD
+            self._score_expression(f'"{first} {second}"', weight)
+            # "sentence piece" also finds SentencePiece.
+            if first in counted and (rows := self._score_expression(f'"{first}{second}"', JOINED)):
+                for word in counted & {first, second}:
+                    self.rows[word] = rows | self.rows[word]
         for triple in runs(words, 3):
-            self._add(f'"{" ".join(triple)}"', TRIPLE)
-        for first, second in runs([word for word in words if word in terms], 2):
-            self._add(f'NEAR("{first}" "{second}", 8)', NEAR)
+            self._score_expression(f'"{" ".join(triple)}"', TRIPLE)
+        for first, second in runs([word for word in words if word in counted], 2):
+            self._score_expression(f'NEAR("{first}" "{second}", 8)', NEAR)
 
-    def _add_word(self, rows: Rows, weight: float, in_head: float) -> float:
+    def _score_best_sections(self) -> None:
+        best: dict[int, float] = defaultdict(float)
+        for row, score in self._sections.items():
+            if score > best[row >> PART_BITS]:
+                best[row >> PART_BITS] = score
+        for skill, score in best.items():
+            self.scores[skill] += BEST_SECTION * score
+
+    def _score_word(self, rows: Rows, weight: float, in_head: float) -> float:
+        """Returns the word's rarity."""
+        lengths, sizes = self._lengths, self._index.sizes
         head: dict[int, int] = defaultdict(int)
         body: dict[int, float] = defaultdict(int)
-        in_section = weight * _rarity(len(rows), self._parts)
-        sizes, opening, sections = self.index.sizes, self._opening, self._sections
-        top, slope = 2.2 * in_section, 0.9 / self._mean_section  # _bm25 with b = 0.75, inlined
-        for row, times in rows:
+        in_section = weight * rarity(len(rows), lengths.rows)
+        for row, times in rows.items():
             skill, part = row >> PART_BITS, row & PART_MASK
             if part < BODY:
                 head[skill] += times * (NAME_COUNTS if part == NAME else 1)
             else:
-                body[skill] += times * (1 + opening.get(row, 0))
-                sections[row] += top * times / (times + 0.3 + slope * sizes[skill][part])
-        rarity = _rarity(len(head.keys() | body.keys()), len(sizes))
-        weight *= rarity**0.6  # damped, as the rarest word of a sentence is often incidental
+                body[skill] += times * (1 + lengths.opening.get(row, 0))
+                length = sizes[skill][part] / lengths.mean_section
+                self._sections[row] += in_section * bm25(times, length, 0.75)
+        how_rare = rarity(len(head.keys() | body.keys()), len(sizes))
+        weight *= how_rare**RARITY_POWER
         for skill, number in head.items():
-            length = self._head[skill] / self._mean_head
-            self.scores[skill] += in_head * weight * _bm25(number, length, 0.6)
+            self.scores[skill] += in_head * weight * bm25(number, lengths.head[skill], 0.6)
         for skill, amount in body.items():
-            length = self._body[skill] / self._mean_body
-            self.scores[skill] += WHOLE * weight * _bm25(amount, length, 0.95, k1=2)
-        return rarity
+            self.scores[skill] += WHOLE_BODY * weight * bm25(amount, lengths.body[skill], 0.95, 2)
+        return how_rare
 
-    def _add(self, expression: str, weight: float) -> Rows:
-        """Score an FTS5 expression by the parts that match it."""
-        rows = self.index.matches(expression)
+    def _score_expression(self, expression: str, weight: float) -> Rows:
+        """Score an FTS5 expression by the parts that match it, and return those."""
+        rows = self._index.matches(expression)
         found: dict[int, int] = defaultdict(int)
-        for row, _ in rows:
+        for row in rows:
             found[row >> PART_BITS] += 3 if row & PART_MASK < BODY else 1
-        weight *= _rarity(len(found), len(self._body))
+        weight *= rarity(len(found), len(self._index.skills))
         for skill, times in found.items():
-            self.scores[skill] += weight * _bm25(times, self._body[skill] / self._mean_body, 0.5)
+            self.scores[skill] += weight * bm25(times, self._lengths.body[skill], 0.5)
         return rows
 
 
-def _rarity(holders: int, among: int) -> float:
+def rarity(holders: int, among: int) -> float:
     return log(1 + (among - holders + 0.5) / (holders + 0.5))
 
 
-def _bm25(times: float, relative_length: float, b: float, k1: float = 1.2) -> float:
+def bm25(times: float, relative_length: float, b: float, k1: float = 1.2) -> float:
     return times * (k1 + 1) / (times + k1 * (1 - b + b * relative_length))
+
+
+def _relative(lengths: dict[int, int]) -> dict[int, float]:
+    mean = sum(lengths.values()) / len(lengths) or 1
+    return {skill: length / mean for skill, length in lengths.items()}

@@ -1,6 +1,10 @@
-"""Prepare text and queries alike for FTS5, whose tokenizer drops symbols and cannot split CJK."""
+"""Prepare text and queries alike for FTS5, whose tokenizer drops symbols and needs spaces."""
 
 from __future__ import annotations
+
+import re
+from functools import lru_cache
+from itertools import groupby
 
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being between both
@@ -12,31 +16,41 @@ STOP_WORDS = frozenset(
     who whom why will with would you your""".split()  # noqa: SIM905
 )
 
-# Characters between U+3040 and U+D7AF that are letters are kana, Han or Hangul. A negated class
-# compiles far faster than the ranges themselves.
-_CJK = r"[^\W\x00-\u3004\ud7b0-\U0001ffff]+"
-_SYMBOLS = {
-    "c++": ("cpp", r"c\+\+(?<!\wc\+\+)"),
-    "c#": ("csharp", r"c#(?<!\wc#)"),
-    "f#": ("fsharp", r"f#(?<!\wf#)"),
-    ".net": ("dotnet", r"\.net\b(?<!\w{4}\.net)"),  # ASP.NET, but not example.net
-}
+# Scripts that put no space between words, or join grammar to them.
+_UNSPACED = (
+    ("\u0e00", "\u0eff"),  # Thai and Lao
+    ("\u1000", "\u109f"),  # Burmese
+    ("\u1780", "\u17ff"),  # Khmer
+    ("\u3005", "\ud7af"),  # kana, Han and Hangul
+    ("\U00020000", "\U0003ffff"),  # rarer Han
+)
+# Each pattern starts with one fixed character or class, which `re` finds quickly.
+_SYMBOLS = (
+    (re.compile(r"\+\+(?<=\b[cC]\+\+)"), "pp "),  # C++ becomes Cpp
+    (re.compile(r"#(?<=\b[cCfF]#)"), "sharp "),
+    (re.compile(r"\.(?i:net)\b(?<!\w{4}....)"), " dotnet "),  # ASP.NET, but not example.net
+)
+_NOT_ASCII = re.compile(
+    r"[^\0-\x7f][^\0-\x7f]{0,500}"
+)  # Normalising a longer run can be quadratic.
 
 
 def prepare(text: str) -> str:
-    """Spell out c++ and its like, and break CJK into overlapping pairs."""
-    text = text.lower()
-    if text.isascii() and not any(symbol in text for symbol in _SYMBOLS):
-        return text
-    import re
-    import unicodedata
-
+    """Spell out C++ and its like, drop accents, and break unspaced scripts into pairs."""
     if not text.isascii():
-        text = re.sub(_CJK, lambda run: _pairs(run[0]), unicodedata.normalize("NFKC", text).lower())
-    for symbol, (word, pattern) in _SYMBOLS.items():
-        if symbol in text:
-            text = re.sub(pattern, f" {word} ", text)
+        text = _NOT_ASCII.sub(lambda run: _fold(run[0]), text)
+    for symbol, spelling in _SYMBOLS:
+        text = symbol.sub(spelling, text)
     return text
+
+
+@lru_cache(maxsize=4096)  # The same dashes, arrows and emoji come again and again.
+def _fold(run: str) -> str:
+    from unicodedata import category, normalize
+
+    letters = (c for c in normalize("NFKC", run) if category(c)[0] != "M")
+    groups = ((unspaced, "".join(group)) for unspaced, group in groupby(letters, is_unspaced))
+    return "".join(_pairs(text) if unspaced else text for unspaced, text in groups)
 
 
 def _pairs(run: str) -> str:
@@ -44,12 +58,12 @@ def _pairs(run: str) -> str:
 
 
 def split(text: str) -> list[str]:
-    text = prepare(text)
-    return text.translate({ord(c): " " for c in set(text) if not c.isalnum()}).split()
+    return re.findall(r"[^\W_]+", prepare(text).lower())
 
 
-def is_cjk(character: str) -> bool:
-    return "\u3005" <= character < "\ud7b0"
+@lru_cache(maxsize=4096)
+def is_unspaced(character: str) -> bool:
+    return character.isalnum() and any(first <= character <= last for first, last in _UNSPACED)
 
 
 def synonyms(word: str) -> list[str]:

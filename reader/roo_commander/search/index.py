@@ -1,0 +1,159 @@
+"""The FTS5 index of the skills' words, updated skill by skill.
+
+A row is one part of a skill: its name, its description and keywords, or a section of its body.
+"""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+
+from ..discovery.scan import Progress
+from ..skills.model import Skill
+from ..support.errors import BadFile
+from ..support.files import decode, read_bytes
+from ..support.markdown import scan
+from ..support.text import encode
+from .tokens import prepare, split
+
+NAME, ABOUT, BODY = 0, 1, 2  # the parts; the sections count on from BODY
+PART_BITS = 12  # a row's id is the skill's id, then this many bits for the part
+PART_MASK = (1 << PART_BITS) - 1
+
+Rows = dict[int, int]  # how many times something occurs, by row
+
+_TOKENIZE = "tokenize='porter unicode61 remove_diacritics 2'"
+SCHEMA = (
+    "CREATE TABLE skills(id INTEGER PRIMARY KEY, key, sizes)",
+    "CREATE TABLE details(id INTEGER PRIMARY KEY, words, headings)",  # apart, as seldom read
+    f"CREATE VIRTUAL TABLE parts USING fts5(text, columnsize=0, {_TOKENIZE})",
+    "CREATE VIRTUAL TABLE occurrences USING fts5vocab(parts, instance)",
+    "INSERT INTO parts(parts, rank) VALUES ('hashsize', 16000000)",  # bytes held before a write
+)
+# The only way to reach SQLite's stemmer is to index some text and look at the result.
+_STEMMER = (
+    f"CREATE VIRTUAL TABLE temp.to_stem USING fts5(text, content='', {_TOKENIZE})",
+    "CREATE VIRTUAL TABLE temp.stemmed USING fts5vocab(to_stem, instance)",
+)
+
+
+class Index:
+    """Makes `db` hold exactly these skills, and answers questions about their words."""
+
+    def __init__(
+        self, db: sqlite3.Connection, skills: list[Skill], progress: Progress | None
+    ) -> None:
+        self._db = db
+        self.skills: dict[int, Skill] = {}  # by id
+        self.sizes: dict[int, Sequence[int]] = {}  # the length of each part, by skill
+        missing = {_key(skill): skill for skill in skills}
+        for number, key, sizes in db.execute("SELECT id, key, sizes FROM skills").fetchall():
+            if key in missing:
+                self._note(number, missing.pop(key), sizes)
+            else:
+                self._delete(number)
+        for done, skill in enumerate(missing.values(), 1):
+            if progress:
+                progress(done)
+            self._insert(skill)
+        self.changed = db.total_changes > 0
+        for statement in _STEMMER:
+            db.execute(statement)
+
+    def counts(self, word: str) -> Rows:
+        """The rows that hold a form of the word."""
+        (stems,) = self.stems([word])
+        if len(stems) != 1:
+            return self.matches(f'"{word}"')
+        # Counting here takes half the time that GROUP BY does.
+        query = "SELECT coalesce(group_concat(doc, ' '), '') FROM occurrences WHERE term=?"
+        times = Counter(self._db.execute(query, stems).fetchone()[0].split())
+        return dict(zip(map(int, times), times.values()))
+
+    def matches(self, expression: str) -> Rows:
+        """The rows that match an FTS5 expression, each counted once."""
+        query = "SELECT rowid, 1 FROM parts WHERE parts MATCH ?"
+        return dict(self._db.execute(query, (expression,)))
+
+    def holds(self, word: str) -> bool:
+        query = "SELECT 1 FROM parts WHERE parts MATCH ? LIMIT 1"
+        return bool(self._db.execute(query, (f'"{word}"',)).fetchall())
+
+    def stems(self, texts: list[str]) -> list[list[str]]:
+        """For each prepared text, the stems of its words."""
+        self._db.execute("INSERT INTO to_stem(to_stem) VALUES ('delete-all')")
+        self._db.executemany("INSERT INTO to_stem(rowid, text) VALUES (?, ?)", enumerate(texts))
+        found: list[list[str]] = [[] for _ in texts]
+        for position, stem in self._db.execute("SELECT doc, term FROM stemmed"):
+            found[position].append(stem)
+        return found
+
+    def vocabulary(self) -> list[str]:
+        """The words of names, descriptions and keywords, once for each skill that has them."""
+        return " ".join(words for (words,) in self._db.execute("SELECT words FROM details")).split()
+
+    def headings(self, number: int) -> list[str]:
+        """The heading line of each of a skill's sections."""
+        (lines,) = self._db.execute("SELECT headings FROM details WHERE id=?", (number,)).fetchone()
+        return str(lines).split("\n")
+
+    def _note(self, number: int, skill: Skill, sizes: bytes) -> None:
+        self.skills[number], self.sizes[number] = skill, memoryview(sizes).cast("I")
+
+    def _delete(self, number: int) -> None:
+        first = number << PART_BITS
+        self._db.execute(
+            "DELETE FROM parts WHERE rowid BETWEEN ? AND ?", (first, first + PART_MASK)
+        )
+        self._db.execute("DELETE FROM details WHERE id=?", (number,))
+        self._db.execute("DELETE FROM skills WHERE id=?", (number,))
+
+    def _insert(self, skill: Skill) -> None:
+        body = _body(skill)
+        key = b"" if body is None else _key(skill)  # With no key, the next run indexes it again.
+        headings, sections = _split_at_headings(body or "")
+        name = " ".join(dict.fromkeys(split(f"{skill.name} {skill.title}")))
+        about = ", ".join([skill.description, *skill.facts.keywords])
+        texts = [name, prepare(about), *map(prepare, sections)]
+        sizes = b"".join(len(text).to_bytes(4, sys.byteorder) for text in texts)
+        words = " ".join({*name.split(), *split(about)})
+
+        db = self._db
+        number = db.execute("INSERT INTO skills VALUES (NULL, ?, ?)", (key, sizes)).lastrowid or 0
+        db.execute("INSERT INTO details VALUES (?, ?, ?)", (number, words, "\n".join(headings)))
+        rows = enumerate(texts, number << PART_BITS)
+        db.executemany("INSERT INTO parts(rowid, text) VALUES (?, ?)", rows)
+        self._note(number, skill, sizes)
+
+
+def _body(skill: Skill) -> str | None:
+    """None if the file is no longer the one that the skill's facts came from."""
+    try:
+        data = read_bytes(skill.path)
+    except (OSError, BadFile):
+        return None
+    if zlib.crc32(data) != skill.facts.checksum:
+        return None
+    text = decode(data, skill.facts.encoding)
+    start, end = skill.facts.header
+    return text[:start] + text[end:]
+
+
+def _split_at_headings(body: str) -> tuple[list[str], list[str]]:
+    """Each section's heading line, and its text. The first is what precedes any heading."""
+    body = "\n" + body
+    # Only these lines matter to `scan`, and they are a small part of the whole.
+    lines = list(re.finditer(r"\n([ \t]*(?:#|```|~~~).*)", body))
+    scanned = scan("\n".join(line[1] for line in lines))
+    headings = [line for line, (_, level, _) in zip(lines, scanned) if level][: PART_MASK - BODY]
+    cuts = [0, *(heading.start() for heading in headings), len(body)]
+    texts = [body[start:end] for start, end in zip(cuts, cuts[1:])]
+    return ["", *(heading[1] for heading in headings)], texts
+
+
+def _key(skill: Skill) -> bytes:
+    return encode(f"{skill.facts.checksum} {skill.path} {skill.name}")
