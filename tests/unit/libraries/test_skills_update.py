@@ -228,7 +228,7 @@ def test_git_variables_of_a_hook_are_ignored(do, upstream, project, monkeypatch)
 
 
 DIE = """
-import os, sys
+import os, signal, sys
 from roo_commander_tasks.cli import main
 left, fault = int(sys.argv.pop(1)), sys.argv.pop(1)
 def count(event, args):
@@ -237,17 +237,25 @@ def count(event, args):
         left -= 1
         if left == 0 and fault == "kill":
             os._exit(9)
+        if left == 0 and fault == "term":
+            signal.raise_signal(signal.SIGTERM)
         if left == 0:
             raise OSError(28, "No space left on device")
 sys.addaudithook(count)
 main()
 """
+STATUS = {"kill": 9, "error": 1, "term": 130}
 PATH = {"PYTHONPATH": os.pathsep.join([str(REPO / "reader"), str(REPO / "tasks")])}
 
 
 @pytest.mark.parametrize(
     ("command", "renames", "fault"),
-    [("update", 4, "kill"), ("remove alpha beta", 4, "kill"), ("update", 4, "error")],
+    [
+        ("update", 4, "kill"),
+        ("remove alpha beta", 4, "kill"),
+        ("update", 4, "error"),
+        ("restore", 3, "term"),
+    ],
 )
 def test_a_fault_at_any_rename_is_undone(command, renames, fault, do, upstream, project):
     do("add", upstream, "--all")
@@ -256,7 +264,7 @@ def test_a_fault_at_any_rename_is_undone(command, renames, fault, do, upstream, 
     before = snapshot(project / ".claude"), read(project / LOCK)
     for number in range(1, renames + 1):
         program = (sys.executable, "-c", DIE, number, fault, "skills", *command.split())
-        assert run(*program, env=PATH, ok=False).returncode == (9 if fault == "kill" else 1)
+        assert run(*program, env=PATH, ok=False).returncode == STATUS[fault]
         if fault == "kill":
             assert "interrupted" in do("restore", "--check", status=1).out
             do("restore", "gamma")

@@ -1,5 +1,6 @@
 """`skills`: get, lock, update and vet skills."""
 
+import signal
 from argparse import ArgumentParser, Namespace
 
 from . import add, audit, hide, new, remove, restore, unhide, update
@@ -24,4 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     module, _ = COMMANDS[args.action]
-    return int(module.run(args))
+    # As after Ctrl+C: stop git, remove scratch folders, and undo a change that is under way.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(module.run(args))
+    finally:
+        signal.signal(signal.SIGTERM, before)
