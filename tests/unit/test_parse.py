@@ -240,7 +240,10 @@ VALUES = st.lists(
     st.sampled_from(["a", "b c", "é", " ", "[x, y]", '"q"', "'s'", *"-?:,[]{}#&*!|>'\"%@`\\\t"]),
     max_size=3,
 ).map("".join)
-STARTS = ["k: ", "key: ", "k:", "- ", "", "k:\n  j: ", "k:\n  - ", "k:\n- ", "  i: ", "  - ", " "]
+STARTS = [
+    *("k: ", "key: ", "k:", "- ", "", " ", "  ", "  i: ", "  - "),
+    *("k:\n  j: ", "k:\n  - ", "k:\n- ", "k: |\n  a", "k: >\n  a\n  ", "k: >-\n  a\n\n  "),
+]
 
 
 @settings(max_examples=600)
@@ -256,6 +259,7 @@ def test_simple_yaml_agrees_with_pyyaml_or_declines(lines):
 
 def test_usual_frontmatter_is_simple():
     text = "a: It's 1:1, C#\nb: [x, 'y z']\n\nc:\n  d: \"Use: it\"\n  e:\n    - f\ng:\n- h\ni:\n"
+    text += "j: |\n  k: l\n\n  # m\nn: >-\n  o\n  p\n\n  q\n\n"
     assert simple_yaml.load(text) == yaml.load(text, yaml.BaseLoader)
 
 

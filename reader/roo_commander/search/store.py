@@ -43,7 +43,7 @@ def _transaction(
     with closing(sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)) as db:
         # The seal shows up a write that was cut short, so nothing need wait for the disk.
         db.executescript("PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF")
-        db.executescript("PRAGMA temp_store=MEMORY; BEGIN")
+        db.executescript("PRAGMA page_size=16384; PRAGMA temp_store=MEMORY; BEGIN")
         if db.execute("PRAGMA schema_version").fetchone()[0]:
             _check_seal(db, path)
         else:

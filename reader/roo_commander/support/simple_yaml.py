@@ -1,7 +1,8 @@
 """Read the simplest YAML, which most frontmatter is, several times faster than PyYAML does.
 
-That is: keys, dashed lists, and values that fit on one line and need no escapes. Anything else
-raises NotSimple and is left to PyYAML. A property test holds that the two never disagree.
+That is: keys, dashed lists, values on one line with no escapes, and evenly indented text after `|`
+or `>`. Anything else raises NotSimple and is left to PyYAML. A property test holds that the two
+never disagree.
 """
 
 from __future__ import annotations
@@ -35,15 +36,31 @@ def _block(text: str, depth: int) -> Any:
             return [_value(line[2:]) for line in lines]
     if not pieces or before.strip() or depth > MAX_DEPTH:
         raise NotSimple
-    mapping = {}
+    mapping: dict[str, Any] = {}
     for key, rest in zip(pieces[::2], pieces[1::2]):
         beside, _, below = rest.partition("\n")
-        if beside.strip() and below.strip():
+        if not below.strip():
+            mapping[key] = _value(beside)
+        elif not beside.strip():
+            mapping[key] = _block(textwrap.dedent(below), depth + 1)
+        elif depth == 1 and beside in (" |", " |-", " >", " >-"):
+            mapping[key] = _text(beside, below)
+        else:
             raise NotSimple
-        mapping[key] = (
-            _block(textwrap.dedent(below), depth + 1) if below.strip() else _value(beside)
-        )
     return mapping
+
+
+def _text(style: str, below: str) -> str:
+    """`|` keeps line breaks and `>` joins lines; `-` drops the last break."""
+    indent = below[: len(below) - len(below.lstrip(" "))]
+    lines = below.rstrip("\n").split("\n")
+    even = all(line.strip() and line == indent + line.lstrip() for line in lines if line)
+    if not indent or not even:
+        raise NotSimple
+    text = "\n".join(line[len(indent) :] for line in lines)
+    if ">" in style:
+        text = re.sub(r"\n(\n*)", lambda breaks: breaks[1] or " ", text)
+    return text + "\n" if below.endswith("\n") and "-" not in style else text
 
 
 def _value(text: str) -> str | list[str]:
