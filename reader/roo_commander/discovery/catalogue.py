@@ -24,6 +24,7 @@ class Catalogue(NamedTuple):
     pins: tuple[Pin, ...]
     scan: Scan
     unlisted: tuple[Skill, ...] = ()  # copies and samples, which can still be read
+    as_first_named: tuple[Skill, ...] = ()  # those that the first release found, under its names
 
     @property
     def places(self) -> list[Place]:
@@ -78,6 +79,7 @@ def _catalogue(found: Scan) -> Catalogue:
     for copy in alone:
         if copy.first_name:
             names.add(copy)
+    as_first_named = tuple(names.skills.values())
     names.rename()
     for skill in (*late, *alone, *samples):
         names.add(skill)
@@ -96,7 +98,9 @@ def _catalogue(found: Scan) -> Catalogue:
     unlisted = [s for s in everything if not s.listed] if len(skills) < len(everything) else []
     if found.patterns:
         skills = hide(skills, found.patterns)
-    return Catalogue(tuple(skills), names.final_aliases(), tuple(pins), found, tuple(unlisted))
+    return Catalogue(
+        tuple(skills), names.final_aliases(), tuple(pins), found, tuple(unlisted), as_first_named
+    )
 
 
 def _source(pin: Skill, skills: list[Skill]) -> Skill | None:

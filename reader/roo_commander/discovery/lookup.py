@@ -20,17 +20,12 @@ def matches(catalogue: Catalogue, name: str) -> list[Skill]:
     if not (wanted := loose(name)):
         return []
     everything = (*catalogue.skills, *catalogue.unlisted)
-    first = [skill for skill in everything if skill.first_name and not skill.sample]
-    for skills, spellings in (
-        (first, _own_name),
-        (first, _other_names),
-        (first, _qualified_names),
-        (everything, _own_name),
-        (everything, _other_names),
-        (everything, _qualified_names),
-        (everything, _real_name),
-    ):
-        if found := _having(wanted, skills, spellings):
+    for spellings in (_own_name, _other_names, _qualified_names):
+        if found := _having(wanted, catalogue.as_first_named, spellings):
+            folders = {skill.real_folder for skill in found}
+            return [skill for skill in everything if skill.real_folder in folders]
+    for spellings in (_own_name, _other_names, _qualified_names, _real_name):
+        if found := _having(wanted, everything, spellings):
             return found
     # A number told it from a namesake, which may have gone.
     numbered = re.fullmatch(r"(.+:.+):\d+", wanted)

@@ -43,11 +43,10 @@ def mark_rivals(skills: list[Skill]) -> list[Skill]:
     """The same skills, with `rival` on each whose new name `read` already takes for another."""
     if all(skill.name == skill.first_name for skill in skills):
         return skills
-    taken: dict[str, Skill] = {}
-    for skill in skills:
-        if skill.first_name and not (skill.sample or skill.facts.pin_of):
-            for name in (skill.first_name, skill.folder_name, skill.title):
-                taken.setdefault(loose(name), skill)
+    first = [s for s in skills if s.first_name and not (s.sample or s.facts.pin_of)]
+    # Of several that answer to a name, the one written last here is the one that `read` took.
+    taken = {loose(name): s for s in reversed(first) for name in (s.title, s.folder_name)}
+    taken.update((loose(s.first_name), s) for s in reversed(first))
     return [
         skill._replace(rival=rival.real_folder)
         if skill.name != skill.first_name
@@ -89,6 +88,8 @@ class Names:
         """Move each skill that has a better name to it. The old one becomes an alias."""
         for old, skill in self._to_rename.items():
             del self.by_folder[skill.real_folder]
+            if self.aliases.get(skill.name) == skill.real_folder:
+                del self.aliases[skill.name]
             self.add(skill)
             del self.skills[old]
             self.aliases[old] = skill.real_folder

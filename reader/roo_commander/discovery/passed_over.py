@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from ..support.errors import BadFile, Finding
-from ..support.files import read_text
-from ..support.links import real_path, resolved
+from ..support.errors import Finding
+from ..support.links import TEXT_LINK, TEXT_LINK_FIX, real_path, resolved, text_link_target
 from .catalogue import Catalogue
 from .disk import Disk
 from .walk import MAX_DEPTH, MAX_FOLDERS, Reason, walks
 
-MAX_LINK_BYTES = 1000
 _MOVE = "If it is meant as a skill, move it into a skills folder, or link to it from one."
 _CAUSES = {
     Reason.TOOL: "not offered: it lies in .git or node_modules",
@@ -31,7 +29,9 @@ def passed_over(catalogue: Catalogue) -> Iterator[Finding]:
         searched |= folders | walk.opened
         top = walk.place.folder
         for path in (os.path.dirname(top), top, *walk.plain_files):
-            if target := _link_target(path):
+            if os.path.basename(path).lower() == "skill.md":
+                continue  # Reading it as a skill has said so.
+            if target := text_link_target(path):
                 yield _link_as_text(path, os.path.realpath(target), catalogue)
         for path, reason in _skill_files(walk.passed_over, searched):
             if not path:
@@ -47,7 +47,7 @@ def sample(path: str) -> Finding:
 
 def stands_for(path: str, name: str) -> bool:
     """Whether `path` should have been a link to a folder that has a skill of that name."""
-    target = _link_target(path)
+    target = text_link_target(path)
     return bool(target) and any(
         os.path.isfile(os.path.join(target, inner, name, "SKILL.md")) for inner in ("", "skills")
     )
@@ -76,27 +76,8 @@ def _skill_files(
                 queue.append((entry.path, real_path(entry, real), reason))
 
 
-def _link_target(path: str) -> str:
-    """Where a file leads that holds only a folder's path, as git writes a link it cannot make."""
-    try:
-        if os.path.basename(path).lower() == "skill.md" or os.path.getsize(path) > MAX_LINK_BYTES:
-            return ""
-        text = read_text(path).strip()
-    except (OSError, BadFile):
-        return ""
-    if not text or not text.isprintable():
-        return ""
-    target = os.path.join(os.path.dirname(path), text)
-    is_path = text.startswith(("../", "./", "/", "~/")) and "." not in os.path.basename(path)[1:]
-    is_list = os.path.basename(path).startswith(".") and not text.startswith("..")  # .gitignore
-    is_link = os.path.isdir(target) or (is_path and not os.path.exists(target))
-    return target if is_link and not is_list else ""
-
-
 def _link_as_text(path: str, target: str, catalogue: Catalogue) -> Finding:
     found_anyway = any(skill.real_folder == target for skill in catalogue.scan.found) or any(
         os.path.realpath(place.folder) == target for place in catalogue.places
     )
-    cause = "a link that git checked out as a text file, as it does when core.symlinks is false"
-    fix = "Clone again with `git clone -c core.symlinks=true`, or copy the real folder here."
-    return Finding("note" if found_anyway else "error", "skipped", path, cause, fix)
+    return Finding("note" if found_anyway else "error", "skipped", path, TEXT_LINK, TEXT_LINK_FIX)

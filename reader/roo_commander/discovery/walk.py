@@ -65,7 +65,7 @@ class Walk:
         self.opened = opened
         self.findings: list[Finding] = []
         self.passed_over: list[tuple[str, Reason]] = []
-        self.plain_files: list[str] = []  # where a skill's folder might have been
+        self.plain_files: list[str] = []  # any of which might have been a link to a folder
         self._queue: deque[Folder] = deque()
         self._listed: dict[str, tuple[Entries, os.DirEntry[str] | None]] = {}
         self._count = 1
@@ -119,8 +119,7 @@ class Walk:
         children = []
         for entry in sorted(entries, key=lambda entry: entry.is_symlink()):
             if not (entry.is_symlink() or entry.is_dir()):
-                if not folder.owned:
-                    self.plain_files.append(entry.path)
+                self.plain_files.append(entry.path)
             elif entry.name.lower() == "skill.md" and not os.path.isdir(entry.path):
                 continue
             elif reason := self._reason_to_pass(folder, entry):

@@ -1,8 +1,15 @@
-"""Resolve links while walking, without resolving each whole path again."""
+"""Resolve links while walking, and recognise one that git could only write as text."""
 
 from __future__ import annotations
 
 import os
+
+from .errors import BadFile
+from .files import read_text
+
+MAX_LINK_BYTES = 1000
+TEXT_LINK = "a link that git checked out as a text file, as it does when core.symlinks is false"
+TEXT_LINK_FIX = "Clone again with `git clone -c core.symlinks=true`, or copy the real folder here."
 
 
 def resolved(path: str) -> str:
@@ -21,3 +28,19 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
         return entry.is_symlink() or entry.inode() != (os.stat(entry.path).st_ino or None)
     except OSError:
         return False
+
+
+def text_link_target(path: str) -> str:
+    """Where a file leads that holds only a folder's path, or nothing if it is any other file."""
+    try:
+        whole = read_text(path) if os.path.getsize(path) <= MAX_LINK_BYTES else ""
+    except (OSError, BadFile):
+        return ""
+    text, name = whole.strip(), os.path.basename(path)
+    if not text or not text.isprintable() or name.endswith("ignore"):
+        return ""
+    target = os.path.join(os.path.dirname(path), text)
+    if os.path.isdir(target):  # A single word is a link only as git writes one: with no line end.
+        return target if "/" in text or text == whole else ""
+    is_path = text.startswith(("../", "./", "/", "~/")) and not text.startswith(("//", "/*"))
+    return target if is_path and "." not in name and not os.path.exists(target) else ""
