@@ -1,6 +1,7 @@
 import io
 import json
 import sqlite3
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from helpers import many_skills, next_page, skill
 from roo_commander.mcp.protocol import serve
 from roo_commander.project import Project
+from roo_commander.search.query import _fuse
 from roo_commander.support.shell import unescape
 
 FILLER = "Notes on many other matters, none of them in depth. " * 30
@@ -97,8 +99,8 @@ def body(*sections):
         ("kiln", {"description": "Kiln firing."}, body("kiln kiln kiln")),
         ("kiln", {"description": "Kiln firing."}, {"description": f"Kiln firing. {FILLER}"}),
         ("kiln", body("kiln kiln kiln"), body("kiln clay clay")),
-        ("kiln", body("kiln", FILLER), body(FILLER, "kiln")),
-        ("kiln thing", body("kiln", "other"), body("thing", "other")),
+        ("kiln", body("kiln clay", FILLER), body(FILLER, "kiln")),
+        ("kiln thing", {"description": "A big kiln."}, {"description": "A thing."}),
         ("salt glaze", body("salt glaze clay"), body("glaze salt clay")),
         ("salt glaze", body(f"glaze salt {FILLER}"), body(f"glaze {FILLER} salt")),
         (
@@ -127,6 +129,12 @@ def test_ranking(query, better, worse, skills, cli):
     assert names(cli, query)[0] == "bbb"
 
 
+def test_a_word_of_the_name_beats_one_of_the_description(skills, cli):
+    skill(skills / "clay-work", "Kiln.")
+    skill(skills / "kiln-work", "Clay.")
+    assert names(cli, "kiln") == ["kiln-work", "clay-work"]
+
+
 def test_a_skill_asked_for_by_name_is_first(skills, cli):
     skill(skills / "salt-glaze", "Pottery.")
     skill(skills / "salt-glaze-kiln", "Salt glaze, and more salt glaze.", "Salt glaze.")
@@ -142,6 +150,12 @@ def test_other_phrasings_find_what_plain_words_miss(library, cli):
 @pytest.mark.parametrize("wrong", ["C++", "modern C++ metaprogramming templates", "cobol", "", "?"])
 def test_one_wrong_guess_is_outvoted(wrong, library, cli):
     assert names(cli, "cluster", "--also", wrong, "--also", "container")[0] == "kubernetes-deploy"
+
+
+def test_being_best_for_one_phrasing_beats_being_loosely_like_all():
+    rankings = [SimpleNamespace(scores={name: 10, "loose": 4}) for name in "abc"]
+    scores = _fuse(rankings)
+    assert scores["a"] > scores["loose"]
 
 
 def test_a_repeated_phrasing_has_one_vote(library, cli):

@@ -17,6 +17,16 @@ from ..support import cache
 from .index import SCHEMA, Index
 
 LOCK_WAIT_SECONDS = 2.0
+IN_MEMORY = ":memory:"
+
+# The seal shows up a write that was cut short, so no journal file or wait for the disk is needed.
+_BEGIN = """
+PRAGMA journal_mode = MEMORY;
+PRAGMA synchronous = OFF;
+PRAGMA temp_store = MEMORY;
+PRAGMA page_size = 16384;
+BEGIN;
+"""
 
 Answer = TypeVar("Answer")
 
@@ -34,16 +44,14 @@ def ask_index(
         except sqlite3.DatabaseError:  # damaged: start a new one
             with suppress(OSError):
                 os.remove(path)
-    return _transaction("", skills, progress, ask)  # SQLite's name for a temporary database
+    return _transaction(IN_MEMORY, skills, progress, ask)
 
 
 def _transaction(
     path: str, skills: list[Skill], progress: Progress | None, ask: Callable[[Index], Answer]
 ) -> Answer:
     with closing(sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)) as db:
-        # The seal shows up a write that was cut short, so nothing need wait for the disk.
-        db.executescript("PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF")
-        db.executescript("PRAGMA page_size=16384; PRAGMA temp_store=MEMORY; BEGIN")
+        db.executescript(_BEGIN)
         if db.execute("PRAGMA schema_version").fetchone()[0]:
             _check_seal(db, path)
         else:
@@ -51,7 +59,7 @@ def _transaction(
                 db.execute(statement)
         index = Index(db, skills, progress)
         answer = ask(index)
-        if path and index.changed:
+        if path != IN_MEMORY and index.changed:
             _commit_and_seal(db, path)
         return answer
 
