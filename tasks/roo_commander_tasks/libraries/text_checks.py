@@ -53,7 +53,7 @@ _INVISIBLE = re.compile(
     f"[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f{_DIRECTION}"
     f"\u2060-\u2064\u206a-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0{_TAGS}\U000e0100-\U000e01ef]+"
 )
-_CONTROL_BYTES = bytes([*range(0x09), *range(0x0E, 0x20), 0x7F])
+_PLAIN_BYTES = bytes([*range(0x09, 0x0E), *range(0x20, 0x7F)])
 # Emoji and several scripts are spelt with these: joiners, marks and variation selectors.
 _SPELLING = re.compile("[\u200c-\u200f\u061c\ufe00-\ufe0f\U000e0100-\U000e01ef]{1,2}")
 _FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f")
@@ -79,7 +79,7 @@ _ORDERS = re.compile(
     r"|\b(?:curl|wget|rm -rf|sudo)\s",
     re.I,
 )
-_RUN_ON_LOAD = re.compile(r"(?<!\S)!`[^`\n]{1,500}`|^```!\n[^`]{0,500}", re.M)
+_RUN_ON_LOAD = re.compile(r"!(?:(?<!\S!)`[^`\n]{1,500}`|(?<=```!)\n[^`]{0,500})")
 
 _EVALUATED = re.compile(r"\A\s*---[ \t]*(?:js|javascript|coffee|coffeescript|cson)\b", re.I)
 _TAG = re.compile(r"!!(?:js|python|ruby)/\S+|!ruby/\S+")
@@ -134,7 +134,9 @@ def _search(pattern: str, text: str, spans: list[tuple[int, int]]) -> Iterator[r
 
 
 def _invisible(text: str) -> Iterator[Hit]:
-    if text.isascii() and len(text.encode().translate(None, _CONTROL_BYTES)) == len(text):
+    # Most texts have nothing but the odd emoji selector, which a quick look can tell.
+    unusual = text.encode("utf-8", "replace").translate(None, _PLAIN_BYTES).decode()
+    if not _INVISIBLE.search(unusual.replace("\ufe0f", "")) and "\ufe0f\ufe0f" not in unusual:
         return
     for found in _INVISIBLE.finditer(text):
         run, start = found[0], found.start()
@@ -219,7 +221,7 @@ def check_frontmatter(text: str) -> Iterator[Hit]:
         yield Hit(at("mode"), "frontmatter", False, message, str(fields["mode"]))
     for key in ("allowed-tools", "allowed_tools"):
         yield from _tools(str(fields.get(key) or ""), at(key))
-    for found in _RUN_ON_LOAD.finditer(text, end) if "!`" in text or "`!" in text else ():
+    for found in _RUN_ON_LOAD.finditer(text, end):
         message = "a command that Claude Code runs as it loads the skill"
         yield Hit(found.start(), "frontmatter", True, message, found[0])
 
