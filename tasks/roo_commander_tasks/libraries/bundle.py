@@ -27,6 +27,8 @@ _REFERENCE = re.compile(
     r"|(?:(?P<skill>\$\{CLAUDE_SKILL_DIR\}/|\{baseDir\}/)|(?<![\w./-])(?:\./)?)(?=\.\./))"
     r"(?P<path>[\w@%./-]{0,500}[\w/])"
 )
+_PLUGIN_ROOT = b"${CLAUDE_PLUGIN_ROOT}/"
+_MARKS = (b"../", _PLUGIN_ROOT)  # Every reference has one.
 _BARE_PATH = re.compile(r"(?<![\w./}$~@:-])[\w-]+(?:/[\w.-]+)+\.\w{1,5}\b")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
@@ -103,7 +105,7 @@ def choose_extras(tree: Tree, folder: str, bundle: Bundle) -> Extras:
     """Also notes in `bundle.left` what is referred to and not taken."""
     shared: set[str] = set()
     for name, file in bundle.files.items():
-        for found in _REFERENCE.finditer(_text(file)) if _may_refer(file) else ():
+        for found in _REFERENCE.finditer(_lines_with(file, *_MARKS)) if _may_refer(file) else ():
             target = _target(tree, folder, name, found)
             if target is None:
                 escapes = tree.resolve(posixpath.join(folder, found["path"])) is None
@@ -141,7 +143,7 @@ def _why_not_shared(tree: Tree, referrer: str, target: str, paths: list[str]) ->
 
 def _bare_references(tree: Tree, folder: str, file: File) -> Iterator[str]:
     """Paths such as `shared/style.md` that exist only above the skill."""
-    for path in sorted(set(_BARE_PATH.findall(_text(file)))):
+    for path in sorted(set(_BARE_PATH.findall(_lines_with(file, b"/")))):
         if posixpath.join(folder, path) not in tree.items:
             above = (posixpath.join(place, path) for place in ancestors(folder))
             yield from (p for p in above if p in tree.items and not is_within(p, folder))
@@ -160,11 +162,14 @@ def _licence(tree: Tree, folder: str) -> tuple[str, ...]:
 
 
 def _may_refer(file: File) -> bool:
-    return file.is_text and (b"../" in file.data or b"${CLAUDE_PLUGIN_ROOT}/" in file.data)
+    return file.is_text and any(mark in file.data for mark in _MARKS)
 
 
-def _text(file: File) -> str:
-    return file.data.decode("utf-8", "surrogateescape")
+def _lines_with(file: File, *marks: bytes) -> str:
+    """Far less to search than the whole text."""
+    lines = file.data.split(b"\n")
+    found = dict.fromkeys(line for mark in marks for line in lines if mark in line)
+    return b"\n".join(found).decode("utf-8", "surrogateescape")
 
 
 def _target(tree: Tree, folder: str, referrer: str, found: re.Match[str]) -> str | None:
@@ -194,5 +199,7 @@ def _relink(tree: Tree, folder: str, name: str, file: File, shared: tuple[str, .
         end = "/" if found[0].endswith("/") else ""
         return (start or "../" * name.count("/")) + inside.replace(" ", "%20") + end
 
-    text = _REFERENCE.sub(rewrite, _text(file))
+    if not shared and _PLUGIN_ROOT not in file.data:
+        return file
+    text = _REFERENCE.sub(rewrite, file.data.decode("utf-8", "surrogateescape"))
     return file._replace(data=text.encode("utf-8", "surrogateescape"))
