@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..project import Project
-from ..skills.model import Place, Skill
+from ..skills.model import Place, Skill, composed
 from ..support.errors import Finding
 from .hidden import TEAM_FILES, hide
 from .names import Names
@@ -68,12 +68,14 @@ def _catalogue(found: Scan) -> Catalogue:
             pinned.setdefault(skill.real_folder, skill)
         elif skill.sample:
             samples.append(skill)
+        elif skill.name == skill.first_name:
+            names.add(skill)
         elif skill.first_name:
-            names.add_as_first_named(skill)
+            names.add_to_rename(skill)
         else:
             late.append(skill)
 
-    sources = {copy: _source(copy, [*names.skills.values(), *late]) for copy in pinned.values()}
+    sources = _sources(list(pinned.values()), [*names.skills.values(), *late]) if pinned else {}
     # Without its source, as on a teammate's machine, the pin is all there is.
     alone = [copy for copy, source in sources.items() if not source]
     for copy in alone:
@@ -93,9 +95,9 @@ def _catalogue(found: Scan) -> Catalogue:
         if not (copy.place.personal or copy.place.late):
             names.skills[skill.name] = skill._replace(pinned_as=copy.folder_name)
 
-    everything = sorted(names.skills.values(), key=lambda skill: (skill.name.lower(), skill.name))
-    skills = [skill for skill in everything if skill.listed]
-    unlisted = [s for s in everything if not s.listed] if len(skills) < len(everything) else []
+    everything = names.in_order()
+    unlisted = [skill for skill in everything if skill.copy_of or skill.sample]
+    skills = [skill for skill in everything if skill.listed] if unlisted else everything
     if found.patterns:
         skills = hide(skills, found.patterns)
     return Catalogue(
@@ -103,7 +105,20 @@ def _catalogue(found: Scan) -> Catalogue:
     )
 
 
-def _source(pin: Skill, skills: list[Skill]) -> Skill | None:
+def _sources(pins: list[Skill], skills: list[Skill]) -> dict[Skill, Skill | None]:
     """Asked before any skill is renamed, since an old pin has the old name."""
-    wanted = pin.facts.pin_of
-    return source_of(pin, [skill for skill in skills if not skill.copy_of or skill.name == wanted])
+    full_names = {pin.facts.pin_of for pin in pins}
+    # One quick pass leaves `source_of` only the skills with a pinned name or folder name.
+    endings = {name.rpartition(":")[2] for name in full_names}
+    endings |= {pin.facts.pin_identity.rpartition("/")[2] for pin in pins}
+    near = [
+        skill
+        for skill in skills
+        if (not skill.copy_of or skill.name in full_names)
+        and (
+            not skill.parts
+            or composed(skill.parts[-1]) in endings
+            or skill.name.rpartition(":")[2] in endings
+        )
+    ]
+    return {pin: source_of(pin, near) for pin in pins}

@@ -74,14 +74,16 @@ class Names:
     def in_folder(self, real_folder: str) -> Skill:
         return self.skills[self.by_folder[real_folder]]
 
+    def in_order(self) -> list[Skill]:
+        return [self.skills[name] for name in sorted(sorted(self.skills), key=str.lower)]
+
     def final_aliases(self) -> dict[str, str]:
         """More names that `read` takes, and the skill's own."""
         return {alias: self.by_folder[folder] for alias, folder in self.aliases.items()}
 
-    def add_as_first_named(self, skill: Skill) -> None:
-        if skill.name == skill.first_name:
-            self.add(skill)
-        elif name := self.add(skill._replace(name=skill.first_name, rival="")):
+    def add_to_rename(self, skill: Skill) -> None:
+        """Add it under the first release's name for now."""
+        if name := self.add(skill._replace(name=skill.first_name, rival="")):
             self._to_rename[name] = skill
 
     def rename(self) -> None:
