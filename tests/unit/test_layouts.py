@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from helpers import listed, skill, write
-from roo_commander.discovery import disk, scan
+from roo_commander.discovery import disk, survey
 from roo_commander.discovery.catalogue import discover, for_team
 from roo_commander.project import open_project
 
@@ -353,7 +353,7 @@ def test_links_do_not_multiply_the_walk(project, skills, cli, monkeypatch):
 def test_an_ordinary_skill_costs_two_stamps(project, skills):
     def stamps():
         watcher = disk.Disk()
-        scan._scan_disk(open_project(str(project)), watcher, {}, None)
+        survey.survey(open_project(str(project)), watcher, {}, None)
         return len(watcher.stamps)
 
     skill(skills / "first")

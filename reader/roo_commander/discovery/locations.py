@@ -14,6 +14,7 @@ from ..support.files import is_inside
 from ..support.shell import quote
 from .disk import Disk
 from .plugins import plugin_places
+from .roots import home_folders, repository_of
 from .walk import MAX_DEPTH, MAX_FOLDERS, TOOL_FOLDERS
 
 LIBRARIES = "~/.roo-commander/libraries"
@@ -21,24 +22,6 @@ LIBRARIES = "~/.roo-commander/libraries"
 AGENTS = (".kilocode", ".kilo", ".cline", ".agent", ".codex", ".cursor", ".gemini", ".windsurf")
 PROJECT_AGENTS = (*AGENTS, ".clinerules", ".github", ".opencode")
 HOME_AGENTS = (*AGENTS, ".copilot", ".config/agents", ".config/opencode")
-
-
-def home_folders() -> tuple[str, str]:
-    """The home folder, and Claude Code's."""
-    home = os.path.expanduser("~")
-    claude = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
-    return home, os.path.abspath(os.path.expanduser(claude))
-
-
-def repository_of(project: Project) -> str:
-    """The top of the project's git repository, else the project. The home folder is never it."""
-    home = os.path.expanduser("~")
-    folder = project.root
-    while not is_inside(home, folder) and folder != os.path.dirname(folder):
-        if os.path.exists(os.path.join(folder, ".git")):
-            return folder
-        folder = os.path.dirname(folder)
-    return project.root
 
 
 def search_path(project: Project, disk: Disk, findings: list[Finding]) -> list[Place]:

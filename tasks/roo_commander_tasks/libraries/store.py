@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from roo_commander.discovery.locations import home_folders
+from roo_commander.discovery.roots import home_folders
 from roo_commander.project import OWN
 from roo_commander.support.errors import Failure
 

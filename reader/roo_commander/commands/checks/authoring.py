@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from ...discovery.catalogue import Catalogue
-from ...discovery.scan import PLACEHOLDER
+from ...discovery.survey import PLACEHOLDER
 from ...output import pages
 from ...output.notices import DUE_BYTES
 from ...output.reading import read
