@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from helpers import listed, skill, write
-from roo_commander.discovery import disk, survey
+from roo_commander.discovery import disk, locations, survey
 from roo_commander.discovery.catalogue import discover, for_team
 from roo_commander.project import open_project
 
@@ -288,6 +288,25 @@ def test_globs(pattern, project, cli):
         "testing": "packages/api/skills/testing",
         "web:testing": "packages/web/skills/testing",
     }
+
+
+def test_a_wide_glob_finds_no_samples_and_has_a_limit(project, cli, monkeypatch):
+    configure(project, "notes/**")
+    for folder in ("notes/a", "notes/a/templates/blank", "notes/more/b"):
+        skill(project / folder)
+    assert set(listed(cli)) == {"a", "b"}
+    monkeypatch.setattr(locations, "MAX_FOLDERS", 3)
+    skill(project / "notes/c")
+    assert "over the limit of 3 folders" in cli("list").err
+
+
+def test_a_first_release_pin_follows_its_renamed_source(project, libraries, cli):
+    for name in ("boats", "kites"):
+        titled(libraries / name / "skill", name)
+    header = "description: On kites.\nmetadata:\n  roo-commander-source: kites:skill"
+    write(project / ".agents/skills/kites-skill/SKILL.md", f"---\n{header}\n---\n>\nkites!\n<!>\n")
+    pinned = {name: entry["pinned_as"] for name, entry in listed(cli).items()}
+    assert pinned == {"boats": None, "kites": "kites-skill"}
 
 
 def test_a_folder_named_like_a_glob_and_a_glob_in_the_home_folder(project, home, cli):

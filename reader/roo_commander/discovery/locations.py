@@ -88,7 +88,7 @@ def _configured(
     """The folder that an entry of roo_skill_dirs names, or else those that it matches."""
     given = os.path.normpath(os.path.join(project.root, os.path.expanduser(name)))
     is_glob = not disk.is_folder(given) and any(c in name for c in "*?[")
-    folders = _glob(project.root, name, disk) if is_glob else [given]
+    folders = _glob(project.root, name, disk, findings) if is_glob else [given]
     if not any(map(disk.is_folder, folders)):
         cause = "no folder matches" if is_glob else "no such folder"
         fix = "Create it, or correct the roo_skill_dirs answer."
@@ -118,7 +118,7 @@ def _lies_in(path: str, folder: str) -> bool:
     return is_inside(os.path.realpath(path), os.path.realpath(folder))
 
 
-def _glob(root: str, pattern: str, disk: Disk) -> list[str]:
+def _glob(root: str, pattern: str, disk: Disk, findings: list[Finding]) -> list[str]:
     """The folders that match. The glob module would not tell `disk` where it looked."""
     drive, rest = os.path.splitdrive(pattern)
     parts = rest.replace(os.sep, "/").split("/")
@@ -129,25 +129,47 @@ def _glob(root: str, pattern: str, disk: Disk) -> list[str]:
     folders = [root]
     for part in filter(None, parts):
         if part == "**":
-            level = folders
-            for _ in range(MAX_DEPTH):
-                level = [at for at in _matching(level, "*", disk) if not os.path.islink(at)]
-                folders = list(dict.fromkeys(folders + level))[:MAX_FOLDERS]
+            folders = _with_all_below(folders, disk)
         elif any(c in part for c in "*?["):
             folders = _matching(folders, part, disk)
         else:
             folders = [os.path.normpath(os.path.join(folder, part)) for folder in folders]
-    return list(filter(disk.is_folder, folders))
+        if len(folders) > MAX_FOLDERS:
+            cause = (
+                f"{pattern} is over the limit of {MAX_FOLDERS:,} folders, so it was not searched"
+            )
+            findings.append(Finding("error", "skipped", root, cause, "Narrow the pattern."))
+            return []
+    # A match that lies in another is searched with that one.
+    outermost: list[str] = []
+    for folder in sorted(filter(disk.is_folder, folders), key=lambda path: path.split(os.sep)):
+        if not (outermost and is_inside(folder, outermost[-1])):
+            outermost.append(folder)
+    return outermost
 
 
-def _matching(folders: list[str], pattern: str, disk: Disk) -> list[str]:
+def _with_all_below(folders: list[str], disk: Disk) -> list[str]:
+    """What ** stands for. It follows no link, and stops once it is over the limit."""
+    depths = dict.fromkeys(folders, 0)
+    queue = list(depths)
+    for folder in queue:
+        if depths[folder] < MAX_DEPTH and len(queue) <= MAX_FOLDERS:
+            for below in _matching([folder], "*", disk, links=False):
+                if below not in depths:
+                    depths[below] = depths[folder] + 1
+                    queue.append(below)
+    return queue
+
+
+def _matching(folders: list[str], pattern: str, disk: Disk, links: bool = True) -> list[str]:
     """Their subfolders with such a name, each real one once. As in a shell, * passes over dots."""
     found: dict[str, str] = {}
     for folder in folders:
         for name in disk.names(folder):
             wanted = name not in TOOL_FOLDERS and (name[0] != "." or pattern[0] == ".")
             path = os.path.join(folder, name)
-            if wanted and fnmatch(name, pattern) and os.path.isdir(path):
+            matches = wanted and fnmatch(name, pattern) and os.path.isdir(path)
+            if matches and (links or not os.path.islink(path)):
                 found.setdefault(os.path.realpath(path), path)
     return list(found.values())
 

@@ -11,8 +11,9 @@ import errno
 import os
 from collections.abc import Iterator
 
+from ..support.errors import BadFile
 from ..support.files import is_inside
-from ..support.links import real_path, resolved
+from ..support.links import TEXT_LINK, TEXT_LINK_FIX, real_path, resolved, text_link_target
 from .model import Skill
 
 MAX_FOLDERS = 50_000
@@ -20,7 +21,10 @@ NOT_LISTED = (".git", "node_modules", "__pycache__", ".venv", ".DS_Store")
 
 
 def locate(skill: Skill, file: str) -> str | None:
-    """The path that `file` names, which may not exist; None if the skill may not serve it."""
+    """The path that `file` names, which may not exist; None if the skill may not serve it.
+
+    Raises BadFile if it is missing because a link on the way to it was checked out as text.
+    """
     if not file or file.lower() in ("skill.md", "./skill.md"):
         return skill.path
     file = file.replace("\0", "")
@@ -38,7 +42,13 @@ def locate(skill: Skill, file: str) -> str | None:
             return path if os.path.isdir(real) else real
     if existing or _is_circular(given):
         return None
-    return given if is_inside(plain, skill.folder) or _is_shared(skill, plain) else None
+    if not (is_inside(plain, skill.folder) or _is_shared(skill, plain)):
+        return None
+    while not os.path.lexists(plain):
+        plain = os.path.dirname(plain)
+    if text_link_target(plain):
+        raise BadFile(f"{plain} is {TEXT_LINK}", TEXT_LINK_FIX)
+    return given
 
 
 def _is_circular(path: str) -> bool:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from ...skills import bundle
 from ...skills.model import Skill
-from ...support.errors import Finding
+from ...support.errors import BadFile, Finding
 from ...support.files import decode, read_bytes
 from ...support.markdown import scan
 
@@ -29,7 +29,11 @@ def check(skill: Skill) -> Iterator[Finding]:
         if len(first_lines) < MAX_REFERENCES:
             first_lines.setdefault(file.removeprefix("./"), line)
     for file, line in first_lines.items():
-        path = bundle.locate(skill, file)
+        try:
+            path = bundle.locate(skill, file)
+        except BadFile as error:
+            yield Finding("warning", "reference", skill.path, error.cause, error.fix, line)
+            continue
         if not os.path.exists(path or os.path.join(skill.folder, file)):
             cause, fix = "which does not exist", "Add the file, or correct the path."
         elif not path:
