@@ -6,6 +6,7 @@ One is a link to the SKILL.md, which is never stale, or a copy where Roo would m
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from ..project import COMMANDS, Project
 from ..roo import commands
@@ -15,7 +16,7 @@ from ..support.errors import BadFile, Finding
 from ..support.files import is_inside, read_bytes, read_text, remove
 from ..support.ownership import is_ours, seal
 from ..support.text import one_line, yaml_string
-from .changes import Change
+from .changes import Change, Link
 
 PREFIX = "skill."
 LINK_MARK = "/./"  # before the file name in a target: it changes nothing, and shows a link as ours
@@ -70,13 +71,14 @@ def _change(project: Project, path: str, skill: Skill, findings: list[Finding]) 
         return None
 
     plain = commands.reads_rightly(skill, data) and not bundle.has_placeholders(data)
-    link = _target(project, skill) if plain and CAN_LINK else ""
-    if os.path.islink(path) and os.readlink(path) == link:
-        return None
-    text = _copy(skill, "no link could be made" if plain else "Roo would misread the original")
-    if not os.path.islink(path) and read_text(path) == text:
-        return None
-    return Change("attachment", path, text, link)
+    reason = "no link could be made" if plain else "Roo would misread the original"
+    copy = partial(_copy, skill, reason)
+    link = Link(_target(project, skill), copy) if plain and CAN_LINK else None
+    if os.path.islink(path):
+        is_right = link is not None and os.readlink(path) == link.target
+    else:
+        is_right = os.path.exists(path) and read_text(path) == copy()
+    return None if is_right else Change("attachment", path, link or copy())
 
 
 def _target(project: Project, skill: Skill) -> str:

@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from ..support.files import write_atomic, write_link
 from ..support.text import encode
 
 
+class Link(NamedTuple):
+    target: str
+    copy: Callable[[], str]  # gives the text to write where no link can be made
+
+
 class Change(NamedTuple):
     kind: str  # index, attachment, pin or legacy
     path: str
-    text: str  # none to remove the file
-    link: str = ""  # a link to this is made in place of the text, where links can be made
+    content: str | Link  # no text to remove the file
 
 
 def apply(changes: list[Change]) -> None:
-    for kind, path, text, link in changes:
-        if not text:
+    for kind, path, content in changes:
+        if isinstance(content, Link):
+            if not write_link(path, content.target):
+                write_atomic(path, encode(content.copy()), through_link=False)
+        elif content:
+            write_atomic(path, encode(content), through_link=kind != "attachment")
+        else:
             os.remove(path)
-        elif not (link and write_link(path, link)):
-            write_atomic(path, encode(text), through_link=kind != "attachment")

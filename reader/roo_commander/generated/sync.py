@@ -36,7 +36,7 @@ def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> P
         ]
         legacy = legacy_rules.render(project, findings)
         files.append(Change("legacy", project.path(LEGACY_COPY), legacy))
-    changes = [file for file in files if file.text != read_text(file.path)]
+    changes = [file for file in files if file.content != read_text(file.path)]
     if project.installed and not output:
         # A team's index cannot heed this machine's list of hidden skills, but attachments do.
         hidden = {skill.path for skill in catalogue.skills if skill.hidden_by}

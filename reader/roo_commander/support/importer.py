@@ -9,7 +9,9 @@ import io
 import marshal
 import os
 import sys
+from functools import cached_property
 from importlib.machinery import ModuleSpec
+from typing import Any
 
 from . import cache
 
@@ -20,7 +22,7 @@ class ArchiveImporter:
     def __init__(self) -> None:
         # Held in memory, since `git pull` may replace the file under a running MCP server.
         with open(cache.PROGRAM, "rb") as file:
-            self._archive = io.BytesIO(file.read())
+            self._bytes = file.read()
         self._cache = cache.path_for("code")
         self._modules: dict[str, tuple[str, bytes]] = cache.load(self._cache) or {}
         self._cached = len(self._modules)
@@ -50,14 +52,17 @@ class ArchiveImporter:
         _, code = self._modules[module.__name__]
         exec(marshal.loads(code), vars(module))  # type: ignore[arg-type]
 
+    @cached_property
+    def _archive(self) -> Any:
+        import zipfile  # slow to import, and needed only for what the cache lacks
+
+        return zipfile.ZipFile(io.BytesIO(self._bytes))
+
     def _compile(self, name: str) -> tuple[str, bytes]:
         """The module's path and its bytecode."""
-        import zipfile
-
         base = "site-packages/" + name.replace(".", "/")
-        with zipfile.ZipFile(self._archive) as archive:
-            for member in {f"{base}.py", f"{base}/__init__.py"} & set(archive.namelist()):
-                origin = os.path.join(cache.PROGRAM, member)
-                code = compile(archive.read(member), origin, "exec", dont_inherit=True)
-                return origin, marshal.dumps(code)
+        for member in {f"{base}.py", f"{base}/__init__.py"} & set(self._archive.namelist()):
+            origin = os.path.join(cache.PROGRAM, member)
+            code = compile(self._archive.read(member), origin, "exec", dont_inherit=True)
+            return origin, marshal.dumps(code)
         raise ModuleNotFoundError(f"No module named {name!r}", name=name)

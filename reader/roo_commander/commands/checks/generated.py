@@ -43,6 +43,6 @@ def _what_is_wrong(change: Change) -> str:
     what = {"index": "the index", "attachment": "this attachment"}.get(change.kind, "this copy")
     if not os.path.lexists(change.path):
         return f"{what} is missing"
-    if change.kind == "attachment" and not change.text:
+    if change.kind == "attachment" and not change.content:
         return f"{what} is stale: its skill is gone or not offered, or attachments are off"
     return f"{what} is stale"
