@@ -50,7 +50,7 @@ def ask_index(
 def _transaction(
     path: str, skills: list[Skill], progress: Progress | None, ask: Callable[[Index], Answer]
 ) -> Answer:
-    with closing(sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)) as db:
+    with closing(sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None)) as db:
         db.executescript(_BEGIN)
         if db.execute("PRAGMA schema_version").fetchone()[0]:
             _check_seal(db, path)
