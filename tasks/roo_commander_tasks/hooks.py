@@ -6,10 +6,11 @@ from pathlib import Path
 from roo_commander.output.console import err
 from roo_commander.support.errors import Failure
 
-from . import journal, report
-from .answers import USUAL_FILE
-from .state import State
-from .update_risks import refuse_if_at_risk
+from . import report
+from .commands.update_risks import refuse_if_at_risk
+from .stored import journal
+from .stored.answers import USUAL_FILE
+from .stored.state import State
 
 
 def main() -> int:
@@ -26,7 +27,7 @@ def main() -> int:
 
 
 def _install(args: argparse.Namespace) -> int:
-    from .install import FilesInTheWay, Request, install  # It imports Copier, which is slow.
+    from .install.steps import FilesInTheWay, Request, install  # It imports Copier, which is slow.
 
     request = Request(
         root=Path.cwd(),

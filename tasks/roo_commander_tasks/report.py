@@ -11,11 +11,11 @@ from roo_commander.output.console import out
 from roo_commander.project import ZIPAPP
 from roo_commander.support.shell import quote
 
-from .answers import USUAL_FILE
 from .notes import Event, Note
+from .stored.answers import USUAL_FILE
 
 if TYPE_CHECKING:
-    from .install import Request, Result
+    from .install.steps import Request, Result
 
 # In the order in which they are said. {subject} lists all the notes that have the same {detail}.
 WORDS = {

@@ -32,8 +32,8 @@ from helpers import (
     update,
     write,
 )
-from roo_commander_tasks import zipapp
-from roo_commander_tasks.state import State
+from roo_commander_tasks.install import zipapp
+from roo_commander_tasks.stored.state import State
 
 
 def test_default_project(copier, project, skills, home):

@@ -8,6 +8,7 @@ import pytest
 from helpers import REPO
 
 READER = "cli mcp commands arguments output generated search discovery roo skills project support"
+TASKS = "cli hooks commands report install merge libraries template stored notes support"
 
 
 def imports(path, top):
@@ -21,7 +22,10 @@ def imports(path, top):
             yield from ([*module.split("."), alias.name] for alias in node.names)
 
 
-@pytest.mark.parametrize(("folder", "layers"), [("reader/roo_commander", READER.split())])
+@pytest.mark.parametrize(
+    ("folder", "layers"),
+    [("reader/roo_commander", READER.split()), ("tasks/roo_commander_tasks", TASKS.split())],
+)
 def test_imports_point_one_way(folder, layers):
     top = REPO / folder
     found = {path.stem for path in top.iterdir() if not path.name.startswith("__")}

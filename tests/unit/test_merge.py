@@ -11,7 +11,7 @@ from helpers import USER_MODES, edit, read, write
 from roo_commander_tasks.merge.entries import AGENTS_BLOCK, IGNORES, MODE, SERVER
 from roo_commander_tasks.merge.user_files import merge_part, remove_part
 from roo_commander_tasks.notes import Event
-from roo_commander_tasks.state import State
+from roo_commander_tasks.stored.state import State
 from roomodes_shapes import OURS, SHAPES, THEIRS, load
 
 

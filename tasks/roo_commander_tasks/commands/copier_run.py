@@ -13,12 +13,13 @@ from copier.errors import CopierError, TaskError
 from roo_commander.output.console import err
 from roo_commander.support.errors import Failure, UsageError
 
-from .. import SOURCE, journal, report
-from ..answers import Answers, find_answers
-from ..install import clone_library
+from .. import SOURCE, report
+from ..install.steps import clone_library
 from ..libraries.sources import without_secrets
 from ..notes import Event, Note
-from ..state import State
+from ..stored import journal
+from ..stored.answers import Answers, find_answers
+from ..stored.state import State
 
 LIST_ANSWERS = ("roo_skill_dirs", "roo_own_commands", "roo_other_agents")
 

@@ -10,11 +10,12 @@ import copier
 from roo_commander.project import ZIPAPP
 from roo_commander.support.errors import Failure, UsageError
 
-from .. import SOURCE, journal, report
-from ..answers import Answers, find_answers
+from .. import SOURCE, report
 from ..libraries.sources import without_secrets
-from ..origin import is_same_commit, origin
-from ..state import State
+from ..stored import journal
+from ..stored.answers import Answers, find_answers
+from ..stored.state import State
+from ..template.origin import is_same_commit, origin
 from . import copier_run
 
 

@@ -20,13 +20,14 @@ from roo_commander.roo.rules import rule_files
 from roo_commander.support.errors import Failure
 from roo_commander.support.ownership import is_ours
 
-from .. import journal, report
-from ..files import BACKUP, delete, remove_empty_folders, remove_temporary_files
+from .. import report
 from ..libraries import lock
 from ..merge.entries import PARTS
 from ..merge.user_files import remove_part
 from ..notes import Event, Note
-from ..state import STATE, State
+from ..stored import journal
+from ..stored.state import STATE, State
+from ..support.files import BACKUP, delete, remove_empty_folders, remove_temporary_files
 
 SKILLS_LOCK = f"{OWN}/{lock.FILE_NAME}"
 

@@ -7,10 +7,10 @@ import copier
 
 from roo_commander.support.errors import Failure
 
-from .. import journal
-from ..answers import Answers, find_answers
-from ..git import try_git
-from ..state import State
+from ..stored import journal
+from ..stored.answers import Answers, find_answers
+from ..stored.state import State
+from ..support.git import try_git
 from . import copier_run
 
 

@@ -18,12 +18,19 @@ from copier.errors import CopierError
 from roo_commander.project import ZIPAPP
 from roo_commander.support.ownership import digest
 
-from ..files import back_up, delete, read_if_exists, with_lf, with_line_ends_of, write_if_changed
-from ..git import try_git
-from ..journal import Journal
 from ..notes import Event, Note
-from ..render import render
-from ..state import State
+from ..stored.journal import Journal
+from ..stored.state import State
+from ..support.files import (
+    back_up,
+    delete,
+    read_if_exists,
+    with_lf,
+    with_line_ends_of,
+    write_if_changed,
+)
+from ..support.git import try_git
+from ..template.render import render
 
 CONFLICT = b"<<<<<<< before updating"
 

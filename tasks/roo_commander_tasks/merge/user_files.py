@@ -11,9 +11,9 @@ from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_bytes
 from roo_commander.support.ownership import digest
 
-from ..files import BACKUP, back_up, delete, write_if_changed
 from ..notes import Event, Note
-from ..state import State
+from ..stored.state import State
+from ..support.files import BACKUP, back_up, delete, write_if_changed
 from .entries import SERVER, Part
 
 

@@ -15,9 +15,15 @@ from roo_commander.support.files import TEMP_SUFFIX
 from roo_commander.support.ownership import digest
 from roo_commander.support.programs import split_command
 
-from . import SOURCE, journal, v9, zipapp
-from .answers import USUAL_FILE, Answers, read_answers
-from .files import (
+from .. import SOURCE
+from ..merge.entries import AGENTS_BLOCK, ATTRIBUTES, IGNORES, MODE, PARTS, SERVER, Part
+from ..merge.template_files import TemplateFiles
+from ..merge.user_files import evict_part, merge_part, read_user_file, remove_part
+from ..notes import Event, Note
+from ..stored import journal
+from ..stored.answers import USUAL_FILE, Answers, read_answers
+from ..stored.state import State
+from ..support.files import (
     back_up,
     delete,
     read_if_exists,
@@ -25,13 +31,9 @@ from .files import (
     with_line_ends_of,
     write_if_changed,
 )
-from .git import try_git
-from .merge.entries import AGENTS_BLOCK, ATTRIBUTES, IGNORES, MODE, PARTS, SERVER, Part
-from .merge.template_files import TemplateFiles
-from .merge.user_files import evict_part, merge_part, read_user_file, remove_part
-from .notes import Event, Note
-from .render import render
-from .state import State
+from ..support.git import try_git
+from ..template.render import render
+from . import v9, zipapp
 
 MCP_TOOLS = ["list_skills", "search_skills", "read_skill"]
 ALWAYS_IGNORED = [
@@ -125,7 +127,7 @@ def install(request: Request) -> Result:
 
 
 def clone_library(repo: str) -> Note:
-    from .libraries.clone import clone  # Not at the top: it needs python-frontmatter.
+    from ..libraries.clone import clone  # Not at the top: it needs python-frontmatter.
 
     try:
         library = clone(repo)

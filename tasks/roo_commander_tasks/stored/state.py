@@ -9,7 +9,7 @@ from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import read_json
 from roo_commander.support.ownership import is_ours
 
-from .files import read_if_exists, with_line_ends_of, write_if_changed
+from ..support.files import read_if_exists, with_line_ends_of, write_if_changed
 from .migrations import FORMAT, migrate
 
 STATE = f"{OWN}/state.json"

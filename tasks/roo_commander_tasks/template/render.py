@@ -6,8 +6,8 @@ from pathlib import Path
 
 import copier
 
-from . import SOURCE
-from .answers import USUAL_FILE, Answers
+from .. import SOURCE
+from ..stored.answers import USUAL_FILE, Answers
 
 
 def render(answers: Answers, commit: str = "HEAD") -> dict[str, bytes]:

@@ -7,7 +7,7 @@ import yaml
 
 from roo_commander.support.errors import Failure
 
-from .files import read_if_exists
+from ..support.files import read_if_exists
 from .state import State
 
 Answers = dict[str, Any]

@@ -17,11 +17,11 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
 from roo_commander.support.ownership import digest
 
-from . import SOURCE
+from .. import SOURCE
+from ..notes import Event, Note
+from ..support.files import back_up, delete, read_if_exists, remove_temporary_files
+from ..support.git import try_git
 from .answers import SECOND_FILE, USUAL_FILE, Answers, find_answers
-from .files import back_up, delete, read_if_exists, remove_temporary_files
-from .git import try_git
-from .notes import Event, Note
 from .state import State, leaves_project
 
 FOLDER = f"{OWN}/unfinished"

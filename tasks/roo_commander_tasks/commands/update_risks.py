@@ -10,8 +10,8 @@ from pathlib import Path
 
 from roo_commander.support.errors import Failure
 
-from .git import git
-from .report import some_of
+from ..report import some_of
+from ..support.git import git
 
 
 def refuse_if_at_risk(root: Path) -> None:

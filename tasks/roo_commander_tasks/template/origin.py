@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from . import SOURCE
-from .git import try_git
+from .. import SOURCE
+from ..support.git import try_git
 
 REPOSITORY = "gh:jezweb/roo-commander"
 

@@ -1,0 +1,1 @@
+"""What a copy or an update needs beyond rendering."""

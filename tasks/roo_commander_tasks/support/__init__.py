@@ -1,0 +1,1 @@
+"""Plumbing for files and git."""

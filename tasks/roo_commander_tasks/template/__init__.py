@@ -1,0 +1,1 @@
+"""Our template: what it renders to, and where it came from."""
