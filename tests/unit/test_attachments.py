@@ -122,6 +122,15 @@ def test_only_offered_skills_have_one(installed, skills, cli):
     assert "Project." in read(installed / ".roo/commands/skill.twin.md")
 
 
+def test_a_teams_index_ignores_the_local_list_but_attachments_do_not(installed, skills, cli):
+    edit(installed / ".roo/commander/settings.json", 'skills": true', 'skills": false')
+    for folder in (skills / "mine", *(installed / ".claude/skills" / n for n in ("ours", "noisy"))):
+        skill(folder)
+    write(installed / ".roo/commander/hidden.local.txt", "noisy\n")
+    cli("sync-index")
+    assert attached(installed) == {"ours"} and "noisy" in read(installed / INDEX)
+
+
 def test_every_name_has_a_spelling_that_the_index_shows_and_read_takes(installed, skills, cli):
     folders = ["a b", "a-b", "café", "数据", "分析", "c++", "x/testing", "y/testing", "y.testing"]
     for number, folder in enumerate(folders):

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from helpers import INDEX, changes, commit, edit, read, run, skill, write
+from roo_commander.discovery import disk
 from roo_commander.generated import sync
 
 ATTACHMENT = ".roo/commands/skill.zeppelin.md"
@@ -82,11 +83,55 @@ def test_a_failed_refresh_fails_nothing_and_is_tried_again(installed, skills, cl
     assert "zeppelin" in read(installed / INDEX)
 
 
+def settle(cli):
+    """Run until the cache is trusted, which it is not within a clock's tick of a change."""
+    for _ in range(2):
+        time.sleep(0.05)
+        cli("list")
+
+
+def test_a_trusted_cache_still_notices_a_skill_and_a_setting(installed, skills, cli):
+    settle(cli)
+    skill(skills / "zeppelin")
+    time.sleep(0.05)
+    cli("list")
+    assert (installed / ATTACHMENT).exists()
+    settle(cli)
+    edit(installed / ".roo/commander/settings.json", '"attach": true', '"attach": false')
+    cli("list")
+    assert not (installed / ATTACHMENT).exists()
+
+
+def test_two_writes_within_one_tick_of_the_clock_are_both_seen(skills, cli, monkeypatch):
+    now = time.time_ns() // 10**9 * 10**9  # as on a file system that keeps whole seconds
+    monkeypatch.setattr(
+        disk, "stamp", lambda path: (now, now, 0, 0) if os.path.exists(path) else None
+    )
+    for description in ("First.", "Other."):
+        skill(skills / "zeppelin", description)
+        assert description[:-1] in cli("list").out
+
+
+def test_a_cache_with_one_byte_changed_is_not_believed(skills, home, cli):
+    skill(skills / "zeppelin", "About airships.")
+    settle(cli)
+    (path,) = home.rglob("*.skills")
+    write(path, path.read_bytes().replace(b"airships", b"airsh0ps"))
+    assert "About airships" in cli("list").out
+
+
+def test_the_line_about_sync_index_counts_towards_a_page(repository, skills, cli):
+    run("git", "add", "-f", INDEX)
+    skill(skills / "zeppelin", body="x" * 9000)
+    room = 9700 - len(cli("read", "zeppelin").out)
+    skill(skills / "zeppelin", body="x" * (9000 + room))
+    done = cli("read", "zeppelin")
+    assert "sync-index" in done.err and len(done.out + done.err) <= 9700
+
+
 def test_with_no_change_nothing_is_worked_out_again(installed, skills, cli, monkeypatch):
     skill(skills / "zeppelin")
-    for _ in range(2):
-        time.sleep(0.05)  # A change within the clock's last tick is not trusted.
-        cli("list")
+    settle(cli)
     plans = []
     plan = sync.plan
     monkeypatch.setattr(sync, "plan", lambda *args: plans.append(args) or plan(*args))

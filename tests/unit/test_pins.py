@@ -64,10 +64,12 @@ def test_unpin_takes_it_all_back(name, installed, cli):
 
 def test_an_edited_pin_is_never_touched(installed, tool, cli):
     cli("pin", "My_Tool")
-    edit(installed / PIN, "End.", "Mine.")
-    edit(tool / "SKILL.md", "End.", "Newer.")
-    assert cli("pin", "My_Tool").status == cli("unpin", "My_Tool").status == 1
-    assert "edited" in cli("sync-index").err
+    edit(installed / PIN, "End.", "End.\n\nMine.")
+    edit(tool / "SKILL.md", "End.", "End.\n\nNewer.")
+    for command in ("pin", "unpin"):
+        done = cli(command, "My_Tool")
+        assert done.status == 1 and "was edited, so it stays" in done.err
+    assert "edited, so not refreshed" in cli("sync-index").err
     assert "Mine." in read(installed / PIN)
 
 
