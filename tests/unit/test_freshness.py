@@ -107,7 +107,7 @@ def test_two_writes_within_one_tick_of_the_clock_are_both_seen(skills, cli, monk
     monkeypatch.setattr(
         disk, "stamp", lambda path: (now, now, 0, 0) if os.path.exists(path) else None
     )
-    for description in ("First.", "Other."):
+    for description in ("First.", "Later."):
         skill(skills / "zeppelin", description)
         assert description[:-1] in cli("list").out
 
