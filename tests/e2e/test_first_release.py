@@ -30,7 +30,12 @@ from helpers import (
 )
 
 FIRST_RELEASE = "ea5929966f7451b2fc1cc4035c9414e797810d54"
-RULE = ".roo/rules/03-skill-patterns.md"
+EDITED = [
+    ".roo/rules/03-skill-patterns.md",
+    ".roo/rules-roo-commander/02-skill-routing.md",
+    ".roo/commands/github-release.md",
+]
+OWN_LINE = "\nOur own last line.\n"
 PIN = ".agents/skills/edge-sql/SKILL.md"
 BODY = "# Edge\n\nIntro.\n\n## Locks\n\nThe vault is locked.\n\n## --force\n\n" + "More.\n" * 600
 THEIRS = {
@@ -134,7 +139,8 @@ def upgraded(source, tmp_path_factory):
         answers.append(f"roo_skills_repo={top / 'library'}")
         copy(template, project, *(f"--data={answer}" for answer in answers))
         reader(project, "pin", "edge-sql")
-        write(project / RULE, read(project / RULE) + "\nOur own last line.\n")
+        for name in EDITED:
+            write(project / name, read(project / name) + OWN_LINE)
         edit(project / ".roomodes", "name: Roo Commander", "name: Boss")
         commit(project)
         before = answers_of(project)
@@ -155,7 +161,8 @@ def old(upgraded, project, monkeypatch):
 
 def test_nothing_of_the_users_is_lost(old):
     assert all(read(old / name).startswith(text) for name, text in THEIRS.items())
-    assert "Our own last line.\n" in read(old / RULE) and "<<<<<<<" not in read(old / RULE)
+    for name in EDITED:
+        assert read(old / name).endswith(OWN_LINE) and "<<<<<<<" not in read(old / name)
     modes = read(old / ".roomodes")
     assert modes.startswith(USER_MODES) and "name: Boss" in modes
     assert set(json.loads(read(old / ".roo/mcp.json"))["mcpServers"]) == {"mine", "roo-commander"}
@@ -202,6 +209,6 @@ def test_uninstall_gives_the_users_files_back(old):
     path = os.pathsep.join([str(REPO / "reader"), str(REPO / "tasks")])
     run(sys.executable, "-c", program, "uninstall", cwd=old, env={"PYTHONPATH": path})
     left = {name: data.decode() for name, (_, data) in snapshot(old).items() if data}
-    assert set(left) == {*THEIRS, RULE, ".roomodes", ".roo/mcp.json", "team/shared/SKILL.md"}
+    assert set(left) == {*THEIRS, *EDITED, ".roomodes", ".roo/mcp.json", "team/shared/SKILL.md"}
     assert all(left[name] == text for name, text in THEIRS.items())
     assert left[".roo/mcp.json"] == SERVERS

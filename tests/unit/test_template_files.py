@@ -65,6 +65,16 @@ def test_an_update(users, expected, events, left_by_copier, resuming, begin, pro
     assert read_if_exists(project / RULE) == expected
 
 
+@pytest.mark.parametrize("line_ends", [bytes, crlf])
+@pytest.mark.parametrize("top", [b"", b"above\n"])
+@pytest.mark.parametrize("added", [b"mine\n", b"\n## Mine\n\nNo final line end"])
+def test_lines_added_at_the_end_survive_a_new_last_line(added, top, line_ends, begin, project):
+    begin(line_ends(top + OLD + added))
+    reworded = OLD.replace(b"four", b"4")
+    assert finish(project, reworded) == [Event.MERGED]
+    assert read_if_exists(project / RULE) == line_ends(top + reworded + added)
+
+
 def test_changes_to_the_same_lines_conflict(begin, project):
     begin(OLD + b"mine\n")
     assert finish(project) == [Event.CONFLICT]

@@ -172,9 +172,20 @@ def _merge(users: bytes, base: bytes, new: bytes) -> bytes | None:
     """Both changes to `base`, with Copier's conflict markers; None if git cannot merge them."""
     if not shutil.which("git"):
         return None
-    sides = {"before updating": users, "last update": base, "after updating": new}
+    base, new = with_lf(base), with_lf(new)
+    edited, added = _split_off_additions(with_lf(users), base, new)
+    sides = {"before updating": edited, "last update": base, "after updating": new}
     with tempfile.TemporaryDirectory() as folder:
         for label, data in sides.items():
-            Path(folder, label).write_bytes(with_lf(data))
+            Path(folder, label).write_bytes(data)
         done = subprocess.run(["git", "merge-file", "-p", *sides], cwd=folder, capture_output=True)
-    return with_line_ends_of(users, done.stdout) if 0 <= done.returncode < 128 else None
+    return with_line_ends_of(users, done.stdout + added) if 0 <= done.returncode < 128 else None
+
+
+def _split_off_additions(users: bytes, base: bytes, new: bytes) -> tuple[bytes, bytes]:
+    """Lines that the user put at the end, if git would have them conflict with a new last line."""
+    last_line = b"\n" + base.splitlines(keepends=True)[-1]
+    if last_line in new or last_line not in users:
+        return users, b""
+    end = users.rindex(last_line) + len(last_line)
+    return users[:end], users[end:]
