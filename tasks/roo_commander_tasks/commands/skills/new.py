@@ -51,7 +51,7 @@ def run(args: Namespace) -> int:
     store = common.open_store(args)
     folder = store.skills / name
     if os.path.lexists(folder) or name in lock.load(store.lock_file):
-        raise Failure(f"There is a {name} already, for {shown(folder)}. Choose another name.")
+        raise Failure(f"{shown(folder)} exists, or is in the lock. Choose another name.")
     words = name.replace("-", " ")
     text = TEMPLATE.format(name=name, words=words, title=words.capitalize())
     write_atomic(folder / "SKILL.md", text.encode())
