@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from ..discovery.scan import Progress
 from ..skills.model import Skill
 from ..support.errors import BadFile
-from ..support.files import decode, read_bytes
+from ..support.files import read_bytes
 from ..support.markdown import scan
 from ..support.text import encode
 from .tokens import prepare, split
@@ -136,11 +136,7 @@ def _body(skill: Skill) -> str | None:
         data = read_bytes(skill.path)
     except (OSError, BadFile):
         return None
-    if zlib.crc32(data) != skill.facts.checksum:
-        return None
-    text = decode(data, skill.facts.encoding)
-    start, end = skill.facts.header
-    return text[:start] + text[end:]
+    return skill.without_frontmatter(data) if zlib.crc32(data) == skill.facts.checksum else None
 
 
 def _split_at_headings(body: str) -> tuple[list[str], list[str]]:

@@ -103,9 +103,13 @@ class Skill(NamedTuple):
 
     def body(self) -> str:
         """Everything but the frontmatter."""
-        text = decode(read_bytes(self.path), self.facts.encoding)
+        return self.without_frontmatter(read_bytes(self.path)).strip("\n") + "\n"
+
+    def without_frontmatter(self, data: bytes) -> str:
+        """`data` is the content of its SKILL.md."""
+        text = decode(data, self.facts.encoding)
         start, end = self.facts.header
-        return (text[:start] + text[end:]).strip("\n") + "\n"
+        return text[:start] + text[end:]
 
     def encoding_findings(self) -> list[Finding]:
         if not (line := self.facts.stray_line):
