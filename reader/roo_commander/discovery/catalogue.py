@@ -96,8 +96,8 @@ def _catalogue(found: Scan) -> Catalogue:
             names.skills[skill.name] = skill._replace(pinned_as=copy.folder_name)
 
     everything = names.in_order()
-    unlisted = [skill for skill in everything if skill.copy_of or skill.sample]
-    skills = [skill for skill in everything if skill.listed] if unlisted else everything
+    unlisted = [skill for skill in everything if not skill.listed]
+    skills = [skill for skill in everything if skill.listed]
     if found.patterns:
         skills = hide(skills, found.patterns)
     return Catalogue(

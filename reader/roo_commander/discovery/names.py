@@ -75,7 +75,7 @@ class Names:
         return self.skills[self.by_folder[real_folder]]
 
     def in_order(self) -> list[Skill]:
-        return [self.skills[name] for name in sorted(sorted(self.skills), key=str.lower)]
+        return sorted(self.skills.values(), key=lambda skill: (skill.name.lower(), skill.name))
 
     def final_aliases(self) -> dict[str, str]:
         """More names that `read` takes, and the skill's own."""

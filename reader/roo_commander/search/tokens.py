@@ -30,9 +30,8 @@ _SYMBOLS = (
     (re.compile(r"#(?<=\b[cCfF]#)"), "sharp "),
     (re.compile(r"\.(?i:net)\b(?<!\w{4}....)"), " dotnet "),  # ASP.NET, but not example.net
 )
-_NOT_ASCII = re.compile(
-    r"[^\0-\x7f][^\0-\x7f]{0,500}"
-)  # Normalising a longer run can be quadratic.
+# Normalising a longer run can be quadratic.
+_NOT_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]{0,500}")
 
 
 def prepare(text: str) -> str:
