@@ -42,6 +42,7 @@ def test_imports_point_one_way(folder, layers):
 
 def test_the_reader_needs_nothing_of_the_installer():
     top = REPO / "reader"
-    used = {name[0] for path in top.glob("*/**/*.py") for name in imports(path, top)}
+    names = [name for path in top.glob("*/**/*.py") for name in imports(path, top)]
+    used = {name[0] for name in names if name[:2] != ["urllib", "parse"]}  # That opens nothing.
     assert "yaml" in used
-    assert not used & {"roo_commander_tasks", "copier", "jinja2", "socket", "http"}
+    assert not used & {"roo_commander_tasks", "copier", "jinja2", "socket", "urllib", "http"}
