@@ -6,12 +6,12 @@ import argparse
 import os
 import sys
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from . import __version__
-from .arguments import Parser
-from .output.console import err
+from .output.console import err, out
 from .support.errors import Failure, UsageError
+from .support.text import clip, one_line
 
 
 class Command(NamedTuple):
@@ -28,11 +28,11 @@ COMMANDS = {
     "read": Command(
         "roo_commander.commands.read", "a skill's instructions, or one of its bundled files"
     ),
-    "sync-index": Command("roo_commander.commands.sync", "rewrite the skills index"),
-    "generate-index": Command("roo_commander.commands.sync", "the same as sync-index"),
+    "sync-index": Command("roo_commander.commands.sync_index", "rewrite the skills index"),
+    "generate-index": Command("roo_commander.commands.sync_index", "the same as sync-index"),
     "doctor": Command("roo_commander.commands.doctor", "what is wrong, and each fix"),
     "pin": Command("roo_commander.commands.pin", "make skills native to the host"),
-    "unpin": Command("roo_commander.commands.unpin", "take pins back"),
+    "unpin": Command("roo_commander.commands.pin", "take pins back"),
     "mcp": Command("roo_commander.mcp", "serve list, search and read over stdio"),
 }
 # Options may stand before the command, so the word after one of these is not the command.
@@ -69,6 +69,7 @@ def _run(argv: list[str], commands: dict[str, Command]) -> int:
         module = import_module(commands[name].module)
         parser = _parser(f"{program} {name}", commands[name].about)
         module.add_arguments(parser)
+        parser.set_defaults(command=name)
         return int(module.run(parser.parse_args(argv[:position] + argv[position + 1 :])))
 
     rows = "".join(f"  {name:<16}{command.about}\n" for name, command in commands.items())
@@ -82,3 +83,49 @@ def _parser(program: str, about: str, usage: str | None = None) -> Parser:
     parser = Parser(prog=program, description=about, usage=usage, formatter_class=plain)
     parser.add_argument("-V", "--version", action="version", version=f"roo-commander {__version__}")
     return parser
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        self._takes_value: dict[str, bool] = {}  # by option, short and long
+        self._has_commands = False
+        super().__init__(**{"allow_abbrev": False, **settings})
+
+    def add_argument(self, *names: Any, **settings: Any) -> argparse.Action:
+        action = super().add_argument(*names, **settings)
+        self._takes_value.update(dict.fromkeys(action.option_strings, action.nargs is None))
+        return action
+
+    def add_subparsers(self, **settings: Any) -> Any:
+        self._has_commands = True
+        return super().add_subparsers(**settings)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        ordered = args if self._has_commands else self._options_first(args)
+        return super().parse_known_args(ordered, namespace)
+
+    def _print_message(self, message: str, file: Any = None) -> None:
+        out(message)  # help and the version, printed as every answer is
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{clip(one_line(message), 300)}\nSee: {self.prog} --help")
+
+    def _options_first(self, args: list[str]) -> list[str]:
+        """Options, each joined to its value, then `--` and the words, so that none is mistaken."""
+        options: list[str] = []
+        words: list[str] = []
+        rest = iter(args)
+        for word in rest:
+            if word == "--":
+                words += rest
+            elif self._takes_value.get(word) and (value := next(rest, None)) is not None:
+                options.append(f"{word}={value}")
+            else:
+                (options if self._is_option(word) else words).append(word)
+        return [*options, "--", *words] if words else options
+
+    def _is_option(self, word: str) -> bool:
+        name = word.partition("=")[0]
+        if name in self._takes_value or (self._takes_value.get(word[:2]) and " " not in name):
+            return True
+        return word.startswith("-") and word.lstrip("-")[:1].isalpha() and " " not in word

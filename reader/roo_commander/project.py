@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .support.cache import PROGRAM
 from .support.errors import BadFile, Failure, Finding
-from .support.files import read_json
+from .support.files import is_inside, read_json, repository_of
 
 ZIPAPP = ".roo/roo-commander.pyz"
 OWN = ".roo/commander"
@@ -94,3 +94,16 @@ def read_settings(path: str) -> Settings:
     if settings.index_form not in ("names", "summaries"):
         raise BadFile("index must be names or summaries", "Correct it.")
     return settings
+
+
+def home_folders() -> tuple[str, str]:
+    """The home folder, and Claude Code's."""
+    home = os.path.expanduser("~")
+    claude = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
+    return home, os.path.abspath(os.path.expanduser(claude))
+
+
+def shared_root(project: Project) -> str:
+    """What a clone has: the project's git repository, else the project. Never the home folder."""
+    top = repository_of(project.root)
+    return project.root if not top or is_inside(os.path.expanduser("~"), top) else top

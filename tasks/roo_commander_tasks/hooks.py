@@ -6,11 +6,10 @@ from pathlib import Path
 from roo_commander.output.console import err
 from roo_commander.support.errors import Failure
 
-from . import report
-from .commands.update_risks import refuse_if_at_risk
-from .stored import journal
-from .stored.answers import USUAL_FILE
-from .stored.state import State
+from .install import journal, report
+from .install.answers import USUAL_FILE
+from .install.state import State
+from .install.update_risks import refuse_if_at_risk
 
 
 def main() -> int:

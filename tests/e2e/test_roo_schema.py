@@ -5,7 +5,7 @@ import json
 from helpers import USER_MODES, read, run, skill, write
 from roo_commander.roo import modes as roomodes
 from roo_commander.support.errors import BadFile
-from roo_commander_tasks.merge.entries import MODE
+from roo_commander_tasks.install.entries import MODE
 from roomodes_shapes import OURS, SHAPES
 
 CHECK = r"""

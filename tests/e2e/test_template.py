@@ -33,7 +33,7 @@ from helpers import (
     write,
 )
 from roo_commander_tasks.install import zipapp
-from roo_commander_tasks.stored.state import State
+from roo_commander_tasks.install.state import State
 
 
 def test_default_project(copier, project, skills, home):

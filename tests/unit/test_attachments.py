@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from helpers import INDEX, edit, read, skill, write
-from roo_commander.generated import attachments
 from roo_commander.project import open_project
+from roo_commander.sync import attachments
 
 pytestmark = pytest.mark.usefixtures("installed")
 needs_links = pytest.mark.skipif(not attachments.CAN_LINK, reason="copies are made here")

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from helpers import REPO, run, skill, use_home, write
-from roo_commander.commands.checks import skills as skill_checks
+from roo_commander.checks import discovered as skill_checks
 from roo_commander.discovery import disk, lookup
 from roo_commander.discovery.catalogue import discover
 from roo_commander.project import open_project

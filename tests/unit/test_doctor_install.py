@@ -5,8 +5,8 @@ import json
 import pytest
 
 from helpers import RULE, edit, prepend, write
-from roo_commander_tasks.stored import journal
-from roo_commander_tasks.stored.state import State
+from roo_commander_tasks.install import journal
+from roo_commander_tasks.install.state import State
 
 
 def problems(cli):

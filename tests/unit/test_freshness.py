@@ -6,7 +6,7 @@ import pytest
 
 from helpers import INDEX, changes, commit, edit, read, run, skill, write
 from roo_commander.discovery import disk
-from roo_commander.generated import sync
+from roo_commander.sync import plan
 
 ATTACHMENT = ".roo/commands/skill.zeppelin.md"
 
@@ -133,8 +133,8 @@ def test_with_no_change_nothing_is_worked_out_again(installed, skills, cli, monk
     skill(skills / "zeppelin")
     settle(cli)
     plans = []
-    plan = sync.plan
-    monkeypatch.setattr(sync, "plan", lambda *args: plans.append(args) or plan(*args))
+    real = plan.plan
+    monkeypatch.setattr(plan, "plan", lambda *args: plans.append(args) or real(*args))
     cli("list")
     assert not plans
     for damage in (lambda: write(installed / INDEX, "x"), (installed / ATTACHMENT).unlink):

@@ -7,8 +7,8 @@ import pytest
 
 from helpers import REPO
 
-READER = "cli mcp commands arguments output generated search discovery roo skills project support"
-TASKS = "cli hooks commands report install merge libraries template stored notes support"
+READER = "cli mcp commands checks output sync search discovery roo skill project support"
+TASKS = "cli hooks commands install skills git files"
 
 
 def imports(path, top):

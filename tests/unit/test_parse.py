@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import listed, skill, write
-from roo_commander.skills.parse import parse
+from roo_commander.skill.parse import parse
 from roo_commander.support import simple_yaml
 from roo_commander.support.errors import BadFile
 

@@ -9,7 +9,7 @@ import copier
 import pytest
 
 from helpers import ZIPAPP, edit, read, run, write
-from roo_commander.support.programs import find_program, split_command
+from roo_commander.support.shell import find_program, split_command
 
 SETTINGS = ".roo/commander/settings.json"
 LAUNCHER = ".roo/commander/add_launcher.py"

@@ -4,11 +4,11 @@ import pytest
 
 from helpers import RULE, commit, read, write
 from roo_commander.support.ownership import digest
-from roo_commander_tasks.merge.template_files import TemplateFiles
-from roo_commander_tasks.notes import Event
-from roo_commander_tasks.stored import journal
-from roo_commander_tasks.stored.state import State
-from roo_commander_tasks.support.files import read_if_exists
+from roo_commander_tasks.files import read_if_exists
+from roo_commander_tasks.install import journal
+from roo_commander_tasks.install.notes import Event
+from roo_commander_tasks.install.state import State
+from roo_commander_tasks.install.template_files import TemplateFiles
 
 OLD = b"one\ntwo\nthree\nfour\n"
 NEW = OLD + b"five\n"

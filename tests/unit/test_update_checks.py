@@ -6,10 +6,9 @@ import pytest
 
 from helpers import RULE, ZIPAPP, commit, run, write
 from roo_commander.support.errors import Failure
-from roo_commander_tasks.commands.update_risks import refuse_if_at_risk
-from roo_commander_tasks.stored.migrations import FORMAT
-from roo_commander_tasks.stored.state import STATE, State
-from roo_commander_tasks.template.origin import is_same_commit
+from roo_commander_tasks.install.state import FORMAT, STATE, State
+from roo_commander_tasks.install.template import is_same_commit
+from roo_commander_tasks.install.update_risks import refuse_if_at_risk
 
 
 @pytest.fixture

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from ..checks import authoring, discovered, generated, installation, rules
 from ..discovery import lookup
 from ..discovery.catalogue import discover
+from ..output.advice import command
 from ..output.console import out_json
-from ..output.findings import LEVELS, report
-from ..output.spelling import command
 from ..project import DamagedSettings, Project
 from ..support.errors import Finding
 from ..support.shell import quote, unescape
-from . import options
-from .answer import one_skill, print_page
-from .checks import authoring, generated, install, rules, skills
+from ..support.text import count, one_line
+from . import common
+from .common import one_skill, print_page
+
+LEVELS = ("error", "warning", "note")
+MAX_SHOWN = 3  # of the warnings or notes under one head
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,14 +25,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", type=unescape, nargs="?", metavar="NAME", help=about)
     about = "every finding, where several share a fix"
     parser.add_argument("-v", "--verbose", action="store_true", help=about)
-    options.add_json(parser)
-    options.add_source(parser)
-    options.add_paging(parser)
+    common.add_json(parser)
+    common.add_source(parser)
+    common.add_paging(parser)
 
 
 def run(args: Namespace) -> int:
     try:
-        project, findings = options.project_of(args), []
+        project, findings = common.project_of(args), []
     except DamagedSettings as damaged:
         project, findings = damaged.project._replace(installed=True), [damaged.finding]
     again = ["--verbose"] if args.verbose else []
@@ -50,11 +53,11 @@ def run(args: Namespace) -> int:
 def _examine_all(project: Project, settings_known: bool) -> list[Finding]:
     catalogue = discover(project)
     return [
-        *install.check(project),
+        *installation.check(project),
         # The settings say what the generated files should hold.
         *(generated.check(project, catalogue) if settings_known else ()),
         *rules.check(project),
-        *skills.check(catalogue),
+        *discovered.check(catalogue),
     ]
 
 
@@ -66,3 +69,28 @@ def _examine_one(project: Project, name: str) -> list[Finding]:
     # The one that its author is working on may be a broken namesake of the one that loaded.
     namesakes = [finding for finding in catalogue.findings if lookup.skips(finding, name)]
     return [*namesakes, *authoring.check(project, catalogue, skill)]
+
+
+def report(findings: list[Finding], everything: bool) -> str:
+    tally = (count(sum(f.level == level for f in findings), level) for level in LEVELS)
+    groups: dict[tuple[str, str, str], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.level, finding.kind, finding.fix), []).append(finding)
+    return f"{', '.join(tally)}\n\n" + "".join(_group(g, everything) for g in groups.values())
+
+
+def _group(group: list[Finding], everything: bool) -> str:
+    first = group[0]
+    if len(group) == 1:
+        lines = [f"{first.level}: {first}"]
+    else:
+        cut = not everything and first.level != "error" and len(group) > MAX_SHOWN + 1
+        shown = group[:MAX_SHOWN] if cut else group
+        if all(finding.message == first.message for finding in group):
+            lines = [f"{count(len(group), first.level)}: {first.message}"]
+            lines += [f"{f.path}:{f.line}" if f.line else f.path for f in shown]
+        else:
+            lines = [f"{count(len(group), first.level)} ({first.kind}):", *map(str, shown)]
+        if cut:
+            lines.append(f"and {len(group) - MAX_SHOWN:,} more, which -v shows")
+    return "\n  ".join(map(one_line, [*lines, f"Fix: {first.fix}"])) + "\n"

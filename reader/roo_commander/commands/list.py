@@ -5,23 +5,22 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
+from ..output.advice import command, troubles, warning
 from ..output.console import Progress, err, out_json
 from ..output.listing import as_json, list_text
-from ..output.notices import troubles, warning
-from ..output.spelling import command
-from . import options
-from .answer import keep_fresh, print_page
+from . import common
+from .common import keep_fresh, print_page
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_verbose(parser)
-    options.add_json(parser)
-    options.add_source(parser)
-    options.add_paging(parser)
+    common.add_verbose(parser)
+    common.add_json(parser)
+    common.add_source(parser)
+    common.add_paging(parser)
 
 
 def run(args: Namespace) -> int:
-    project = options.project_of(args)
+    project = common.project_of(args)
     with Progress() as progress:
         catalogue = discover(project, progress.reading)
     keep_fresh(project, catalogue)

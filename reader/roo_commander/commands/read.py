@@ -5,14 +5,13 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
+from ..output.advice import command, warning
 from ..output.console import Progress, out
-from ..output.notices import warning
 from ..output.reading import raw, read
-from ..output.spelling import command
 from ..support.errors import UsageError
 from ..support.shell import quote, unescape
-from . import options
-from .answer import keep_fresh, one_skill, print_page
+from . import common
+from .common import keep_fresh, one_skill, print_page
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,19 +22,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--section",
         action="append",
         default=[],
-        type=options.text,
+        type=common.text,
         metavar="HEADING",
         help="a section, with its subsections; repeatable",
     )
     parser.add_argument("-r", "--raw", action="store_true", help="the file's bytes, unpaged")
-    options.add_source(parser)
-    options.add_paging(parser)
+    common.add_source(parser)
+    common.add_paging(parser)
 
 
 def run(args: Namespace) -> int:
     if args.raw and (args.toc or args.section or args.page):
         raise UsageError("--raw gives the whole file. Drop it, or --toc, --section and --page.")
-    project = options.project_of(args)
+    project = common.project_of(args)
     with Progress() as progress:
         catalogue = discover(project, progress.reading)
     keep_fresh(project, catalogue)

@@ -5,14 +5,13 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
+from ..output.advice import command, troubles, warning
 from ..output.console import Progress, err, out_json
-from ..output.notices import troubles, warning
 from ..output.results import results_json, results_text
-from ..output.spelling import command
 from ..search.query import MAX_ALSO, check, search
 from ..support.shell import quote, unescape
-from . import options
-from .answer import keep_fresh, print_page
+from . import common
+from .common import keep_fresh, print_page
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,18 +26,18 @@ def add_arguments(parser: ArgumentParser) -> None:
         f"repeatable, up to {MAX_ALSO}",
     )
     parser.add_argument(
-        "--limit", type=options.number, default=5, metavar="N", help="how many matches (default 5)"
+        "--limit", type=common.number, default=5, metavar="N", help="how many matches (default 5)"
     )
-    options.add_verbose(parser)
-    options.add_json(parser)
-    options.add_source(parser)
-    options.add_paging(parser)
+    common.add_verbose(parser)
+    common.add_json(parser)
+    common.add_source(parser)
+    common.add_paging(parser)
 
 
 def run(args: Namespace) -> int:
     query = " ".join(args.words)
     check(query, args.also)
-    project = options.project_of(args)
+    project = common.project_of(args)
     with Progress() as progress:
         catalogue = discover(project, progress.reading)
         results = search(

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..project import Project
-from ..skills.model import Place, Skill, composed
+from ..skill.model import Place, Skill, composed
 from ..support.errors import Finding
-from .hidden import TEAM_FILES, hide
+from .lists import TEAM_FILES, hide
 from .names import Names
 from .pin_sources import source_of
 from .scan import Progress, Scan, scan

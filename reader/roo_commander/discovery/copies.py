@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from ..skills.model import Skill
+from ..skill.model import Skill
 from ..support.errors import BadFile
 from .walk import is_agent_folder
 

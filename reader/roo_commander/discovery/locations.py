@@ -7,14 +7,13 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
-from ..project import OWN, Project
-from ..skills.model import Place
+from ..project import OWN, Project, home_folders, shared_root
+from ..skill.model import Place
 from ..support.errors import Finding, UsageError
 from ..support.files import is_inside
 from ..support.shell import quote
+from .claude_code import plugin_places
 from .disk import Disk
-from .plugins import plugin_places
-from .roots import home_folders, repository_of
 from .walk import MAX_DEPTH, MAX_FOLDERS, TOOL_FOLDERS
 
 LIBRARIES = "~/.roo-commander/libraries"
@@ -29,7 +28,7 @@ def search_path(project: Project, disk: Disk, findings: list[Finding]) -> list[P
         return [_source(folder, disk) for folder in project.sources]
 
     home, claude = home_folders()
-    repository = repository_of(project)
+    repository = shared_root(project)
     places = list(_in_repository(project.root, repository, disk))
     for name in project.settings.skill_dirs:
         places += _configured(project, name, repository, disk, findings)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Callable
 
-from ..skills.model import Skill, loose
+from ..skill.model import Skill, loose
 from ..support.errors import Finding
 from .catalogue import Catalogue
 from .names import qualifiers

@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import re
 
-from ..skills.model import Place, Skill, composed, folder_name, loose
+from ..skill.model import Place, Skill, composed, folder_name, loose
 from ..support.text import clip, one_line
 
 # Folder names that say nothing about the skill.

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from ..support.errors import Finding
-from ..support.links import TEXT_LINK, TEXT_LINK_FIX, real_path, resolved, text_link_target
+from ..support.files import TEXT_LINK, TEXT_LINK_FIX, real_path, resolved, text_link_target
 from .catalogue import Catalogue
 from .disk import Disk
 from .walk import MAX_DEPTH, MAX_FOLDERS, Reason, walks

@@ -6,7 +6,7 @@ import os
 import zlib
 from collections.abc import Iterable
 
-from ..skills.model import Skill
+from ..skill.model import Skill
 from ..support import cache
 from ..support.files import read_text
 from ..support.text import encode, one_line

@@ -5,13 +5,12 @@ from __future__ import annotations
 import zlib
 from typing import Any, Callable, NamedTuple
 
-from ..project import Project
-from ..skills.model import Facts, Place, Skill
+from ..project import Project, home_folders, shared_root
+from ..skill.model import Facts, Place, Skill
 from ..support import cache
 from ..support.errors import Finding
 from .disk import Disk, unchanged
-from .hidden import Pattern
-from .roots import home_folders, repository_of
+from .lists import Pattern
 
 _REST = Skill._fields.index("facts") + 1
 
@@ -29,7 +28,7 @@ class Scan(NamedTuple):
 def scan(project: Project, progress: Progress | None, cached: bool) -> Scan:
     path = cache.path_for("skills", (project.root, project.sources))
     stored = cache.load(path) if cached else None
-    search = (home_folders(), repository_of(project), project.settings.skill_dirs)
+    search = (home_folders(), shared_root(project), project.settings.skill_dirs)
     parsed = {}
     if stored:
         last = _unpack(stored["scan"])

@@ -6,17 +6,16 @@ import os
 import re
 from typing import Callable
 
-from ..project import Project
-from ..skills.model import Facts, Place, Skill
+from ..project import Project, home_folders, shared_root
+from ..skill.model import Facts, Place, Skill
 from ..support import cache
 from ..support.errors import BadFile, Finding
 from ..support.files import is_inside, read_bytes
 from .copies import mark_copies
 from .disk import Disk
-from .hidden import Pattern, read_patterns, read_switches
+from .lists import Pattern, read_patterns, read_switches
 from .locations import search_path
 from .names import mark_rivals, plain_names
-from .roots import home_folders, repository_of
 from .walk import SkillFolder, is_for_own_files, walks
 
 # A description that is still to be written.
@@ -32,7 +31,7 @@ def survey(
     """`parsed` has the facts of an earlier run, by each file's path and stamp."""
     findings: list[Finding] = []
     places = search_path(project, disk, findings)
-    repository = os.path.realpath(repository_of(project))
+    repository = os.path.realpath(shared_root(project))
     found = []
     real_paths = {}
     read_now: dict[tuple[str, str], Facts] = {}  # Many links may lead to one file.
@@ -59,7 +58,7 @@ def survey(
 
 
 def _parse(path: str) -> Facts:
-    from ..skills.parse import parse  # It imports YAML, which a run with no change can spare.
+    from ..skill.parse import parse  # It imports YAML, which a run with no change can spare.
 
     try:
         return parse(read_bytes(path), os.path.basename(os.path.dirname(path)))

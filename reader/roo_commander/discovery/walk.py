@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from ..skills.model import Place
+from ..skill.model import Place
 from ..support.errors import Finding
-from ..support.links import real_path, resolved
+from ..support.files import real_path, resolved
 from .disk import Disk
 
 MAX_DEPTH = 6

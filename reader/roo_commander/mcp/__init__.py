@@ -7,19 +7,19 @@ import threading
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
-from ..commands import options
+from ..commands import common
 from ..discovery.catalogue import discover
-from ..generated.freshness import refresh
 from ..output.console import out
 from ..support import cache
 from ..support.errors import Failure
+from ..sync.freshness import refresh
 from .protocol import serve
 
 REFRESH_SECONDS = 1.5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_source(parser)
+    common.add_source(parser)
 
 
 def run(args: Namespace) -> int:
@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
     watcher = threading.Thread(target=_keep_fresh, args=(args, stop))
     watcher.start()
     try:
-        for reply in serve(sys.stdin.buffer, lambda: options.project_of(args)):
+        for reply in serve(sys.stdin.buffer, lambda: common.project_of(args)):
             out(reply)
     finally:
         stop.set()
@@ -41,7 +41,7 @@ def _keep_fresh(args: Namespace, stop: threading.Event) -> None:
         # Once the zipapp is replaced, this older code must not undo what the newer one writes.
         if cache.build() == cache.BUILD:
             with suppress(Failure, OSError):
-                project = options.project_of(args)
+                project = common.project_of(args)
                 refresh(project, discover(project))
         if stop.wait(REFRESH_SECONDS):
             return

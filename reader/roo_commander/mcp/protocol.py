@@ -8,11 +8,11 @@ from typing import Any, BinaryIO, Callable
 
 from .. import __version__
 from ..discovery.catalogue import discover
-from ..generated.freshness import refresh
-from ..output.notices import sync_is_due
+from ..output.advice import sync_is_due
 from ..project import SLUG, Project
 from ..support.errors import Failure
 from ..support.text import encode
+from ..sync.freshness import refresh
 from .tools import TOOLS, wrong_argument
 
 HANDSHAKE_VERSIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]

@@ -6,10 +6,10 @@ import json
 from collections.abc import Sequence
 from typing import Any, Callable, NamedTuple
 
-from ..commands.answer import one_skill
+from ..commands.common import one_skill
 from ..discovery.catalogue import Catalogue
+from ..output.advice import troubles, warning
 from ..output.listing import list_text
-from ..output.notices import troubles, warning
 from ..output.reading import read
 from ..output.results import results_text
 from ..project import Project

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..discovery.catalogue import Catalogue
-from ..skills.categories import by_category
-from ..skills.model import Skill
+from ..skill.model import Skill, by_category
 from ..support.shell import quote
 from ..support.text import count, one_line
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from ..skills import bundle
-from ..skills.model import Skill
+from ..skill import bundle
+from ..skill.model import Skill
 from ..support.errors import BadFile, Failure
 from ..support.files import decode, read_bytes
 from ..support.markdown import Section, plain_heading, sections, with_heading
 from ..support.shell import escape, quote
 from ..support.text import clip, count, one_line, size
-from .outline import FILES_HEADING
+from .pages import FILES_HEADING
 
 MAX_LISTED = 100
 

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..discovery.scan import Progress
-from ..skills.model import Skill
+from ..skill.model import Skill
 from ..support.errors import BadFile
 from ..support.files import read_bytes
 from ..support.markdown import scan

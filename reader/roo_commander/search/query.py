@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 from ..discovery.scan import Progress
 from ..project import Project
-from ..skills.model import Skill
+from ..skill.model import Skill
 from ..support import cache
 from ..support.errors import Failure, UsageError
-from . import spelling
-from .evidence import Found, is_weak, words_found
+from . import typos
+from .evidence import Found, best_section, is_weak, words_found
 from .index import BODY, Index
 from .ranking import Lengths, Ranking
-from .sections import best_section
 from .store import ask_index
 from .tokens import split
 
@@ -68,7 +67,7 @@ def search(
 
 
 def _answer(index: Index, phrasings: list[tuple[str, ...]], limit: int) -> Results:
-    corrections = spelling.corrections(index, [word for words in phrasings for word in words])
+    corrections = typos.corrections(index, [word for words in phrasings for word in words])
     corrected = [[corrections.get(word, word) for word in words] for words in phrasings]
     lengths = Lengths(index)
     rankings = [Ranking(index, lengths, words) for words in corrected]

@@ -12,7 +12,7 @@ from contextlib import closing, suppress
 from typing import Callable, TypeVar
 
 from ..discovery.scan import Progress
-from ..skills.model import Skill
+from ..skill.model import Skill
 from ..support import cache
 from .index import SCHEMA, Index
 

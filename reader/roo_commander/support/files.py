@@ -1,4 +1,4 @@
-"""Read within a limit, and write atomically."""
+"""Read within a limit, write atomically, and resolve links."""
 
 from __future__ import annotations
 
@@ -11,6 +11,10 @@ from .errors import BadFile
 
 MAX_FILE_BYTES = 5_000_000
 TEMP_SUFFIX = ".roo-commander.tmp"  # Roo keeps *.tmp out of the prompt.
+
+MAX_LINK_BYTES = 1000
+TEXT_LINK = "a link that git checked out as a text file, as it does when core.symlinks is false"
+TEXT_LINK_FIX = "Clone again with `git clone -c core.symlinks=true`, or copy the real folder here."
 
 
 def read_bytes(path: str) -> bytes:
@@ -107,6 +111,15 @@ def replace(source: str, target: str) -> None:
     os.replace(source, target)
 
 
+def repository_of(path: str) -> str:
+    """The top folder of the git repository that `path` lies in, or nothing if there is none."""
+    while not os.path.exists(os.path.join(path, ".git")):
+        if path == os.path.dirname(path):
+            return ""
+        path = os.path.dirname(path)
+    return path
+
+
 def is_inside(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies under it. Links are not resolved."""
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
@@ -119,3 +132,37 @@ def remove(path: str | os.PathLike[str], root: str | os.PathLike[str]) -> None:
     while folder != os.fspath(root) and not os.path.islink(folder) and not os.listdir(folder):
         os.rmdir(folder)
         folder = os.path.dirname(folder)
+
+
+def resolved(path: str) -> str:
+    """Python would follow a chain of links further than the system does, until its stack ends."""
+    return os.path.realpath(path) if os.path.exists(path) else path
+
+
+def real_path(entry: os.DirEntry[str], real_parent: str) -> str:
+    path = os.path.join(real_parent, entry.name)
+    return resolved(path) if _is_link(entry) else path
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    """A Windows junction says that it is none, but it is not the folder that it leads to."""
+    try:
+        return entry.is_symlink() or entry.inode() != (os.stat(entry.path).st_ino or None)
+    except OSError:
+        return False
+
+
+def text_link_target(path: str) -> str:
+    """Where a file leads that holds only a folder's path, or nothing if it is any other file."""
+    try:
+        whole = read_text(path) if os.path.getsize(path) <= MAX_LINK_BYTES else ""
+    except (OSError, BadFile):
+        return ""
+    text, name = whole.strip(), os.path.basename(path)
+    if not text or not text.isprintable() or name.endswith("ignore"):
+        return ""
+    target = os.path.join(os.path.dirname(path), text)
+    if os.path.isdir(target):  # A single word is a link only as git writes one: with no line end.
+        return target if "/" in text or text == whole else ""
+    is_path = text.startswith(("../", "./", "/", "~/")) and not text.startswith(("//", "/*"))
+    return target if is_path and "." not in name and not os.path.exists(target) else ""

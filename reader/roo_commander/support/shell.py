@@ -6,7 +6,10 @@ would act on is written as its number, `~x24~` for `$`, and the reader turns it 
 
 from __future__ import annotations
 
+import os
 import re
+import shutil
+import sys
 
 _BARE = "-_./:+"  # need no quotes
 _QUOTED = " @,()[]#'~="  # mean nothing inside double quotes
@@ -41,3 +44,18 @@ def _is_safe(word: str, position: int) -> bool:
     if c.isascii():
         return c.isalnum() or c in _BARE or c in _QUOTED
     return c.isprintable() and c not in _POWERSHELL_QUOTES
+
+
+def split_command(command: str) -> list[str]:
+    """The program and its options. Double quotes hold spaces, and a backslash is no escape."""
+    return [word.replace('"', "") for word in re.findall(r'(?:"[^"]*"|[^\s"])+', command)]
+
+
+def find_program(program: str, folder: str = "") -> str | None:
+    """What a shell in `folder`, or else here, would run."""
+    if "/" in program or os.sep in program:
+        program = os.path.join(folder, os.path.expanduser(program))
+    path = shutil.which(program)
+    # Windows comes with a `python3` and a `python` that only open its Store.
+    in_store_folder = path and "WindowsApps" in path and path.lower().endswith(".exe")
+    return None if in_store_folder and "WindowsApps" not in sys.executable else path

@@ -13,13 +13,13 @@ from copier.errors import CopierError, TaskError
 from roo_commander.output.console import err
 from roo_commander.support.errors import Failure, UsageError
 
-from .. import SOURCE, report
+from .. import SOURCE
+from ..install import journal, report
+from ..install.answers import Answers, find_answers
+from ..install.notes import Event, Note
+from ..install.state import State
 from ..install.steps import clone_library
-from ..libraries.sources import without_secrets
-from ..notes import Event, Note
-from ..stored import journal
-from ..stored.answers import Answers, find_answers
-from ..stored.state import State
+from ..skills.sources.addresses import without_secrets
 
 LIST_ANSWERS = ("roo_skill_dirs", "roo_own_commands", "roo_other_agents")
 

@@ -10,12 +10,12 @@ import copier
 from roo_commander.project import ZIPAPP
 from roo_commander.support.errors import Failure, UsageError
 
-from .. import SOURCE, report
-from ..libraries.sources import without_secrets
-from ..stored import journal
-from ..stored.answers import Answers, find_answers
-from ..stored.state import State
-from ..template.origin import is_same_commit, origin
+from .. import SOURCE
+from ..install import journal, report
+from ..install.answers import Answers, find_answers
+from ..install.state import State
+from ..install.template import is_same_commit, origin
+from ..skills.sources.addresses import without_secrets
 from . import copier_run
 
 

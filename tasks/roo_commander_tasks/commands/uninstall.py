@@ -5,7 +5,6 @@ from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
 from roo_commander.discovery.locations import LIBRARIES
-from roo_commander.generated import attachments, pins
 from roo_commander.project import (
     COMMANDS,
     INDEX,
@@ -16,20 +15,20 @@ from roo_commander.project import (
     Project,
     open_project,
 )
-from roo_commander.roo.rules import rule_files
+from roo_commander.roo.prompt import rule_files
 from roo_commander.support.errors import Failure
 from roo_commander.support.ownership import is_ours
+from roo_commander.sync import attachments, pins
 
-from .. import report
-from ..libraries import lock
-from ..merge.entries import PARTS
-from ..merge.user_files import remove_part
-from ..notes import Event, Note
-from ..stored import journal
-from ..stored.state import STATE, State
-from ..support.files import BACKUP, delete, remove_empty_folders, remove_temporary_files
+from ..files import BACKUP, delete, remove_empty_folders, remove_temporary_files
+from ..install import journal, report
+from ..install.entries import PARTS
+from ..install.notes import Event, Note
+from ..install.state import STATE, State
+from ..install.user_files import remove_part
+from ..skills.lock import lockfile
 
-SKILLS_LOCK = f"{OWN}/{lock.FILE_NAME}"
+SKILLS_LOCK = f"{OWN}/{lockfile.FILE_NAME}"
 
 
 def add_arguments(parser: ArgumentParser) -> None:

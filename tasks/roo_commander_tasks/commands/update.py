@@ -7,10 +7,10 @@ import copier
 
 from roo_commander.support.errors import Failure
 
-from ..stored import journal
-from ..stored.answers import Answers, find_answers
-from ..stored.state import State
-from ..support.git import try_git
+from ..git import try_git
+from ..install import journal
+from ..install.answers import Answers, find_answers
+from ..install.state import State
 from . import copier_run
 
 

@@ -1,1 +1,1 @@
-"""What a copy or an update needs beyond rendering."""
+"""Install the template: all that a copy or an update needs beyond rendering by Copier."""

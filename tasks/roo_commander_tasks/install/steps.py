@@ -13,17 +13,10 @@ from roo_commander.roo.modes import modes
 from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import TEMP_SUFFIX
 from roo_commander.support.ownership import digest
-from roo_commander.support.programs import split_command
+from roo_commander.support.shell import split_command
 
 from .. import SOURCE
-from ..merge.entries import AGENTS_BLOCK, ATTRIBUTES, IGNORES, MODE, PARTS, SERVER, Part
-from ..merge.template_files import TemplateFiles
-from ..merge.user_files import evict_part, merge_part, read_user_file, remove_part
-from ..notes import Event, Note
-from ..stored import journal
-from ..stored.answers import USUAL_FILE, Answers, read_answers
-from ..stored.state import State
-from ..support.files import (
+from ..files import (
     back_up,
     delete,
     read_if_exists,
@@ -31,9 +24,15 @@ from ..support.files import (
     with_line_ends_of,
     write_if_changed,
 )
-from ..support.git import try_git
-from ..template.render import render
-from . import v9, zipapp
+from ..git import try_git
+from . import journal, v9, zipapp
+from .answers import USUAL_FILE, Answers, read_answers
+from .entries import AGENTS_BLOCK, ATTRIBUTES, IGNORES, MODE, PARTS, SERVER, Part
+from .notes import Event, Note
+from .state import State
+from .template import render
+from .template_files import TemplateFiles
+from .user_files import evict_part, merge_part, read_user_file, remove_part
 
 MCP_TOOLS = ["list_skills", "search_skills", "read_skill"]
 ALWAYS_IGNORED = [
@@ -127,7 +126,7 @@ def install(request: Request) -> Result:
 
 
 def clone_library(repo: str) -> Note:
-    from ..libraries.clone import clone  # Not at the top: it needs python-frontmatter.
+    from ..skills.sources.library import clone  # Not at the top: it needs python-frontmatter.
 
     try:
         library = clone(repo)

@@ -2,9 +2,9 @@
 
 from roo_commander.support.errors import BadFile
 
-from ..merge.entries import MODE
-from ..merge.user_files import read_user_file
-from ..stored.state import State
+from .entries import MODE
+from .state import State
+from .user_files import read_user_file
 
 WORKFLOW_RULE = ".roo/rules-roo-commander/03-workflow-orchestration.md"
 ONLY_IN_V9 = [".roo/commands/workflow.md", WORKFLOW_RULE]

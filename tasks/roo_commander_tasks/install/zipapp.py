@@ -15,7 +15,7 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
 
 from .. import SOURCE
-from ..support.files import with_lf
+from ..files import with_lf
 
 # python-frontmatter 1.1.0 is the last that runs on Python 3.9. A test ties these to pyproject.toml.
 PACKED = {"python-frontmatter": ("1.1.0", "frontmatter"), "PyYAML": ("6.0.3", "yaml")}

@@ -7,14 +7,15 @@ from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import count
 
-from ...libraries import lock, sources, transaction, versions
-from ...libraries.audit import Finding, audit_bundle
-from ...libraries.contents import Files, differences
-from ...libraries.fetch import Fetcher
-from ...libraries.offers import Offer
-from ...libraries.store import Store
-from ...libraries.transaction import Change
-from ...libraries.versions import Version
+from ...skills.audit.review import Finding, audit_bundle
+from ...skills.contents import Files, differences
+from ...skills.lock import lockfile, transaction, versions
+from ...skills.lock.store import Store
+from ...skills.lock.transaction import Change
+from ...skills.lock.versions import Version
+from ...skills.sources import addresses
+from ...skills.sources.fetch import Fetcher
+from ...skills.sources.offers import Offer
 from . import choose, common, report
 from .common import say, shown, spell
 
@@ -34,7 +35,7 @@ def run(args: Namespace) -> int:
     if args.all and args.skill:
         raise UsageError("Give --skill or --all, not both.")
     store = common.open_store(args, writing=not args.list)
-    entries = lock.load(store.lock_file)
+    entries = lockfile.load(store.lock_file)
     with Fetcher() as fetcher:
         offers = _choose(args, fetcher)
         if args.list:
@@ -59,11 +60,11 @@ def run(args: Namespace) -> int:
 
 def _choose(args: Namespace, fetcher: Fetcher) -> list[Offer]:
     path = Path(args.source).expanduser() if args.source.lower().endswith(".json") else None
-    if path and not path.is_dir() and not sources.is_remote(args.source):
+    if path and not path.is_dir() and not addresses.is_remote(args.source):
         offers = choose.from_lock(fetcher, path.absolute(), args.skill)
         say("These are the sources' newest versions, which may not be those that it hashed.")
         return offers
-    source = sources.parse(args.source, Path.cwd())
+    source = addresses.parse(args.source, Path.cwd())
     found = choose.offers_of(fetcher, fetcher.open(source))
     if names := [name for name in (source.skill, *args.skill) if name not in ("", "*")]:
         return choose.named(found, names)
@@ -71,7 +72,7 @@ def _choose(args: Namespace, fetcher: Fetcher) -> list[Offer]:
     return found.public if args.all or args.list or args.skill else choose.pick(found)
 
 
-def _check_names(args: Namespace, entries: lock.Lock, offers: list[Offer]) -> None:
+def _check_names(args: Namespace, entries: lockfile.Lock, offers: list[Offer]) -> None:
     taken = {name.casefold(): name for name in entries}
     for offer in offers:
         if taken.get(offer.name.casefold(), offer.name) != offer.name:
@@ -83,7 +84,7 @@ def _check_names(args: Namespace, entries: lock.Lock, offers: list[Offer]) -> No
 
 
 def _plan(
-    args: Namespace, fetcher: Fetcher, store: Store, old: lock.Entry | None, offer: Offer
+    args: Namespace, fetcher: Fetcher, store: Store, old: lockfile.Entry | None, offer: Offer
 ) -> tuple[Change, list[Finding]]:
     """Say what adding one skill means, and give that with its new findings."""
     name = offer.name
@@ -121,9 +122,9 @@ def _plan(
     return Change(name, entry, local, files), findings
 
 
-def _is_same_skill(store: Store, old: lock.Entry, new: Version) -> bool:
+def _is_same_skill(store: Store, old: lockfile.Entry, new: Version) -> bool:
     """The same source, at any ref, and the same folder unless the skill has moved."""
-    same_source = sources.is_same(store.source_of(old).url, store.source_of(new.entry).url)
+    same_source = addresses.is_same(store.source_of(old).url, store.source_of(new.entry).url)
     moved = not new.snapshot.tree.skill_file(old.path)
     return same_source and (old.path == new.entry.path or moved)
 

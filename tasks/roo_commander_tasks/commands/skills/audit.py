@@ -12,11 +12,11 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip, count
 
-from ...libraries import sources
-from ...libraries.audit import Finding, audit_bundle
-from ...libraries.bundle import Extras, gather
-from ...libraries.fetch import Fetcher, is_bare_repository
-from ...libraries.tree import folder_tree
+from ...skills.audit.review import Finding, audit_bundle
+from ...skills.sources import addresses
+from ...skills.sources.fetch import Fetcher, is_bare_repository
+from ...skills.sources.gather import Extras, gather
+from ...skills.sources.tree import folder_tree
 from . import choose, report
 from .common import say, visible
 
@@ -58,7 +58,7 @@ def _by_name(name: str) -> dict[str, list[Finding]]:
 
 
 def _by_source(text: str, names: list[str]) -> dict[str, list[Finding]]:
-    source = sources.parse(text, Path.cwd())
+    source = addresses.parse(text, Path.cwd())
     with Fetcher() as fetcher:
         # A folder is read as it lies, so that uncommitted files are audited too.
         on_disk = source.folder and not source.ref and not is_bare_repository(source.folder)

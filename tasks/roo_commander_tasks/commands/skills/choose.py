@@ -7,9 +7,9 @@ from roo_commander.output.console import err
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.text import clip, count, one_line
 
-from ...libraries.fetch import Fetcher, Snapshot
-from ...libraries.foreign_lock import read_sources
-from ...libraries.offers import Offer, Offers, find_offers
+from ...skills.sources.fetch import Fetcher, Snapshot
+from ...skills.sources.foreign_lock import read_sources
+from ...skills.sources.offers import Offer, Offers, find_offers
 from .common import ask, can_ask, say
 from .report import some
 

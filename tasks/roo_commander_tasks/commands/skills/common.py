@@ -5,17 +5,17 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
-from roo_commander.generated.sync import sync
+from roo_commander.output.advice import command
 from roo_commander.output.console import err, out
-from roo_commander.output.spelling import command
 from roo_commander.project import Project, find_root, open_project
-from roo_commander.skills.model import Skill
+from roo_commander.skill.model import Skill
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import quote
+from roo_commander.sync.plan import sync
 
-from ...libraries import transaction
-from ...libraries.lock import Lock
-from ...libraries.store import Store, global_store, project_store
+from ...skills.lock import transaction
+from ...skills.lock.lockfile import Lock
+from ...skills.lock.store import Store, global_store, project_store
 
 
 def add_global(parser: ArgumentParser) -> None:

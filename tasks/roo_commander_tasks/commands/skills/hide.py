@@ -4,14 +4,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
-from roo_commander.discovery.hidden import Pattern, hide
+from roo_commander.discovery.lists import Pattern, hide
 from roo_commander.discovery.lookup import matches
 from roo_commander.project import HIDDEN, HIDDEN_LOCAL, find_root, open_project
 from roo_commander.support.errors import UsageError
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip
 
-from ...libraries import hidden_lists
+from ...skills import pattern_lists
 from . import common
 from .common import say
 
@@ -40,7 +40,7 @@ def run(args: Namespace) -> int:
         patterns += by_title or [pattern]
         hidden = clip(", ".join(names or by_title), 1000) or "no skill yet"
         lines.append(f"{pattern} in {file} hides {hidden}.")
-    hidden_lists.add(Path(project.root), file, patterns)
+    pattern_lists.add(Path(project.root), file, patterns)
     say(*lines)
     common.refresh(args)
     return 0

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import write_atomic
 
-from ...libraries import lock
+from ...skills.lock import lockfile
 from . import common
 from .common import say, shown
 
@@ -46,11 +46,11 @@ def run(args: Namespace) -> int:
             "A skill's name is up to 64 lower-case letters, digits and single hyphens, such as "
             f"{nearest or 'stripe-webhooks'}."
         )
-    if not lock.is_name(name):
+    if not lockfile.is_name(name):
         raise UsageError(f"Windows cannot have a folder called {name}. Choose another name.")
     store = common.open_store(args)
     folder = store.skills / name
-    if os.path.lexists(folder) or name in lock.load(store.lock_file):
+    if os.path.lexists(folder) or name in lockfile.load(store.lock_file):
         raise Failure(f"{shown(folder)} exists, or is in the lock. Choose another name.")
     words = name.replace("-", " ")
     text = TEMPLATE.format(name=name, words=words, title=words.capitalize())

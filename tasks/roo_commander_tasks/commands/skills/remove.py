@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ...libraries import lock, transaction
-from ...libraries.store import is_as_locked
-from ...libraries.transaction import Change
+from ...skills.lock import lockfile, transaction
+from ...skills.lock.store import is_as_locked
+from ...skills.lock.transaction import Change
 from . import common, report
 
 
@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     store = common.open_store(args)
-    entries = lock.load(store.lock_file)
+    entries = lockfile.load(store.lock_file)
     names = common.locked_names(store, entries, args.names)
     changes = []
     for name in names:

@@ -8,11 +8,11 @@ from pathlib import Path
 from roo_commander.support.errors import Failure
 from roo_commander.support.text import clip, count
 
-from ...libraries.audit import Finding
-from ...libraries.bundle import SHARED, Bundle
-from ...libraries.contents import File
-from ...libraries.lock import Entry
-from ...libraries.versions import Update
+from ...skills.audit.review import Finding
+from ...skills.contents import File
+from ...skills.lock.lockfile import Entry
+from ...skills.lock.versions import Update
+from ...skills.sources.gather import SHARED, Bundle
 from .common import ask, can_ask, say, shown, spell
 
 CAVEAT = "The audit is a reading aid and no guarantee. It runs nothing."

@@ -6,11 +6,11 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
 from roo_commander.support.text import count
 
-from ...libraries import lock, transaction, versions
-from ...libraries.contents import Files, content_hash
-from ...libraries.fetch import Fetcher
-from ...libraries.store import Store, is_as_locked
-from ...libraries.transaction import Change
+from ...skills.contents import Files, content_hash
+from ...skills.lock import lockfile, transaction, versions
+from ...skills.lock.store import Store, is_as_locked
+from ...skills.lock.transaction import Change
+from ...skills.sources.fetch import Fetcher
 from . import common, report
 from .common import say, shown, spell
 
@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
             raise Failure(f"{message}\nWhoever ran `skills add` must commit it.")
         say(message)
         return 0
-    entries = lock.load(store.lock_file) if args.check else _load_or_merge(store)
+    entries = lockfile.load(store.lock_file) if args.check else _load_or_merge(store)
     names = common.locked_names(store, entries, args.names)
     local = {name: store.read(name) for name in names}
     differing = {n: files for n, files in local.items() if not is_as_locked(files, entries[n])}
@@ -44,17 +44,17 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _load_or_merge(store: Store) -> lock.Lock:
+def _load_or_merge(store: Store) -> lockfile.Lock:
     try:
-        return lock.load(store.lock_file)
-    except lock.MergeConflict:
-        entries = lock.merged_from_git(store.lock_file)
-    write_atomic(store.lock_file, lock.dumps(entries))
+        return lockfile.load(store.lock_file)
+    except lockfile.MergeConflict:
+        entries = lockfile.merged_from_git(store.lock_file)
+    write_atomic(store.lock_file, lockfile.dumps(entries))
     say(f"Resolved the merge conflict in {shown(store.lock_file)}. Stage it with `git add`.")
     return entries
 
 
-def _dropped(store: Store, entries: lock.Lock) -> dict[str, Files]:
+def _dropped(store: Store, entries: lockfile.Lock) -> dict[str, Files]:
     """What this machine installed, is unedited, and has since been taken out of the lock."""
     found = {}
     for name, installed in store.installed_here().items():
@@ -66,7 +66,7 @@ def _dropped(store: Store, entries: lock.Lock) -> dict[str, Files]:
 def _check(
     args: Namespace,
     store: Store,
-    entries: lock.Lock,
+    entries: lockfile.Lock,
     differing: dict[str, Files | None],
     dropped: dict[str, Files],
 ) -> None:
@@ -89,7 +89,10 @@ def _check(
 
 
 def _restore(
-    store: Store, entries: lock.Lock, differing: dict[str, Files | None], dropped: dict[str, Files]
+    store: Store,
+    entries: lockfile.Lock,
+    differing: dict[str, Files | None],
+    dropped: dict[str, Files],
 ) -> None:
     installed = store.installed_here()
     changes = [Change(name, None, files, back_up=True) for name, files in dropped.items()]
@@ -111,7 +114,7 @@ def _restore(
     report.say_backups(backups)
 
 
-def _fetch(fetcher: Fetcher, store: Store, name: str, entry: lock.Entry) -> Files:
+def _fetch(fetcher: Fetcher, store: Store, name: str, entry: lockfile.Entry) -> Files:
     try:
         bundle = versions.locked(fetcher, store, name, entry)
     except Failure as failure:

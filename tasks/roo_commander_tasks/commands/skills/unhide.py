@@ -9,7 +9,7 @@ from roo_commander.project import HIDDEN, HIDDEN_LOCAL, find_root, open_project
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import unescape
 
-from ...libraries import hidden_lists
+from ...skills import pattern_lists
 from . import common
 
 
@@ -26,7 +26,7 @@ def run(args: Namespace) -> int:
     unlisted = []
     for pattern in args.patterns:
         spellings = [pattern, *(skill.name for skill in matches(before, pattern))]
-        changed = [f for f in files if hidden_lists.remove(Path(project.root), f, spellings)]
+        changed = [f for f in files if pattern_lists.remove(Path(project.root), f, spellings)]
         common.say(*(f"Took {pattern} out of {file}." for file in changed))
         if not changed:
             unlisted.append(pattern)

@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 
 from roo_commander.support.errors import Failure
 
-from ...libraries import lock, transaction, versions
-from ...libraries.fetch import Fetcher, Snapshot
-from ...libraries.store import Store
-from ...libraries.transaction import Change
-from ...libraries.versions import Update
+from ...skills.lock import lockfile, transaction, versions
+from ...skills.lock.store import Store
+from ...skills.lock.transaction import Change
+from ...skills.lock.versions import Update
+from ...skills.sources.fetch import Fetcher, Snapshot
 from . import common, report
 from .common import say, spell
 
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     only_look = args.check or args.diff
     store = common.open_store(args, writing=not only_look)
-    entries = lock.load(store.lock_file)
+    entries = lockfile.load(store.lock_file)
     names = common.locked_names(store, entries, args.names)
     if not names:
         say(f"No skills are locked. To get some, run: {spell(args, 'add', 'SOURCE')}")
@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
 
 
 def _plan(
-    args: Namespace, fetcher: Fetcher, store: Store, name: str, entry: lock.Entry
+    args: Namespace, fetcher: Fetcher, store: Store, name: str, entry: lockfile.Entry
 ) -> Update | Change | None:
     """A skill that is the same in a newer commit needs only a change to the lock."""
     try:
@@ -79,7 +79,7 @@ def _plan(
     return Change(name, new.entry, None) if new and new.entry != entry else None
 
 
-def _moved(args: Namespace, name: str, snapshot: Snapshot, entry: lock.Entry) -> list[str]:
+def _moved(args: Namespace, name: str, snapshot: Snapshot, entry: lockfile.Entry) -> list[str]:
     tree = snapshot.tree
     namesakes = (folder for folder in tree.folders if folder.endswith(f"/{name}") or folder == name)
     if not (path := next(filter(tree.skill_file, namesakes), None)):

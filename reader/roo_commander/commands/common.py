@@ -1,0 +1,106 @@
+"""What the commands share: options, keeping files fresh, finding a skill, and printing a page."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from ..discovery import lookup
+from ..discovery.catalogue import Catalogue
+from ..output import pages
+from ..output.advice import DUE_BYTES, command, sync_is_due
+from ..output.console import err, out, progress_bytes
+from ..output.listing import names
+from ..project import Project, find_root, open_project
+from ..roo.prompt import spellings
+from ..skill.model import Skill
+from ..support.errors import Failure
+from ..support.shell import quote, unescape
+from ..support.text import clip, one_line
+from ..sync.freshness import refresh
+
+WARNING_BYTES = 450
+
+
+def keep_fresh(project: Project, catalogue: Catalogue) -> None:
+    if refresh(project, catalogue):
+        err(sync_is_due(project))
+
+
+def one_skill(project: Project, catalogue: Catalogue, name: str) -> Skill:
+    found = lookup.matches(catalogue, name) or _attached_as(catalogue, name)
+    if len(found) == 1:
+        return found[0]
+    shown = quote(clip(one_line(name), 100))
+    if found:
+        raise Failure(f"{shown} fits several skills. Use one of: {names(found)}")
+    if skipped := lookup.why_skipped(catalogue, name):
+        raise Failure(f"Skill skipped: {one_line(str(skipped))}.\n{skipped.fix}")
+    if near := lookup.nearest(catalogue, name):
+        raise Failure(f"No skill is named {shown}. Nearest: {names(near)}")
+    search = command(project, "search", '"WORDS"')
+    raise Failure(
+        f"The skill {shown} does not exist, and no name is near it. Do not retry it.\n"
+        f"Search by topic instead: {search}"
+    )
+
+
+def _attached_as(catalogue: Catalogue, name: str) -> list[Skill]:
+    """A subtask may know a skill only by the `/skill.NAME` in its brief."""
+    wanted = name.removeprefix("/").removeprefix("skill.")
+    spelt = spellings(skill.name for skill in catalogue.offered)
+    return [skill for skill in catalogue.offered if spelt[skill.name] == wanted]
+
+
+def print_page(
+    project: Project,
+    args: Namespace,
+    text: str,
+    again: str,
+    warning: str = "",
+    outlined: bool = False,
+) -> None:
+    """`again` is the command that gave `text`. What goes to stderr counts towards the limit."""
+    if not args.all:
+        on_stderr = progress_bytes() + DUE_BYTES + (WARNING_BYTES if warning else 0)
+        limit = project.settings.page_bytes - on_stderr
+        text = pages.show(text, args.page or 1, limit, again, outlined)
+    err(warning, WARNING_BYTES)
+    out(text)
+
+
+def add_source(parser: ArgumentParser) -> None:
+    about = "a folder of skills, in place of the search path; repeatable"
+    parser.add_argument(
+        "-s", "--source", action="append", default=[], type=text, metavar="DIR", help=about
+    )
+
+
+def add_paging(parser: ArgumentParser) -> None:
+    parser.add_argument("--page", type=number, metavar="N", help="which page")
+    parser.add_argument("--all", action="store_true", help="no paging, for a person")
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="a JSON array, unpaged")
+
+
+def add_verbose(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="whole descriptions, and paths"
+    )
+
+
+def text(value: str) -> str:
+    if not value:
+        raise ArgumentTypeError("needs a value")
+    return unescape(value)
+
+
+def number(value: str) -> int:
+    if not (value.isdecimal() and len(value) < 10 and int(value)):
+        raise ArgumentTypeError(f"takes a whole number from 1 up, not {value!r}")
+    return int(value)
+
+
+def project_of(args: Namespace) -> Project:
+    return open_project(find_root(), args.source)

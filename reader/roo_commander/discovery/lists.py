@@ -1,0 +1,67 @@
+"""What keeps a skill out of the index: our two lists, and Claude Code's switches."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from fnmatch import translate
+from typing import NamedTuple
+
+from ..project import HIDDEN, HIDDEN_LOCAL, Project
+from ..skill.model import Skill, composed
+from ..support.errors import Finding
+from . import claude_code
+from .disk import Disk
+
+SWITCHES = "skillOverrides"
+TEAM_FILES = (HIDDEN, claude_code.TEAM_SETTINGS)
+
+
+class Pattern(NamedTuple):
+    file: str
+    text: str
+    switch: str = ""  # from Claude Code's settings, where the text is a name: "on" or "off"
+
+
+def read_patterns(project: Project, disk: Disk) -> list[Pattern]:
+    return [
+        Pattern(file, line)
+        for file in (HIDDEN, HIDDEN_LOCAL)
+        for line in map(str.strip, disk.text(project.path(file)).split("\n"))
+        if line and not line.startswith("#")
+    ]
+
+
+def read_switches(
+    project: Project, claude_folder: str, disk: Disk, findings: list[Finding]
+) -> Iterator[Pattern]:
+    for file, path in claude_code.settings_files(project, claude_folder).items():
+        for name, value in claude_code.field(
+            claude_code.load(path, disk, findings), SWITCHES, dict
+        ).items():
+            yield Pattern(file, name, "off" if value in ("off", "user-invocable-only") else "on")
+
+
+def hide(skills: list[Skill], patterns: list[Pattern]) -> list[Skill]:
+    """The same skills, with `hidden_by` on those that a pattern or a switch leaves out."""
+    switches = {_fold(pattern.text): pattern for pattern in patterns if pattern.switch}
+    off = {name: f"{SWITCHES} in {p.file}" for name, p in switches.items() if p.switch == "off"}
+    lines = {_fold(p.text): f"{p.text} in {p.file}" for p in reversed(patterns) if not p.switch}
+    globs = {translate(text): why for text, why in lines.items() if re.search(r"[*?[]", text)}
+    # One test of each name settles most skills, however many patterns there are.
+    any_glob = re.compile("|".join(globs) or "(?!)").match
+
+    def reason(skill: Skill) -> str:
+        name = _fold(skill.name)
+        plain = name if skill.parts[-1:] == (skill.name,) else _fold(skill.folder_name)
+        if why := lines.get(name) or lines.get(plain) or off.get(name):
+            return why
+        if any_glob(name) or (plain != name and any_glob(plain)):
+            return next(w for g, w in globs.items() if re.match(g, name) or re.match(g, plain))
+        return off.get(_fold(skill.title), "") if off and not skill.place.plugin else ""
+
+    return [skill._replace(hidden_by=why) if (why := reason(skill)) else skill for skill in skills]
+
+
+def _fold(name: str) -> str:
+    return composed(name).casefold()

@@ -1,0 +1,64 @@
+"""Roo's own rules for the files that it puts into a prompt: rule files and slash commands."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterable
+
+from ..skill.model import Skill
+from ..support.text import encode
+
+MAX_NAME = 100  # well within what a file name may be
+
+_FRONTMATTER = r"---[ \t]*\n(\w(?:(?!\n---).)*)\n---[ \t]*(?:\n|\Z)"
+# A line that continues a value, or starts a plainly written key. Roo would act on `mode`.
+_HARMLESS_LINE = r"$|[ #]|- |(?!mode:)[A-Za-z_][\w-]*:( |$)"
+
+SKIPPED_ENDINGS = (
+    ".DS_Store .bak .cache .crdownload .db .dmp .dump .eslintcache .lock .log .old .part "
+    ".partial .pyc .pyo .stackdump .swo .swp .temp .tmp"
+)
+
+
+def spellings(names: Iterable[str]) -> dict[str, str]:
+    """For each name, one that a command can have and no other has, in any letter case."""
+    chosen: dict[str, str] = {}
+    taken = set()
+    # A name that can stay as it is has the first claim to it.
+    for name in sorted(names, key=lambda name: (_spellable(name) != name, name.swapcase())):
+        spelling = _spellable(name)
+        if not spelling or spelling.lower() in taken:
+            spelling = f"{spelling}-{zlib.crc32(encode(name)):08x}".lstrip("-")
+        chosen[name] = spelling
+        taken.add(spelling.lower())
+    return chosen
+
+
+def _spellable(name: str) -> str:
+    if not name.isascii():
+        letters = unicodedata.normalize("NFKD", name)
+        name = "".join(c for c in letters if not unicodedata.combining(c))
+    return "-".join(re.findall(r"[A-Za-z0-9_.-]+", name.replace(":", ".")))[:MAX_NAME]
+
+
+def reads_rightly(skill: Skill, data: bytes) -> bool:
+    """Whether Roo, given this SKILL.md as a command, passes its text on and does nothing else."""
+    if not skill.facts.encoding.startswith("utf-8") or skill.facts.stray_line:
+        return False
+    text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    if not text.startswith("---"):
+        return not skill.facts.header[1]
+    header = re.match(_FRONTMATTER, text, re.S)
+    if not header or header.span() != skill.facts.header or skill.facts.repairs:
+        return False
+    plain_lines = all(re.match(_HARMLESS_LINE, line) for line in header[1].split("\n"))
+    return plain_lines and "!!" not in header[1] and "\r" not in header[1]
+
+
+def rule_files(folder: str) -> list[str]:
+    skipped = tuple(SKIPPED_ENDINGS.split())
+    paths = (os.path.join(at, name) for at, _, names in os.walk(folder) for name in names)
+    return sorted(path for path in paths if os.path.isfile(path) and not path.endswith(skipped))

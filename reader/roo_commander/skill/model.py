@@ -1,0 +1,147 @@
+"""A skill: where it was found, and what its file says."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..support.errors import Finding
+from ..support.files import decode, read_bytes
+from ..support.text import clip, one_line
+
+
+class Place(NamedTuple):
+    """A folder on the search path."""
+
+    kind: str  # project, configured, home, plugin, library, starter, or source for --source
+    label: str  # qualifies the name of a shadowed skill, as in home:deploy
+    folder: str
+    key: str  # the folder, spelt the same on every machine
+    personal: bool = False  # on this machine only, so not for a team's index
+    plugin: str = ""  # a plugin's own folder; its skills are called label:name
+    group: str = ""  # the same for the folders of one glob, library or plugin, which rank alike
+    late: bool = False  # the first release did not search it, so its skills are named last
+
+
+class Facts(NamedTuple):
+    """What a SKILL.md says. Plain values only, since they are cached."""
+
+    title: str  # the frontmatter's name
+    description: str
+    summary: str
+    keywords: tuple[str, ...]
+    category: str  # as declared
+    guessed_category: str
+    manual: bool  # disable-model-invocation
+    pin_of: str  # in a pin, the name of its source
+    pin_identity: str  # and its identity, which the first release did not record
+    encoding: str
+    stray_line: int  # the first line with bytes that do not decode, or 0
+    header: tuple[int, int]  # where the frontmatter starts and ends in the text
+    checksum: int  # of the file's bytes
+    repairs: tuple[tuple[int, str, str], ...]  # line, cause, fix
+
+
+class Skill(NamedTuple):
+    name: str  # what `read` takes
+    place: Place
+    parts: tuple[str, ...]  # the folder names from the place down to the skill
+    path: str  # of its SKILL.md
+    real_folder: str  # with links resolved
+    facts: Facts
+    first_name: str = ""  # its plain name in the first release, unless that did not find it
+    rival: str = ""  # the real folder of another skill, which its name read in that release
+    copy_of: str = ""  # the path of the skill that is listed in its place
+    sample: bool = False  # a template or a test's fixture
+    shadowed_by: str = ""  # the skill that has its plain name
+    overridden: bool = False  # that skill is in an earlier place, and stands in for it
+    hidden_by: str = ""  # the file and the pattern that hide it
+    pinned_as: str = ""
+
+    @property
+    def identity(self) -> str:
+        """Unlike the name, this does not change when other skills come and go."""
+        return composed("/".join([self.place.key, *self.parts]))
+
+    @property
+    def title(self) -> str:
+        return self.facts.title
+
+    @property
+    def description(self) -> str:
+        return self.facts.description
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.path)
+
+    @property
+    def folder_name(self) -> str:
+        return folder_name(self.place, self.parts)
+
+    @property
+    def listed(self) -> bool:
+        """Otherwise it can only be read, by its exact name."""
+        return not (self.copy_of or self.sample)
+
+    @property
+    def offered(self) -> bool:
+        """Whether it is in the index and in search, and has an attachment."""
+        return self.listed and not (self.facts.manual or self.overridden or self.hidden_by)
+
+    @property
+    def category(self) -> str:
+        """The category to show it under, fit for a heading."""
+        parents = [part for part in self.parts[:-1] if part != "skills" and part[0] != "."]
+        plugin = self.place.label if self.place.plugin else ""
+        name = self.facts.category or (parents[-1] if parents else plugin)
+        if not name:
+            return self.facts.guessed_category
+        words = "".join(c if c.isalnum() or c in "&+/" else " " for c in name[:80]).split()
+        name = clip(" ".join(words), 40)
+        return name[:1].upper() + name[1:] or self.facts.guessed_category
+
+    def body(self) -> str:
+        """Everything but the frontmatter."""
+        return self.without_frontmatter(read_bytes(self.path)).strip("\n") + "\n"
+
+    def without_frontmatter(self, data: bytes) -> str:
+        """`data` is the content of its SKILL.md."""
+        text = decode(data, self.facts.encoding)
+        start, end = self.facts.header
+        return text[:start] + text[end:]
+
+    def encoding_findings(self) -> list[Finding]:
+        if not (line := self.facts.stray_line):
+            return []
+        cause = "bytes that are not UTF-8 show as \ufffd"
+        return [Finding("warning", "encoding", self.path, cause, "Save it as UTF-8.", line)]
+
+
+def folder_name(place: Place, parts: tuple[str, ...]) -> str:
+    return one_line(parts[-1] if parts else os.path.basename(place.folder)) or "_"
+
+
+def composed(name: str) -> str:
+    """macOS stores é or デ as a letter and a mark, and people type them as one character."""
+    if name.isascii():
+        return name
+    from unicodedata import normalize
+
+    return normalize("NFC", name)
+
+
+def loose(name: str) -> str:
+    """A name as it is compared when no skill has it exactly."""
+    return "-".join(composed(name).casefold().replace("_", " ").split()).strip('/"')
+
+
+def by_category(skills: Iterable[Skill]) -> dict[str, list[Skill]]:
+    """In order of name, with "Other" last. Categories that differ only in case are one."""
+    spelling: dict[str, str] = {}
+    groups: dict[str, list[Skill]] = {}
+    for skill in skills:
+        category = skill.category
+        groups.setdefault(spelling.setdefault(category.lower(), category), []).append(skill)
+    return dict(sorted(groups.items(), key=lambda group: (group[0] == "Other", group[0].lower())))

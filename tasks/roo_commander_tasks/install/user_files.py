@@ -1,0 +1,124 @@
+"""Put our part into a file of the user's, keep it current, and take it out again exactly.
+
+For each file the state holds `installed`, our part as last installed, and `undo`: what is left to
+do once the part is cut out, such as dropping a final newline that we added, or the file itself.
+"""
+
+from typing import Any
+
+from roo_commander.roo.modes import host_text
+from roo_commander.support.errors import BadFile
+from roo_commander.support.files import read_bytes
+from roo_commander.support.ownership import digest
+
+from ..files import BACKUP, back_up, delete, write_if_changed
+from .entries import SERVER, Part
+from .notes import Event, Note
+from .state import State
+
+
+def read_user_file(state: State, part: Part) -> str | None:
+    path = state.root / part.file
+    return host_text(read_bytes(str(path))) if path.exists() else None
+
+
+def merge_part(state: State, part: Part, new: Any) -> list[Note]:
+    """Add our part, or bring it up to `new`, keeping the user's edits to it."""
+    record = state.shared.get(part.file, {})
+    base = record.get("installed")
+    try:
+        original = read_user_file(state, part)
+        merged = part.merge(original or "", new, base)
+        is_new = part.current(original or "") is None
+        if is_new:
+            record = {"installed": new, "undo": _undo(part.remove(merged), original)}
+    except BadFile as error:
+        return [_refusal(part, error)]
+    if is_new:  # Saved first: a run that is killed after the write could not tell what was there.
+        state.shared[part.file] = record
+        state.save()
+    notes = []
+    if write_if_changed(state.root / part.file, _encode(merged)):
+        notes.append(Note(Event.PART_ADDED if is_new else Event.PART_RENEWED, part.file))
+    if base != new and not is_new and part.is_edited(merged, new):
+        notes.append(Note(Event.PART_EDITED, part.file))
+    state.shared[part.file] = {**record, "installed": new}
+    state.save()
+    return notes
+
+
+def remove_part(state: State, part: Part) -> list[Note]:
+    """Take our part out, if we put it there and the user has not edited it."""
+    if part.file not in state.shared:
+        return []
+    record, notes = state.shared[part.file], []
+    try:
+        text = read_user_file(state, part) or ""
+        if part.current(text) is not None:
+            if part.is_edited(text, record["installed"]):
+                return [Note(Event.PART_EDITED, part.file)]
+            _cut(state, part, text, record.get("undo", {}))
+            notes.append(Note(Event.PART_REMOVED, part.file))
+    except BadFile as error:
+        return [_refusal(part, error)]
+    del state.shared[part.file]
+    state.save()
+    return notes
+
+
+def evict_part(state: State, part: Part) -> list[Note]:
+    """Take out a part that is edited or not ours at all, after backing the file up."""
+    record = state.shared.get(part.file, {})
+    try:
+        text = read_user_file(state, part) or ""
+        if part.current(text) is None or not part.is_edited(text, record.get("installed")):
+            return []
+        if part is SERVER:  # It often holds keys, and the backup outlives our .roo/.gitignore.
+            write_if_changed(state.root / BACKUP / ".gitignore", b"mcp.json\n")
+        backup = back_up(state.root, part.file, _encode(text))
+        _cut(state, part, text, record.get("undo", {}))
+    except BadFile:
+        return []  # merge_part says what is wrong with it.
+    return [Note(Event.BACKED_UP, part.file, backup)]
+
+
+def _refusal(part: Part, error: BadFile) -> Note:
+    return Note(Event.PART_REFUSED, f"{part.file}:{error.line}", str(error))
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _undo(bare: str, original: str | None) -> dict[str, Any]:
+    """How to get from `bare`, the file with our part cut out again, back to `original`."""
+    when = digest(_encode(bare))
+    if original is None:
+        return {"when": when, "delete": True}
+    if bare == original:
+        return {}
+    start = _common_start(bare, original)
+    tail = _common_start(bare[start:][::-1], original[start:][::-1])
+    edit = [start, len(bare) - tail, original[start : len(original) - tail]]
+    return {"when": when, "length": len(bare), "replace": edit}
+
+
+def _common_start(one: str, other: str) -> int:
+    shorter = min(len(one), len(other))
+    return next((i for i in range(shorter) if one[i] != other[i]), shorter)
+
+
+def _cut(state: State, part: Part, text: str, undo: dict[str, Any]) -> None:
+    path = state.root / part.file
+    text = part.remove(text)
+    untouched = undo.get("when") == digest(_encode(text))
+    if untouched and undo.get("delete"):
+        if path.is_symlink():
+            path.resolve().unlink()
+        else:
+            delete(state.root, part.file)
+        return
+    if untouched and undo["length"] == len(text):
+        start, end, old = undo["replace"]
+        text = text[:start] + old + text[end:]
+    write_if_changed(path, _encode(text))

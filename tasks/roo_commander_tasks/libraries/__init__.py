@@ -1,1 +1,0 @@
-"""Get skills from other repositories."""

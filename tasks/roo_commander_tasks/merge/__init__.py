@@ -1,1 +1,0 @@
-"""Put our text into a project without losing any of the user's."""

@@ -1,0 +1,1 @@
+"""Manage the skills of a team: their sources, their lock and their audit."""

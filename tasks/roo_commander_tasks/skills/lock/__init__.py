@@ -1,0 +1,1 @@
+"""What was installed from where, and changing it without losing an edit."""

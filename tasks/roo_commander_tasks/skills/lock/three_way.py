@@ -1,0 +1,68 @@
+"""Merge a source's changes to a skill with the user's edits."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ..contents import File, Files
+from ..sources import gitrun
+from ..sources.tree import ancestors, is_within
+
+Side = Literal["mine", "theirs"]
+
+
+class Merged(NamedTuple):
+    files: Files  # to be used only if there are no conflicts, or a side was preferred
+    conflicts: list[str]
+
+
+def merge(base: Files, mine: Files, theirs: Files, prefer: Side | None = None) -> Merged:
+    """Where both changed the same lines, `prefer` decides. No result ever holds a marker."""
+    files: Files = {}
+    conflicts = []
+    for path in sorted(base.keys() | mine.keys() | theirs.keys()):
+        file, is_clean = _merge_file(base.get(path), mine.get(path), theirs.get(path), prefer)
+        if file:
+            files[path] = file
+        if not is_clean:
+            conflicts.append(path)
+    # One side has a file or link where the other has a folder.
+    for path in sorted({above for name in files for above in ancestors(name)} & files.keys()):
+        conflicts.append(path)
+        winner = theirs if prefer == "theirs" else mine
+        files = {p: f for p, f in files.items() if not is_within(p, path) or p in winner}
+    return Merged(files, conflicts)
+
+
+def _merge_file(
+    base: File | None, mine: File | None, theirs: File | None, prefer: Side | None
+) -> tuple[File | None, bool]:
+    old, one, other = (file and file.normal for file in (base, mine, theirs))
+    result, is_clean = theirs if prefer == "theirs" else mine, False
+    if other in (old, one):
+        result, is_clean = mine, True
+    elif one == old:
+        result, is_clean = theirs, True
+    elif base and mine and theirs and all(file.is_text for file in (base, mine, theirs)):
+        data, is_clean = _merge_lines(base, mine, theirs, None)
+        if not is_clean:
+            data, _ = _merge_lines(base, mine, theirs, prefer or "mine")
+        result = File(data.replace(b"\n", b"\r\n") if b"\r\n" in mine.data else data)
+    if result and mine and theirs and "link" not in (mine.kind, theirs.kind):
+        result = result._replace(kind=mine.kind if base and mine.kind != base.kind else theirs.kind)
+    return result, is_clean
+
+
+def _merge_lines(base: File, mine: File, theirs: File, prefer: Side | None) -> tuple[bytes, bool]:
+    options = {None: [], "mine": ["--ours"], "theirs": ["--theirs"]}[prefer]
+    with tempfile.TemporaryDirectory() as scratch:
+        versions = {"mine": mine, "base": base, "theirs": theirs}
+        for name, file in versions.items():
+            Path(scratch, name).write_bytes(file.normal)
+        command = ("merge-file", "--stdout", "--quiet", *options, *versions)
+        with gitrun.start(*command, cwd=scratch, stdout=subprocess.PIPE) as process:
+            data, _ = process.communicate()
+    if not 0 <= process.returncode <= 127:  # Up to there, it is the number of conflicts.
+        raise gitrun.GitFailure("git could not merge the edits. Nothing was changed.")
+    return data, process.returncode == 0

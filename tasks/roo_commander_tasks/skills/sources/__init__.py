@@ -1,0 +1,1 @@
+"""Where skills come from: addresses, fetching, and what a source offers."""

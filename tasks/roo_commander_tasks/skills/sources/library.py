@@ -1,0 +1,116 @@
+"""Clone a repository of skills into a folder of our own, or bring it up to date."""
+
+import hashlib
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from roo_commander.discovery.locations import LIBRARIES
+from roo_commander.support.errors import Failure
+from roo_commander.support.shell import escape, quote
+
+from . import gitrun
+from .addresses import Source, parse
+from .fetch import Fetcher, Snapshot
+from .offers import find_offers
+from .progress import watching
+from .repository import Repository
+
+
+class Library(NamedTuple):
+    source: str  # fit to show: it holds no password
+    folder: Path
+    is_new: bool  # cloned just now, rather than brought up to date
+
+
+def clone(repo: str) -> Library:
+    """Raise a Failure, which says how to do it by hand, if that cannot be done."""
+    source = parse(repo, Path.cwd())
+    folder = _folder(source)
+    is_new = not folder.exists()
+    try:
+        if is_new:
+            _create(source, folder)
+        else:
+            _pull(source, folder)
+    except (Failure, OSError) as error:
+        place, url = _spelt(folder.as_posix(), "FOLDER"), _spelt(source.public_url, "URL")
+        by_hand = f"git clone -- {url} {place}" if is_new else f"git -C {place} pull --ff-only"
+        cause = str(error).partition("\n")[0]
+        raise Failure(
+            f"Could not get skills from {source.public_url} ({cause.rstrip('.')}).\n"
+            f"  To do it by hand, run this and then sync-index: {by_hand}"
+        ) from None
+    return Library(source.public_url, folder, is_new)
+
+
+def _spelt(word: str, placeholder: str) -> str:
+    """Some words cannot be quoted so that every shell leaves them alone."""
+    return quote(word) if escape(word) == word else placeholder
+
+
+def _folder(source: Source) -> Path:
+    """Clones of the first release must be found again, so a whole repository's place is fixed."""
+    address = re.sub(r"(?<=://)[^/]*:[^/]*@", "", source.url)
+    address = address.rstrip("/").removesuffix(".git").rstrip("/")
+    if source.ref or source.path or source.skill:
+        address += f"#{source.ref}/{source.path}@{source.skill}"
+    origin = hashlib.sha256(address.encode()).hexdigest()[:8]
+    name = re.sub(r"[^\w.-]", "-", source.name).strip(".-") or "skills"
+    return Path(LIBRARIES).expanduser() / origin / name
+
+
+def _create(source: Source, folder: Path) -> None:
+    with Fetcher() as fetcher:
+        snapshot = fetcher.open(source)
+        if not snapshot.commit:
+            raise Failure("it has no skill that is committed to git")
+        path = _wanted_path(fetcher, snapshot)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # The reader passes over a name with a leading dot, so it never sees half a clone.
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+            work = Path(scratch, folder.name)
+            _check_out(fetcher.repository(snapshot.source), snapshot, path, work)
+            work.rename(folder)
+
+
+def _wanted_path(fetcher: Fetcher, snapshot: Snapshot) -> str:
+    offers = find_offers(snapshot, fetcher.scratch())
+    name = snapshot.source.skill
+    if not (found := offers.named(name) if name else offers.skills):
+        raise Failure(f"it has no skill called {name}" if name else "it has no skills")
+    return found[0].path if name else snapshot.tree.resolve(snapshot.source.path) or ""
+
+
+def _check_out(repository: Repository, snapshot: Snapshot, path: str, work: Path) -> None:
+    """An ordinary shallow clone, made from what has been fetched and checked already."""
+    source, git_dir = snapshot.source, repository.git_dir
+    gitrun.run("init", "--quiet", str(work))
+    settings = {
+        "remote.origin.url": source.public_url,
+        "branch.skills.remote": "origin",
+        "branch.skills.merge": repository.full_name(source.ref) or snapshot.commit,
+        "core.sparseCheckout": "true" if path else "false",
+    }
+    for key, value in settings.items():
+        gitrun.run("config", key, value, cwd=work)
+    if path:
+        (work / ".git/info").mkdir(exist_ok=True)
+        pattern = re.sub(r"([*?\[\\ ])", r"\\\1", path)
+        (work / ".git/info/sparse-checkout").write_bytes(f"/{pattern}/\n".encode())
+    gitrun.run(f"--git-dir={git_dir}", "update-ref", "refs/library", snapshot.commit)
+    gitrun.run("fetch", "--quiet", "--depth=1", "--", str(git_dir), "refs/library", cwd=work)
+    gitrun.run("checkout", "--quiet", "-b", "skills", snapshot.commit, cwd=work)
+
+
+def _pull(source: Source, folder: Path) -> None:
+    if source.ref:
+        followed = gitrun.run("--git-dir=.git", "config", "branch.skills.merge", cwd=folder)
+        if re.fullmatch(rb"[0-9a-f]{40,64}", followed.strip()):
+            return  # A commit has nothing newer.
+    # The password is not stored, so it is lent to this one command.
+    login = ["-c", f"url.{source.url}.insteadOf={source.public_url}"]
+    options = login if source.url != source.public_url else []
+    with watching(source, folder / ".git") as watch:
+        gitrun.run(*options, "--git-dir=.git", "pull", "-q", "--ff-only", cwd=folder, watch=watch)

@@ -1,1 +1,0 @@
-"""Plumbing for files and git."""

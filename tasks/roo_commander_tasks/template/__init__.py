@@ -1,1 +1,0 @@
-"""Our template: what it renders to, and where it came from."""

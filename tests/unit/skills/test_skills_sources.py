@@ -1,0 +1,158 @@
+"""Source spellings, and the libraries that `init --repo` clones from them."""
+
+import base64
+import hashlib
+
+import pytest
+
+from helpers import edit, listed, read, skill, write
+from roo_commander.support.errors import Failure, UsageError
+from roo_commander_tasks.skills.sources.addresses import Source, parse, to_stored, without_secrets
+from roo_commander_tasks.skills.sources.library import clone
+from skill_sources import LOCK, SKILLS, git, locked, redirect, save
+
+HUB, LAB = "https://github.com/o/r.git", "https://gitlab.com/g/sub/r.git"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("o/r", (HUB, "", "", "")),
+        (" o/r.git/ ", (HUB, "", "", "")),
+        ("o/r@pdf", (HUB, "", "", "pdf")),
+        ("o/r/skills/pdf", (HUB, "", "skills/pdf", "")),
+        ("o/r/skills@pdf", (HUB, "", "skills", "pdf")),
+        ("o/r#v1.2", (HUB, "v1.2", "", "")),
+        ("o/r#feature/x@pdf", (HUB, "feature/x", "", "pdf")),
+        ("github:o/r", (HUB, "", "", "")),
+        ("gh:o/r/a#b@c", (HUB, "b", "a", "c")),
+        ("github.com/o/r", (HUB, "", "", "")),
+        ("gitlab:g/sub/r#v1@x", (LAB, "v1", "", "x")),
+        ("https://github.com/o/r/", (HUB, "", "", "")),
+        ("https://github.com/o/r?tab=readme", (HUB, "", "", "")),
+        ("git+https://github.com/o/r.git@pdf", (HUB, "", "", "pdf")),
+        ("https://github.com/o/r/tree/main", (HUB, "main", "", "")),
+        ("https://github.com/o/r/tree/main/a%20b/tree/c", (HUB, "main", "a b/tree/c", "")),
+        ("https://github.com/o/r/blob/v1/a/SKILL.md?plain=1", (HUB, "v1", "a", "")),
+        ("https://gitlab.com/g/sub/r/-/tree/dev/a?ref_type=heads", (LAB, "dev", "a", "")),
+        ("https://git.test/g/tree/r/-/tree/dev/a", ("https://git.test/g/tree/r", "dev", "a", "")),
+        ("git@git.test:o/r.git#v1@x", ("git@git.test:o/r.git", "v1", "", "x")),
+        ("ssh://git@git.test:22/o/r", ("ssh://git@git.test:22/o/r", "", "", "")),
+        ("https://me:p@ss@git.test/o/r@x", ("https://me:p@ss@git.test/o/r", "", "", "x")),
+    ],
+)
+def test_spellings(text, expected, project):
+    source = parse(text, project)
+    assert (source.url, source.ref, source.path, source.skill) == expected
+
+
+def test_a_folder_wins_and_may_have_any_name(project):
+    for name in ("o/r", "C# @work"):
+        (project / name).mkdir(parents=True)
+        assert parse(name, project) == Source(str(project / name))
+    assert parse("o/r#v1@x", project) == Source(str(project / "o/r"), "v1", skill="x")
+
+
+@pytest.mark.parametrize(
+    "text", ["", "word", "ext::sh -c x", "-oX=y:a", "ssh://-oX/a", "o/r#--all", "o/r/../..", "gh:"]
+)
+def test_what_is_no_source(text, project):
+    with pytest.raises(UsageError):
+        parse(text, project)
+
+
+def test_secrets_are_dropped():
+    assert without_secrets("https://token@git.test/r?key=1") == "https://git.test/r"
+    assert without_secrets("ssh://git:secret@git.test/r") == "ssh://git@git.test/r"
+
+
+def test_no_home_path_is_stored(home, project, tmp_path):
+    def stored(folder, root):
+        return to_stored(Source(folder.as_uri()), root)
+
+    assert stored(home / "src/skills", project) == "~/src/skills"
+    assert stored(home / "src/skills", home) == "~/src/skills"
+    assert stored(home / "src/skills", home / "src/app") == "../skills"
+    assert stored(project / "vendor", project) == "./vendor"
+    assert stored(project, project / "packages/app") == "../.."
+    assert stored(tmp_path / "shared", project) == (tmp_path / "shared").as_posix()
+
+
+@pytest.mark.parametrize(
+    ("text", "ref"),
+    [
+        ("team/library@beta", "main"),
+        ("github:team/library/skills/beta#v1", "v1"),
+        ("gitlab:team/library#feature/x@beta", "feature/x"),
+        ("https://github.com/team/library/tree/feature/x/skills/beta", "feature/x"),
+        ("https://gitlab.com/team/library/-/tree/v1/skills/beta", "v1"),
+    ],
+)
+def test_spellings_are_fetched(text, ref, do, upstream, project, monkeypatch):
+    git(upstream, "tag", "-a", "-m", "One", "v1")
+    git(upstream, "branch", "feature/x")
+    commit = git(upstream, "rev-parse", "HEAD")
+    upstream.rename(upstream.with_suffix(".git"))
+    redirect(monkeypatch, upstream.parents[1], "https://github.com/", "https://gitlab.com/")
+    do("add", text)
+    (entry,) = locked(project).values()
+    assert (entry["path"], entry["ref"], entry["commit"]) == ("skills/beta", ref, commit)
+
+
+def test_a_commit_as_the_ref_stays_put(do, upstream, server, project):
+    first = git(upstream, "rev-parse", "HEAD")
+    edit(upstream / "skills/beta/SKILL.md", "Step 1.", "Newer.")
+    save(upstream)
+    do("add", f"{server.url}#{first[:8]}@beta")
+    assert locked(project)["beta"]["ref"] == first
+    do("update", "--check")
+    assert "Its branches: main" in do("add", f"{server.url}#nowhere", status=1).err
+
+
+def test_a_password_is_used_and_never_kept(do, server, project, home):
+    server.login = "Basic " + base64.b64encode(b"me:hunter2").decode()
+    url = server.url.replace("//", "//me:hunter2@")
+    assert "needs a login" in do("add", f"{server.url}@beta", status=1).err
+    said = do("add", f"{url}@beta").all + do("add", f"{url}x", status=1).all
+    assert clone(url).is_new and not clone(url).is_new
+    assert "hunter2" not in said + read(project / LOCK)
+    assert not any(b"hunter2" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert (project / SKILLS / "beta/SKILL.md").exists()
+
+
+def test_a_library_is_cloned_then_brought_up_to_date(upstream, cli):
+    library = clone(str(upstream))
+    edit(library.folder / "skills/alpha/SKILL.md", "Step 1.", "Mine.")
+    skill(upstream / "skills/newer")
+    save(upstream)
+    assert clone(str(upstream)) == library._replace(is_new=False)
+    assert set(listed(cli)) == {"alpha", "beta", "gamma", "newer"}
+    assert "Mine." in cli("read", "alpha").out
+
+
+def test_a_first_release_clone_is_found_again(upstream, home):
+    origin = hashlib.sha256(str(upstream).encode()).hexdigest()[:8]
+    folder = home / ".roo-commander/libraries" / origin / "library"
+    git(home, "clone", "-q", "--depth=1", upstream, folder)
+    skill(upstream / "skills/newer")
+    save(upstream)
+    assert clone(str(upstream)).folder == folder and (folder / "skills/newer").is_dir()
+
+
+@pytest.mark.parametrize("ending", ["/tree/main/skills/beta", "#v1@beta", "#COMMIT@beta"])
+def test_a_library_may_be_part_of_a_repository(ending, upstream, server, cli):
+    git(upstream, "tag", "v1")
+    url = server.url + ending.replace("COMMIT", git(upstream, "rev-parse", "HEAD"))
+    clone(url)
+    write(upstream / "skills/beta/more.md", "More.")
+    save(upstream)
+    folder = clone(url).folder
+    assert set(listed(cli)) == {"beta"}
+    assert (folder / "skills/beta/more.md").exists() == ("main" in ending)
+
+
+@pytest.mark.parametrize("ending", ["-absent", "/tree/main/absent", "@absent", "#absent"])
+def test_a_failed_clone_leaves_nothing(ending, server, home):
+    with pytest.raises(Failure, match="git clone -- http"):
+        clone(server.url + ending)
+    assert not (home / ".roo-commander").exists()
