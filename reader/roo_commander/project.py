@@ -13,8 +13,6 @@ from .support.files import is_inside, read_json, repository_of
 ZIPAPP = ".roo/roo-commander.pyz"
 OWN = ".roo/commander"
 SETTINGS = f"{OWN}/settings.json"
-HIDDEN = f"{OWN}/hidden.txt"
-HIDDEN_LOCAL = f"{OWN}/hidden.local.txt"
 COMMANDS = ".roo/commands"
 RULES = ".roo/rules"
 INDEX = f"{RULES}/01-skills-index.md"
@@ -22,6 +20,22 @@ LEGACY_COPY = f"{RULES}/00-project-rules.md"
 LEGACY_RULES = (".roorules", ".clinerules")
 SHARED_RULES = (f"{RULES}/02-cli-usage.md", f"{RULES}/03-skill-patterns.md")
 SLUG = "roo-commander"
+
+# The install for all projects keeps here what a project's keeps in OWN, and the zipapp too.
+USER_FOLDER = "~/.roo-commander"
+MODES_FILES = "modes-files.txt"  # in USER_FOLDER: the editors' modes files, a path on each line
+# In those files, the index stands between these two lines of our mode's whenToUse.
+INDEX_START, INDEX_END = "<skills-index>", "</skills-index>"
+
+# In OWN, or in USER_FOLDER.
+CATALOGUE = "catalogue.md"
+LINKS = "links"  # a link to each skill's folder, for Roo's read_file
+LOCK = "skills-lock.json"
+
+HIDDEN, HIDDEN_LOCAL = f"{OWN}/hidden.txt", f"{OWN}/hidden.local.txt"
+STARRED, STARRED_LOCAL = f"{OWN}/starred.txt", f"{OWN}/starred.local.txt"
+HIDDEN_GLOBAL, STARRED_GLOBAL = f"{USER_FOLDER}/hidden.txt", f"{USER_FOLDER}/starred.txt"
+
 REPAIR = "Run `roo-commander init`, or `copier recopy --trust --defaults`, in the project."
 
 
@@ -34,16 +48,29 @@ class Settings(NamedTuple):
     page_bytes: int = 9700
     index_form: str = "summaries"  # stored as "index"
     attach: bool = True
+    attach_all: bool = True
 
 
 class Project(NamedTuple):
     root: str
     sources: tuple[str, ...] = ()  # folders that replace the search path
     settings: Settings = Settings()
-    installed: bool = False
+    installed: bool = False  # `root` has an install
+    user_wide: bool = False  # the settings and starter skills are those in USER_FOLDER
 
-    def path(self, relative: str) -> str:
-        return os.path.join(self.root, *relative.split("/"))
+    def path(self, name: str) -> str:
+        """`name` starts from the project, or with ~/ from the home folder."""
+        return os.path.normpath(os.path.join(self.root, os.path.expanduser(name)))
+
+    @property
+    def own(self) -> str:
+        """The name of the folder that has the settings, the starter skills and the catalogue."""
+        return USER_FOLDER if self.user_wide else OWN
+
+    @property
+    def is_user_install(self) -> bool:
+        """Whether this stands for the install for all projects itself, and for no project."""
+        return self.user_wide and self.installed
 
 
 class DamagedSettings(Failure):
@@ -52,26 +79,55 @@ class DamagedSettings(Failure):
         self.project, self.finding = project, finding  # the project, with default settings
 
 
+def is_home(folder: str) -> bool:
+    return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
+
+
 def find_root() -> str:
-    """The project that the zipapp lies in, else the nearest one around here, else here."""
+    """The project that the zipapp lies in, else the nearest one around here, else here.
+
+    The search stops at the top of a git repository, and below the home folder.
+    """
     for program in (PROGRAM, os.path.realpath(PROGRAM)):
         if os.path.basename(os.path.dirname(program)) == ".roo":
             return os.path.dirname(os.path.dirname(program))
-    folder = start = os.getcwd()
-    while not os.path.isdir(os.path.join(folder, OWN)):
-        if folder == os.path.dirname(folder):
-            return start
-        folder = os.path.dirname(folder)
-    return folder
+    folders = [os.getcwd()]
+    top = repository_of(folders[0])
+    while folders[-1] not in (top, above := os.path.dirname(folders[-1])):
+        if is_home(folders[-1]) or is_home(above):
+            break
+        folders.append(above)
+    for signs in ([OWN], [".roo", ".claude", ".agents", ".git"]):
+        for folder in folders:
+            if any(os.path.exists(os.path.join(folder, sign)) for sign in signs):
+                return folder
+    return folders[0]
 
 
 def open_project(root: str, sources: Sequence[str] = ()) -> Project:
+    """With its own install's settings, or else with those of the install for all projects."""
     project = Project(root, tuple(os.path.abspath(os.path.expanduser(path)) for path in sources))
-    path = project.path(SETTINGS)
-    if not os.path.isfile(path):
-        return project
+    is_user_reader = os.path.dirname(os.path.realpath(PROGRAM)) == os.path.realpath(
+        project.path(USER_FOLDER)
+    )
+    if os.path.isfile(project.path(SETTINGS)) and not is_user_reader:
+        return _with_settings(project._replace(installed=True))
+    if os.path.isfile(project.path(f"{USER_FOLDER}/settings.json")):
+        return _with_settings(project._replace(user_wide=True))
+    return project
+
+
+def open_user_install() -> Project | None:
+    """The install for all projects, if there is one. Its root is the home folder."""
+    project = Project(os.path.expanduser("~"), installed=True, user_wide=True)
+    exists = os.path.isfile(project.path(f"{USER_FOLDER}/settings.json"))
+    return _with_settings(project) if exists else None
+
+
+def _with_settings(project: Project) -> Project:
+    path = project.path(f"{project.own}/settings.json")
     try:
-        return project._replace(settings=read_settings(path), installed=True)
+        return project._replace(settings=read_settings(path))
     except BadFile as error:
         raise DamagedSettings(project, error.finding("settings", path)) from None
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..project import Project
 from ..skill.model import Place, Skill, composed
 from ..support.errors import Finding
-from .lists import TEAM_FILES, hide
+from .lists import TEAM_FILES, apply
 from .names import Names
 from .pin_sources import source_of
 from .scan import Progress, Scan, scan
@@ -98,8 +98,7 @@ def _catalogue(found: Scan) -> Catalogue:
     everything = names.in_order()
     unlisted = [skill for skill in everything if not skill.listed]
     skills = [skill for skill in everything if skill.listed]
-    if found.patterns:
-        skills = hide(skills, found.patterns)
+    skills = apply(skills, found.patterns)
     return Catalogue(
         tuple(skills), names.final_aliases(), tuple(pins), found, tuple(unlisted), as_first_named
     )

@@ -1,20 +1,30 @@
-"""What keeps a skill out of the index: our two lists, and Claude Code's switches."""
+"""The lists that hide and star skills, and Claude Code's switches, which hide them too."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from fnmatch import translate
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
-from ..project import HIDDEN, HIDDEN_LOCAL, Project
+from ..project import (
+    HIDDEN,
+    HIDDEN_GLOBAL,
+    HIDDEN_LOCAL,
+    STARRED,
+    STARRED_GLOBAL,
+    STARRED_LOCAL,
+    Project,
+)
 from ..skill.model import Skill, composed
 from ..support.errors import Finding
 from . import claude_code
 from .disk import Disk
 
 SWITCHES = "skillOverrides"
-TEAM_FILES = (HIDDEN, claude_code.TEAM_SETTINGS)
+HIDDEN_FILES = (HIDDEN, HIDDEN_LOCAL, HIDDEN_GLOBAL)
+STARRED_FILES = (STARRED, STARRED_LOCAL, STARRED_GLOBAL)
+TEAM_FILES = (HIDDEN, STARRED, claude_code.TEAM_SETTINGS)
 
 
 class Pattern(NamedTuple):
@@ -26,7 +36,7 @@ class Pattern(NamedTuple):
 def read_patterns(project: Project, disk: Disk) -> list[Pattern]:
     return [
         Pattern(file, line)
-        for file in (HIDDEN, HIDDEN_LOCAL)
+        for file in (*HIDDEN_FILES, *STARRED_FILES)
         for line in map(str.strip, disk.text(project.path(file)).split("\n"))
         if line and not line.startswith("#")
     ]
@@ -42,8 +52,19 @@ def read_switches(
             yield Pattern(file, name, "off" if value in ("off", "user-invocable-only") else "on")
 
 
-def hide(skills: list[Skill], patterns: list[Pattern]) -> list[Skill]:
-    """The same skills, with `hidden_by` on those that a pattern or a switch leaves out."""
+def apply(skills: list[Skill], patterns: list[Pattern]) -> list[Skill]:
+    """The same skills, with `hidden_by` and `starred_by` on those that the patterns name."""
+    if stars := [pattern for pattern in patterns if pattern.file in STARRED_FILES]:
+        reason = matcher(stars)
+        skills = [s._replace(starred_by=why) if (why := reason(s)) else s for s in skills]
+    if hides := [pattern for pattern in patterns if pattern.file not in STARRED_FILES]:
+        reason = matcher(hides)
+        skills = [s._replace(hidden_by=why) if (why := reason(s)) else s for s in skills]
+    return skills
+
+
+def matcher(patterns: list[Pattern]) -> Callable[[Skill], str]:
+    """A function that says which pattern or switch names a skill, if any, and in which file."""
     switches = {_fold(pattern.text): pattern for pattern in patterns if pattern.switch}
     off = {name: f"{SWITCHES} in {p.file}" for name, p in switches.items() if p.switch == "off"}
     lines = {_fold(p.text): f"{p.text} in {p.file}" for p in reversed(patterns) if not p.switch}
@@ -60,7 +81,7 @@ def hide(skills: list[Skill], patterns: list[Pattern]) -> list[Skill]:
             return next(w for g, w in globs.items() if re.match(g, name) or re.match(g, plain))
         return off.get(_fold(skill.title), "") if off and not skill.place.plugin else ""
 
-    return [skill._replace(hidden_by=why) if (why := reason(skill)) else skill for skill in skills]
+    return reason
 
 
 def _fold(name: str) -> str:

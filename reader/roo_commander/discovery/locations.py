@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
-from ..project import OWN, Project, home_folders, shared_root
+from ..project import Project, home_folders, shared_root
 from ..skill.model import Place
 from ..support.errors import Finding, UsageError
 from ..support.files import is_inside
@@ -29,14 +29,15 @@ def search_path(project: Project, disk: Disk, findings: list[Finding]) -> list[P
 
     home, claude = home_folders()
     repository = shared_root(project)
-    places = list(_in_repository(project.root, repository, disk))
+    places = [] if project.is_user_install else list(_in_repository(project.root, repository, disk))
     for name in project.settings.skill_dirs:
         places += _configured(project, name, repository, disk, findings)
     for key, folder, late in _usual(home, claude, HOME_AGENTS, disk):
         places.append(Place("home", "home", folder, f"~/{key}", personal=True, late=late))
     places += plugin_places(project, claude, disk, findings)
     places += _libraries(disk, findings)
-    return [*places, Place("starter", "starter", project.path(f"{OWN}/skills"), f"{OWN}/skills")]
+    starters = f"{project.own}/skills"
+    return [*places, Place("starter", "starter", project.path(starters), starters)]
 
 
 def _source(folder: str, disk: Disk) -> Place:

@@ -26,7 +26,7 @@ class Scan(NamedTuple):
 
 
 def scan(project: Project, progress: Progress | None, cached: bool) -> Scan:
-    path = cache.path_for("skills", (project.root, project.sources))
+    path = cache.path_for("skills", (project.root, project.sources, project.own, project.installed))
     stored = cache.load(path) if cached else None
     search = (home_folders(), shared_root(project), project.settings.skill_dirs)
     parsed = {}

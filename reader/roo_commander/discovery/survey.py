@@ -16,6 +16,7 @@ from .disk import Disk
 from .lists import Pattern, read_patterns, read_switches
 from .locations import search_path
 from .names import mark_rivals, plain_names
+from .own import mark_collections
 from .walk import SkillFolder, is_for_own_files, walks
 
 # A description that is still to be written.
@@ -50,7 +51,7 @@ def survey(
                 progress(len(found))
         findings += walk.findings
     found.sort(key=lambda skill: not skill.first_name)
-    found = mark_rivals(mark_copies(found, real_paths))
+    found = mark_collections(mark_rivals(mark_copies(found, real_paths)), project, disk)
     patterns = read_patterns(project, disk)
     if not project.sources:
         patterns += read_switches(project, home_folders()[1], disk, findings)

@@ -23,6 +23,11 @@ class Place(NamedTuple):
     group: str = ""  # the same for the folders of one glob, library or plugin, which rank alike
     late: bool = False  # the first release did not search it, so its skills are named last
 
+    @property
+    def is_projects(self) -> bool:
+        """Whether it is one of the project's own folders, or of its repository's."""
+        return self.kind == "project" or (self.kind == "configured" and not self.personal)
+
 
 class Facts(NamedTuple):
     """What a SKILL.md says. Plain values only, since they are cached."""
@@ -58,6 +63,13 @@ class Skill(NamedTuple):
     overridden: bool = False  # that skill is in an earlier place, and stands in for it
     hidden_by: str = ""  # the file and the pattern that hide it
     pinned_as: str = ""
+    collection: str = ""  # what it came from, such as "a plugin", if not from the user
+    starred_by: str = ""  # the file and the pattern that star it
+
+    @property
+    def own(self) -> bool:
+        """Whether it is the user's own, which come first in the index and in search."""
+        return bool(self.starred_by) or not self.collection
 
     @property
     def identity(self) -> str:

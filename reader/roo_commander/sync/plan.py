@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..discovery.catalogue import Catalogue, discover, for_team
-from ..project import INDEX, LEGACY_COPY, Project
+from ..project import INDEX, LEGACY_COPY, Project, open_user_install
 from ..roo.prompt import spellings
 from ..support.errors import Finding
 from ..support.files import read_text
@@ -43,6 +43,14 @@ def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> P
         wanted = {attached_as[s.name]: s for s in indexed if attach and s.path not in hidden}
         changes[:0] = attachments.changes(project, wanted, findings)
     return Plan(changes, findings, len(indexed), size(index))
+
+
+def sync_installs(project: Project) -> bool:
+    """Sync the project's install, and the one for all projects. Says whether there is either."""
+    installs = [found for found in (project, open_user_install()) if found and found.installed]
+    for install in installs:
+        sync(install)
+    return bool(installs)
 
 
 def sync(project: Project) -> Plan:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
-from roo_commander.discovery.lists import Pattern, hide
+from roo_commander.discovery.lists import Pattern, matcher
 from roo_commander.discovery.lookup import matches
 from roo_commander.project import HIDDEN, HIDDEN_LOCAL, find_root, open_project
 from roo_commander.support.errors import UsageError
@@ -29,12 +29,9 @@ def run(args: Namespace) -> int:
     project = open_project(find_root())
     catalogue = discover(project)
     file = HIDDEN_LOCAL if args.local else HIDDEN
-    unhidden = [skill._replace(hidden_by="") for skill in catalogue.skills]
     patterns, lines = [], []
     for pattern in map(str.strip, args.patterns):
-        names = [
-            skill.name for skill in hide(unhidden, [Pattern(file, pattern)]) if skill.hidden_by
-        ]
+        names = [s.name for s in filter(matcher([Pattern(file, pattern)]), catalogue.skills)]
         # The lists know a skill by its folder, but a user may give its frontmatter name.
         by_title = [] if names else [skill.name for skill in matches(catalogue, pattern)]
         patterns += by_title or [pattern]
