@@ -141,6 +141,13 @@ roo_attach:
   ask: false
   default: "{{ roo_previous.get('roo_attach', true) }}"
 
+roo_attach_all:
+  help: Keep a /skill.NAME command also for the skills that the index leaves out?
+  type: bool
+  ask: false
+  # A project from before this answer existed has them all, and keeps them.
+  default: "{{ roo_previous.get('roo_attach_all', not roo_first_install) }}"
+
 roo_clone_offer:
   help: You have no skills yet. Clone github.com/jezweb/claude-skills into ~/.roo-commander?
   type: bool
@@ -175,6 +182,24 @@ roo_python_command:
   default: |-
     {% set path = roo_python | regex_search('^\\S*[/\\\\]\\S*(( +[^ /\\\\-]\\S*)* +[^ /\\\\-]\\S*[/\\\\]\\S*)?') or '' -%}
     {{ path | regex_replace('([ ()]+)', '"\\1"') }}{{ roo_python[path | length:] }}
+
+roo_global: # `roo-commander init --global` sets it, to render the texts for all projects.
+  when: false
+  type: bool
+  default: false
+
+roo_folder: # Where the settings, the starter skills and the catalogue are. Roo does not expand ~.
+  when: false
+  type: str
+  default: >-
+    {{ '~/.roo-commander' | expanduser | replace('\\', '/') if roo_global else '.roo/commander' }}
+
+roo_reader: # The whole command that runs the reader.
+  when: false
+  type: str
+  default: >-
+    {{ roo_python_command }}
+    {{ '"%s/roo-commander.pyz"' % roo_folder if roo_global else '.roo/roo-commander.pyz' }}
 
 roo_own_commands:
   help: Slash commands of your own, to be left alone

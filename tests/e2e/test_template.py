@@ -41,6 +41,7 @@ def test_default_project(copier, project, skills, home):
     made = copier.copy(project)
     assert made.answers == {
         "roo_attach": True,
+        "roo_attach_all": False,
         "roo_index": "names",
         "roo_mcp": False,
         "roo_other_agents": [],

@@ -37,7 +37,10 @@ from .user_files import evict_part, merge_part, read_user_file, remove_part
 MCP_TOOLS = ["list_skills", "search_skills", "read_skill"]
 ALWAYS_IGNORED = [
     "/commands/skill.*.md",
+    "/commander/catalogue.md",
+    "/commander/links/",
     "/commander/hidden.local.txt",
+    "/commander/starred.local.txt",
     "/commander/backup/",
     "/commander/**/__pycache__/",
     f"*{TEMP_SUFFIX}",
