@@ -1,36 +1,107 @@
-"""Run git."""
+"""What the package asks of git, on top of the reader's `support.git`, which starts it."""
 
-import os
+import re
 import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 from roo_commander.support.errors import Failure
+from roo_commander.support.git import Folder, GitFailure, ignored, run, start, text
+
+__all__ = ["GitFailure", "ignored", "run", "start", "text"]
+
+DOWNLOAD_SECONDS = 900
+STALL_SECONDS = 60
+
+# For other people's repositories: known protocols only, and no trick with paths or objects.
+_SOURCE_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_HTTP_LOW_SPEED_LIMIT": "1",
+    "GIT_HTTP_LOW_SPEED_TIME": str(STALL_SECONDS),
+}
+_NOBODY_TO_ASK = {"SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+
+Side = Literal["mine", "theirs"]
 
 
-def git(folder: Path, *args: str) -> str:
-    """Git's output. A failure is raised with git's own reason, and nothing waits for a password."""
+class MergedText(NamedTuple):
+    data: bytes
+    is_clean: bool  # no line was changed by both sides
+
+
+def try_git(folder: Folder, *args: str) -> str:
+    """Git's output, or an empty string where git fails. For questions whose answer may be no."""
     try:
-        done = subprocess.run(
-            ["git", *args],
-            cwd=folder,
-            env={**os.environ, "GIT_TERMINAL_PROMPT": "0"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=600,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise Failure(f"git did not run: {error}") from None
-    if done.returncode:
-        reasons = [line for line in done.stderr.splitlines() if line.startswith(("fatal", "error"))]
-        raise Failure(reasons[0] if reasons else f"git {args[0]} failed")
-    return done.stdout.rstrip()
-
-
-def try_git(folder: Path, *args: str) -> str:
-    """Git's output, or an empty string where git fails."""
-    try:
-        return git(folder, *args)
+        return text(folder, *args)
     except Failure:
         return ""
+
+
+def merge_file(
+    mine: bytes,
+    base: bytes,
+    theirs: bytes,
+    prefer: Side | None = None,
+    labels: tuple[str, str, str] = ("mine", "base", "theirs"),
+) -> MergedText:
+    """Make both sides' changes to `base`. The three texts must have the same line ends.
+
+    Where both changed the same lines, `prefer` wins. Without it, conflict markers show `labels`.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, data in {"mine": mine, "base": base, "theirs": theirs}.items():
+            Path(scratch, name).write_bytes(data)
+        named = [word for label in labels for word in ("-L", label)]
+        command = ("merge-file", "--stdout", *named, "mine", "base", "theirs")
+        try:
+            return MergedText(run(scratch, *command), True)
+        except GitFailure:
+            side = {None: [], "mine": ["--ours"], "theirs": ["--theirs"]}[prefer]
+            # Up to 127, the exit status is the number of conflicts.
+            return MergedText(run(scratch, *command, *side, ok=range(128)), False)
+
+
+def start_on_source(folder: Folder, *args: str, **options: Any) -> "subprocess.Popen[bytes]":
+    """Start git on a source of skills. With no person at a terminal, ssh cannot ask anything."""
+    is_unattended = not (sys.stdin and sys.stdin.isatty())
+    env = _SOURCE_ENVIRONMENT | (_NOBODY_TO_ASK if is_unattended else {})
+    return start(folder, *args, env=env, start_new_session=is_unattended, **options)
+
+
+def run_on_source(folder: Folder, *args: str, watch: Callable[[], None] = lambda: None) -> bytes:
+    """Git's output. `watch` is called a few times a second, and may raise to stop git."""
+    deadline = time.monotonic() + DOWNLOAD_SECONDS
+    # Not a pipe: an ssh connection that outlives git would hold one open.
+    with tempfile.TemporaryFile() as errors:
+        with start_on_source(folder, *args, stdout=subprocess.PIPE, stderr=errors) as process:
+            try:
+                output = _wait(process, deadline, watch)
+            finally:
+                process.terminate()
+        if process.returncode:
+            errors.seek(0)
+            message = errors.read(2000).decode("utf-8", "replace").strip()
+            raise GitFailure(without_secrets(message) or f"git exited with {process.returncode}")
+    return output
+
+
+def _wait(process: "subprocess.Popen[bytes]", deadline: float, watch: Callable[[], None]) -> bytes:
+    while time.monotonic() < deadline:
+        try:
+            return process.communicate(timeout=0.25)[0]
+        except subprocess.TimeoutExpired:
+            watch()
+    raise Failure(f"git took over {DOWNLOAD_SECONDS // 60} minutes. Try again.")
+
+
+def without_secrets(words: str) -> str:
+    """Take passwords out of URLs. Over http a user name or a query may be a token too."""
+    words = re.sub(r"(https?://)[^/\s]*@", r"\1", words)
+    words = re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1@", words)
+    return re.sub(r"(https?://[^?\s]*)\?[^\s'#]*", r"\1", words)

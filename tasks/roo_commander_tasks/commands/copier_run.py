@@ -14,12 +14,12 @@ from roo_commander.output.console import err
 from roo_commander.support.errors import Failure, UsageError
 
 from .. import SOURCE
+from ..git import without_secrets
 from ..install import journal, report
 from ..install.answers import Answers, find_answers
 from ..install.notes import Event, Note
 from ..install.state import State
 from ..install.steps import clone_library
-from ..skills.sources.addresses import without_secrets
 
 LIST_ANSWERS = ("roo_skill_dirs", "roo_own_commands", "roo_other_agents")
 

@@ -11,11 +11,11 @@ from roo_commander.project import ZIPAPP
 from roo_commander.support.errors import Failure, UsageError
 
 from .. import SOURCE
+from ..git import without_secrets
 from ..install import journal, report
 from ..install.answers import Answers, find_answers
 from ..install.state import State
 from ..install.template import is_same_commit, origin
-from ..skills.sources.addresses import without_secrets
 from . import copier_run
 
 

@@ -10,20 +10,20 @@ from pathlib import Path
 
 from roo_commander.support.errors import Failure
 
-from ..git import git
+from .. import git
 from .report import some_of
 
 
 def refuse_if_at_risk(root: Path) -> None:
-    top = Path(git(root, "rev-parse", "--show-toplevel"))
-    status = git(top, "status", "--porcelain", "-z", "--ignored", "--no-renames").split("\0")
+    top = Path(git.text(root, "rev-parse", "--show-toplevel"))
+    status = git.text(top, "status", "--porcelain", "-z", "--ignored", "--no-renames").split("\0")
     rejects = [line[3:] for line in status if line[:2] in ("??", "!!") and line.endswith(".rej")]
     if rejects:
         raise Failure(
             f"Nothing was changed. Copier would delete {some_of(rejects)} in {top}, and revert"
             " the file that each belongs to.\nRename or move them, then update again."
         )
-    tracked = git(top, "ls-files", "-z").split("\0")
+    tracked = git.text(top, "ls-files", "-z").split("\0")
     if absent := [name for name in tracked if not os.path.lexists(top / name)]:
         raise Failure(
             f"Nothing was changed. Copier would bring back {some_of(absent)} in {top}.\n"

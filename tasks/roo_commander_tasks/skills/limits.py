@@ -24,5 +24,3 @@ _ADVICE = "Put the skills that you need in a smaller repository or folder."
 
 SOURCE = Limit(files=100_000, megabytes=1_000)
 SKILL = Limit(files=10_000, megabytes=200)
-FETCH_SECONDS = 900
-STALL_SECONDS = 60

@@ -112,7 +112,7 @@ def test_a_commit_as_the_ref_stays_put(do, upstream, server, project):
 def test_a_password_is_used_and_never_kept(do, server, project, home):
     server.login = "Basic " + base64.b64encode(b"me:hunter2").decode()
     url = server.url.replace("//", "//me:hunter2@")
-    assert "needs a login" in do("add", f"{server.url}@beta", status=1).err
+    assert "could not read Username" in do("add", f"{server.url}@beta", status=1).err
     said = do("add", f"{url}@beta").all + do("add", f"{url}x", status=1).all
     assert clone(url).is_new and not clone(url).is_new
     assert "hunter2" not in said + read(project / LOCK)

@@ -15,7 +15,7 @@ from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import decode, read_bytes
 from roo_commander.support.text import clip
 
-from ..sources import gitrun
+from ... import git
 from ..sources.addresses import is_ref, is_remote, is_storable
 from ..sources.gather import Extras
 
@@ -176,7 +176,7 @@ def merged_from_git(path: Path) -> Lock:
 
 def _stage(path: Path, number: int) -> Lock | None:
     try:
-        data = gitrun.run("cat-file", "blob", f":{number}:./{path.name}", cwd=path.parent)
-    except gitrun.GitFailure:
+        data = git.run(path.parent, "cat-file", "blob", f":{number}:./{path.name}")
+    except git.GitFailure:
         return None
     return loads(decode(data))

@@ -1,15 +1,10 @@
 """Merge a source's changes to a skill with the user's edits."""
 
-import subprocess
-import tempfile
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from ...git import Side, merge_file
 from ..contents import File, Files
-from ..sources import gitrun
 from ..sources.tree import ancestors, is_within
-
-Side = Literal["mine", "theirs"]
 
 
 class Merged(NamedTuple):
@@ -45,24 +40,8 @@ def _merge_file(
     elif one == old:
         result, is_clean = theirs, True
     elif base and mine and theirs and all(file.is_text for file in (base, mine, theirs)):
-        data, is_clean = _merge_lines(base, mine, theirs, None)
-        if not is_clean:
-            data, _ = _merge_lines(base, mine, theirs, prefer or "mine")
+        data, is_clean = merge_file(mine.normal, base.normal, theirs.normal, prefer or "mine")
         result = File(data.replace(b"\n", b"\r\n") if b"\r\n" in mine.data else data)
     if result and mine and theirs and "link" not in (mine.kind, theirs.kind):
         result = result._replace(kind=mine.kind if base and mine.kind != base.kind else theirs.kind)
     return result, is_clean
-
-
-def _merge_lines(base: File, mine: File, theirs: File, prefer: Side | None) -> tuple[bytes, bool]:
-    options = {None: [], "mine": ["--ours"], "theirs": ["--theirs"]}[prefer]
-    with tempfile.TemporaryDirectory() as scratch:
-        versions = {"mine": mine, "base": base, "theirs": theirs}
-        for name, file in versions.items():
-            Path(scratch, name).write_bytes(file.normal)
-        command = ("merge-file", "--stdout", "--quiet", *options, *versions)
-        with gitrun.start(*command, cwd=scratch, stdout=subprocess.PIPE) as process:
-            data, _ = process.communicate()
-    if not 0 <= process.returncode <= 127:  # Up to there, it is the number of conflicts.
-        raise gitrun.GitFailure("git could not merge the edits. Nothing was changed.")
-    return data, process.returncode == 0

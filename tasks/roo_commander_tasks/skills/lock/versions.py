@@ -3,6 +3,7 @@
 import posixpath
 from dataclasses import dataclass, replace
 
+from ...git import Side
 from ..audit.review import Finding, audit, audit_bundle, new_findings
 from ..contents import File, Files, content_hash, differences, executables
 from ..sources.addresses import to_stored
@@ -11,7 +12,7 @@ from ..sources.gather import Bundle, gather
 from ..sources.tree import Tree
 from .lockfile import Entry
 from .store import Store, is_as_locked, keeps_modes
-from .three_way import Side, merge
+from .three_way import merge
 from .transaction import Change
 
 

@@ -9,6 +9,8 @@ from urllib.parse import unquote, urlsplit
 from roo_commander.support.errors import UsageError
 from roo_commander.support.text import one_line
 
+from ...git import without_secrets
+
 HOSTS = {"gh": "github.com", "github": "github.com", "gl": "gitlab.com", "gitlab": "gitlab.com"}
 
 # Nothing that git could take for an option, or for a helper program as in `ext::COMMAND`.
@@ -124,13 +126,6 @@ def is_storable(url: str) -> bool:
 
 def is_same(one: str, other: str) -> bool:
     return _bare(one) == _bare(other)
-
-
-def without_secrets(text: str) -> str:
-    """Over http a user name or a query may be a token. Over ssh the user name is needed."""
-    text = re.sub(r"(https?://)[^/\s]*@", r"\1", text)
-    text = re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1@", text)
-    return re.sub(r"(https?://[^?\s]*)\?[^\s'#]*", r"\1", text)
 
 
 def to_stored(source: Source, root: Path) -> str:

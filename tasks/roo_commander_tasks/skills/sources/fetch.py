@@ -9,8 +9,8 @@ from pathlib import Path
 
 from roo_commander.support.errors import Failure
 
+from ...git import GitFailure
 from .addresses import Source
-from .gitrun import GitFailure
 from .repository import Repository
 from .tree import Tree, folder_tree, is_within
 

@@ -10,7 +10,7 @@ from roo_commander.discovery.locations import LIBRARIES
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import escape, quote
 
-from . import gitrun
+from ... import git
 from .addresses import Source, parse
 from .fetch import Fetcher, Snapshot
 from .offers import find_offers
@@ -86,7 +86,7 @@ def _wanted_path(fetcher: Fetcher, snapshot: Snapshot) -> str:
 def _check_out(repository: Repository, snapshot: Snapshot, path: str, work: Path) -> None:
     """An ordinary shallow clone, made from what has been fetched and checked already."""
     source, git_dir = snapshot.source, repository.git_dir
-    gitrun.run("init", "--quiet", str(work))
+    git.run_on_source(None, "init", "--quiet", str(work))
     settings = {
         "remote.origin.url": source.public_url,
         "branch.skills.remote": "origin",
@@ -94,23 +94,25 @@ def _check_out(repository: Repository, snapshot: Snapshot, path: str, work: Path
         "core.sparseCheckout": "true" if path else "false",
     }
     for key, value in settings.items():
-        gitrun.run("config", key, value, cwd=work)
+        git.run_on_source(work, "config", key, value)
     if path:
         (work / ".git/info").mkdir(exist_ok=True)
         pattern = re.sub(r"([*?\[\\ ])", r"\\\1", path)
         (work / ".git/info/sparse-checkout").write_bytes(f"/{pattern}/\n".encode())
-    gitrun.run(f"--git-dir={git_dir}", "update-ref", "refs/library", snapshot.commit)
-    gitrun.run("fetch", "--quiet", "--depth=1", "--", str(git_dir), "refs/library", cwd=work)
-    gitrun.run("checkout", "--quiet", "-b", "skills", snapshot.commit, cwd=work)
+    git.run_on_source(None, f"--git-dir={git_dir}", "update-ref", "refs/library", snapshot.commit)
+    git.run_on_source(work, "fetch", "--quiet", "--depth=1", "--", str(git_dir), "refs/library")
+    git.run_on_source(work, "checkout", "--quiet", "-b", "skills", snapshot.commit)
 
 
 def _pull(source: Source, folder: Path) -> None:
     if source.ref:
-        followed = gitrun.run("--git-dir=.git", "config", "branch.skills.merge", cwd=folder)
+        followed = git.run_on_source(folder, "--git-dir=.git", "config", "branch.skills.merge")
         if re.fullmatch(rb"[0-9a-f]{40,64}", followed.strip()):
             return  # A commit has nothing newer.
     # The password is not stored, so it is lent to this one command.
     login = ["-c", f"url.{source.url}.insteadOf={source.public_url}"]
     options = login if source.url != source.public_url else []
     with watching(source, folder / ".git") as watch:
-        gitrun.run(*options, "--git-dir=.git", "pull", "-q", "--ff-only", cwd=folder, watch=watch)
+        git.run_on_source(
+            folder, *options, "--git-dir=.git", "pull", "-q", "--ff-only", watch=watch
+        )

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from roo_commander.support.errors import Failure
 
-from . import gitrun
+from ... import git
+from ...git import GitFailure
 from .addresses import Source
-from .gitrun import GitFailure
 from .progress import watching
 from .tree import Item, Tree
 
@@ -33,13 +33,15 @@ class Repository:
         if source.folder:  # Borrow its objects instead of copying them.
             options = ("--quiet", "--bare", "--shared", "--template=")
             with watching(source, git_dir) as watch:
-                gitrun.run("clone", *options, "--", str(source.folder), str(git_dir), watch=watch)
+                git.run_on_source(
+                    None, "clone", *options, "--", str(source.folder), str(git_dir), watch=watch
+                )
         else:
-            gitrun.run("init", "--quiet", "--bare", "--template=", str(git_dir))
+            git.run_on_source(None, "init", "--quiet", "--bare", "--template=", str(git_dir))
 
     def _git(self, *args: str) -> str:
         with watching(self._source, self.git_dir) as watch:
-            output = gitrun.run(f"--git-dir={self.git_dir}", *args, watch=watch)
+            output = git.run_on_source(None, f"--git-dir={self.git_dir}", *args, watch=watch)
         return output.decode("utf-8", "replace")
 
     @cached_property
@@ -135,8 +137,8 @@ class Repository:
     def _list(self, commit: str) -> Iterator[tuple[str, Item]]:
         """Read as it comes, since a small repository can list billions of files."""
         command = (f"--git-dir={self.git_dir}", "ls-tree", "-r", "-z", "--long", "--full-tree")
-        with gitrun.start(
-            *command, commit, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        with git.start_on_source(
+            None, *command, commit, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         ) as process:
             assert process.stdout
             rest = b""
@@ -155,7 +157,9 @@ class Repository:
     @cached_property
     def _reader(self) -> "subprocess.Popen[bytes]":
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        process = gitrun.start(f"--git-dir={self.git_dir}", "cat-file", "--batch", **pipes)
+        process = git.start_on_source(
+            None, f"--git-dir={self.git_dir}", "cat-file", "--batch", **pipes
+        )
         return self._cleanup.enter_context(process)
 
     def _read(self, item: Item) -> bytes:
