@@ -1,4 +1,4 @@
-"""`skills add`, `remove`, `new`, `hide` and `unhide`."""
+"""`skills add` and `remove`."""
 
 import io
 import json
@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from helpers import INDEX, REPO, edit, listed, read, run, skill, snapshot, write
+from helpers import INDEX, REPO, edit, read, run, skill, snapshot, write
 from roo_commander_tasks.commands.skills import choose, report
 from roo_commander_tasks.skills import limits
 from skill_sources import LOCK, MIT, SKILLS, git, locked, save
@@ -242,43 +242,6 @@ def test_names_that_git_would_not_check_out(do, upstream, project):
     git(upstream, "branch", "odd", git(upstream, "commit-tree", "-m", "Odd", top))
     do("add", f"{upstream}#odd")
     assert not list(project.rglob("escaped"))
-
-
-def test_new(do, project, cli):
-    do("new", "2048")
-    do("new", "stripe-webhooks")
-    assert set(listed(cli)) == {"2048", "stripe-webhooks"}
-    assert "stripe-webhooks" in read(project / INDEX)
-    do("new", "2048", status=1)
-    assert "my-skill" in do("new", "../My Skill", status=2).err
-    validate = pytest.importorskip("skills_ref").validate
-    assert validate(project / SKILLS / "2048") == []
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_hide_and_unhide_keep_other_lines(encoding, do, upstream, project):
-    do("add", upstream, "--all")
-    theirs = "# Noisy, é\r\n\r\ngamma\r\n".encode(encoding)
-    hidden = write(project / ".roo/commander/hidden.txt", theirs)
-    assert "hides alpha." in do("hide", "AL*", "gamma").out
-    assert hidden.read_bytes() == "# Noisy, é\r\n\r\ngamma\r\nAL*\r\n".encode(encoding)
-    assert "alpha" not in read(project / INDEX)
-    assert "still hidden by AL*" in do("unhide", "alpha", status=1).err
-    do("unhide", "al*")
-    assert hidden.read_bytes() == theirs and "alpha" in read(project / INDEX)
-    do("unhide", "al*", status=1)
-    do("hide", "a\nb", status=2)
-
-
-def test_the_local_list_stays_out_of_git(do, upstream, project):
-    skill(project / SKILLS / "d1").write_text("---\nname: Cloud Database\ndescription: A.\n---\nA.")
-    do("hide", "other")
-    save(project)
-    do("hide", "--local", "Cloud Database")
-    assert read(project / ".roo/commander/hidden.local.txt") == "d1\n"
-    assert "commander/" not in git(project, "status", "--porcelain")
-    do("unhide", "--local", "other", status=1)
-    do("unhide", "Cloud Database")
 
 
 def test_copier_is_not_imported(project):

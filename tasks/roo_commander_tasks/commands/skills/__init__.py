@@ -1,17 +1,22 @@
 """`skills`: get, lock, update and vet skills."""
 
 import signal
-from argparse import ArgumentParser, Namespace
+import textwrap
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
-from . import add, audit, hide, new, remove, restore, unhide, update
+from . import add, audit, new, patterns, remove, restore, update
+
+EXAMPLE = "roo-commander skills add anthropics/skills --skill pdf"
 
 COMMANDS = {
     "add": (add, "copy skills from a repository or folder, and lock them"),
     "remove": (remove, "take added skills out again"),
     "update": (update, "move to the sources' newest commits, keeping your edits"),
     "restore": (restore, "install exactly what the lock names"),
-    "hide": (hide, "keep skills out of the index, search and attachments"),
-    "unhide": (unhide, "take patterns off the lists of hidden skills"),
+    "star": (patterns, "count skills as your own, which come first in the index and in search"),
+    "unstar": (patterns, "take patterns off the lists of starred skills"),
+    "hide": (patterns, "keep skills out of the index, search and attachments"),
+    "unhide": (patterns, "take patterns off the lists of hidden skills"),
     "audit": (audit, "what to know about a skill before trusting it"),
     "new": (new, "make a valid skill to fill in"),
 }
@@ -20,7 +25,12 @@ COMMANDS = {
 def add_arguments(parser: ArgumentParser) -> None:
     commands = parser.add_subparsers(dest="action", metavar="COMMAND", required=True)
     for name, (module, about) in COMMANDS.items():
-        module.add_arguments(commands.add_parser(name, help=about, description=about))
+        command = commands.add_parser(
+            name, help=about, description=about, formatter_class=RawDescriptionHelpFormatter
+        )
+        if example := getattr(module, "EXAMPLE", ""):
+            command.epilog = f"example:\n{textwrap.indent(example, '  ')}"
+        module.add_arguments(command)
 
 
 def run(args: Namespace) -> int:

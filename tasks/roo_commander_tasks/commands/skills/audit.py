@@ -20,6 +20,8 @@ from ...skills.sources.tree import folder_tree
 from . import choose, report
 from .common import say, visible
 
+EXAMPLE = "roo-commander skills audit anthropics/skills --skill pdf"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     about = "a skill that you have, or a source as `skills add` takes it"

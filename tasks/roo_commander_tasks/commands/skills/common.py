@@ -11,7 +11,7 @@ from roo_commander.project import Project, find_root, open_project
 from roo_commander.skill.model import Skill
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import quote
-from roo_commander.sync.plan import sync
+from roo_commander.sync.plan import sync_installs
 
 from ...skills.lock import transaction
 from ...skills.lock.lockfile import Lock
@@ -52,10 +52,7 @@ def locked_names(store: Store, lock: Lock, names: list[str]) -> list[str]:
 
 def refresh(args: Namespace) -> None:
     """Bring the index and the attachments up to date."""
-    project = open_project(find_root())
-    if project.installed:
-        sync(project)
-    elif not getattr(args, "is_global", False):
+    if not sync_installs(open_project(find_root())) and not getattr(args, "is_global", False):
         err("Roo Commander is not installed here. For Roo to see skills, run: roo-commander init")
 
 

@@ -11,6 +11,7 @@ from ...skills.lock import lockfile
 from . import common
 from .common import say, shown
 
+EXAMPLE = "roo-commander skills new stripe-webhooks"
 TEMPLATE = """\
 ---
 name: "{name}"

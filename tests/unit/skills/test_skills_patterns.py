@@ -1,0 +1,100 @@
+"""`skills star`, `unstar`, `hide` and `unhide`."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from helpers import INDEX, package, read, skill, write
+from roo_commander.discovery.catalogue import discover
+from roo_commander.project import open_project
+from skill_sources import SKILLS, git, save
+
+BOTH = pytest.mark.parametrize(
+    ("action", "name"), [("star", "starred"), ("hide", "hidden")], ids=["star", "hide"]
+)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_hide_and_unhide_keep_other_lines(encoding, do, project):
+    for name in ("alpha", "gamma"):
+        skill(project / SKILLS / name)
+    theirs = "# Noisy, é\r\n\r\ngamma\r\n".encode(encoding)
+    hidden = write(project / ".roo/commander/hidden.txt", theirs)
+    assert "hides alpha." in do("hide", "AL*", "gamma").out
+    assert hidden.read_bytes() == "# Noisy, é\r\n\r\ngamma\r\nAL*\r\n".encode(encoding)
+    assert "alpha" not in read(project / INDEX)
+    assert "still hidden by AL*" in do("unhide", "alpha", status=1).err
+    do("unhide", "al*")
+    assert hidden.read_bytes() == theirs and "alpha" in read(project / INDEX)
+    do("unhide", "al*", status=1)
+    do("hide", "a\nb", status=2)
+
+
+@BOTH
+def test_the_local_list_stays_out_of_git(action, name, do, project):
+    write(project / SKILLS / "d1/SKILL.md", "---\nname: Cloud Database\ndescription: A.\n---\nA.")
+    do(action, "other")
+    save(project)
+    do(action, "--local", "Cloud Database")
+    assert read(project / f".roo/commander/{name}.local.txt") == "d1\n"
+    assert "commander/" not in git(project, "status", "--porcelain")
+    do(f"un{action}", "--local", "other", status=1)
+    do(f"un{action}", "Cloud Database")
+
+
+@pytest.mark.parametrize("scope", [[], ["--local"], ["-g"]], ids=["team", "local", "global"])
+def test_a_star_makes_a_library_skill_the_users_own(scope, do, project, skills):
+    skill(skills / "library/deploy")
+    write(skills / "library/.git/config", '[remote "origin"]\n')
+
+    def is_own():
+        return discover(open_project(str(project))).named("deploy").own
+
+    assert not is_own()
+    said = do("star", *scope, "deploy").out
+    assert is_own() and "stars deploy." in said
+    assert ("is committed" in said) == (not scope)
+    do("unstar", *scope, "deploy")
+    assert not is_own()
+
+
+@BOTH
+def test_the_list_for_all_projects_is_changed_only_with_g(action, name, do, home, skills):
+    skill(skills / "deploy")
+    do(action, "-g", "deploy")
+    assert "with -g" in do(f"un{action}", "deploy", status=1).err
+    do(action, "-g", "--local", "other", status=2)
+    assert read(home / f".roo-commander/{name}.txt") == "deploy\n"
+
+
+def test_a_star_does_not_undo_a_hide(do, project):
+    skill(project / SKILLS / "deploy")
+    do("hide", "dep*")
+    assert "stays hidden by dep*" in do("star", "deploy").out
+
+
+def test_the_home_folder_does_not_become_a_project(do, home, monkeypatch):
+    monkeypatch.chdir(home)
+    do("hide", "x")
+    do("star", "--local", "y")
+    assert read(home / ".roo-commander/hidden.txt") == "x\n" and not (home / ".roo").exists()
+    older = write(home / ".roo/commander/hidden.txt", "z\n")
+    do("unhide", "x", "z")
+    assert read(older) == read(home / ".roo-commander/hidden.txt") == ""
+
+    (home / "code").mkdir()
+    git(home / "code", "init", "-q")
+    monkeypatch.chdir(home / "code")
+    do("new", "mine")
+    assert (home / "code" / SKILLS / "mine").is_dir()
+
+
+def test_eight_at_once_lose_nothing(project):
+    write(project / ".roo/commander/settings.json", "{}")
+    names = [f"noisy{number}" for number in range(8)]
+    for name in names:
+        skill(project / SKILLS / name)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda name: package("skills", "hide", name, cwd=project), names))
+    assert sorted(read(project / ".roo/commander/hidden.txt").split()) == names
+    assert "noisy" not in read(project / INDEX)
