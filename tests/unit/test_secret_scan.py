@@ -122,6 +122,49 @@ def test_each_kind(scan, project):
     assert scan(status=1).findings == expected
 
 
+def test_a_secret_is_found_however_it_is_given_to_its_name(scan, project):
+    forms = [
+        'os.getenv("DB_PASSWORD", "VALUE")',
+        "os.environ.get('API_TOKEN', default='VALUE')",
+        'password = os.getenv("DB", "VALUE")',
+        'os.getenv(\n    "DB_PASSWORD",\n    "VALUE",\n)',
+        'os.getenv("DB_PASSWORD") or "VALUE"',
+        "define('DB_PASSWORD', 'VALUE');",
+        'process.env.JWT_SECRET || "VALUE"',
+        "process.env['JWT_SECRET'] ?? 'VALUE'",
+        'System.getenv("DB_PASSWORD") ?: "VALUE"',
+        'ENV.fetch("DB_PASSWORD") { "VALUE" }',
+        'env::var("API_TOKEN").unwrap_or("VALUE".into())',
+        "${DB_PASSWORD:-VALUE}",
+        "STRIPE_KEY=VALUE",
+        "const mailgunKey = 'VALUE'",
+        "x-api-key: VALUE",
+        "APIKEY=VALUE",
+        "MYSQL_PWD=VALUE",
+        "_auth=VALUE",
+        "ENV DEPLOY_TOKEN VALUE",
+        "machine db.internal login app password VALUE",
+        "CREATE USER app WITH PASSWORD 'VALUE';",
+        "- name: DB_PASSWORD\n  value: VALUE",
+        '<add key="ApiToken" value="VALUE" />',
+        "<password>VALUE</password>",
+    ]
+    for number, form in enumerate(forms):
+        write(project / str(number), form.replace("VALUE", chance(24)))
+    git("add", "-A")
+    reported = {int(line.split(":")[1]) for line in scan(status=1).findings}
+    assert [form for number, form in enumerate(forms) if number not in reported] == []
+
+
+def test_files_that_are_known_by_their_names(scan, project):
+    secret = [".env.staging", ".git-credentials", ".netrc", ".pgpass", "_netrc", "deploy/prod.env"]
+    samples = [".env.example", ".env.local.sample", ".env.d.ts", "example.env", "env.py"]
+    for name in secret + samples:
+        write(project / name, "DEBUG=1\n")
+    git("add", "-A")
+    assert [line.split(":")[1].strip() for line in scan(status=1).findings] == secret
+
+
 def test_ordinary_code_and_examples_pass(scan, project):
     lines = [
         "token = process.env.GITHUB_TOKEN",
@@ -131,6 +174,12 @@ def test_ordinary_code_and_examples_pass(scan, project):
         "postgres://user:p%40ssw%24rd@host/db",
         '"session_token": "sess_[A-Za-z0-9]+"',
         "password = getPasswordFromKeychain",
+        'os.getenv("TOKEN_URL", "https://login.internal/oauth2/v2")',
+        'names = ["awsSessionToken", "s3Region2Name", "other"]',
+        'modelKey: "Meta/Llama-3.1/8B-Instruct"',
+        f"PUBLIC_KEY={chance(24)}",
+        f'cacheKey = "{chance(24)}"',
+        f'<li key="{chance(24)}">',
         f"postgres://app:{chance(24)}@localhost/app",
         "AKIA" + "IOSFODNN7EXAMPLE",
         "ghp_" + "x" * 36,
@@ -143,7 +192,7 @@ def test_ordinary_code_and_examples_pass(scan, project):
     assert "No secrets found." in scan(status=0).out
 
 
-@pytest.mark.parametrize(("length", "share"), [(12, 0.85), (16, 0.94), (32, 0.99)])
+@pytest.mark.parametrize(("length", "share"), [(12, 0.85), (16, 0.94), (24, 0.99), (32, 0.99)])
 def test_the_share_of_random_passwords_that_is_found(length, share, scan, project):
     lines = [f'password = "{chance(length, seed=seed)}"\n' for seed in range(2000)]
     stage(project / "a.txt", "".join(lines))

@@ -53,12 +53,30 @@ TOKENS = [
 ]
 TOKEN_PLACEHOLDER = re.compile(rb"(?i)example|your[_-]|xxxxx")
 
-# These match ordinary code too, so the value, which is the group, must also look made by chance.
-# They are matched against lower-case text.
-ASSIGNED = (
-    rb"""\w{0,20}["'\]]{0,2}(?:: ?str\w{0,3})?"""  # the rest of the name, and a type
-    rb"""[ \t]{0,40}(?::=|=>|[:=])[ \t]{0,4}["'`]?"""
-    rb"""((?<=["'])[!#-&(-z]{12,}(?=["'])|[\w+/=!@#%^&*~-]{12,})"""  # in quotes, or bare
+# The guesses below match ordinary code too, so the value, which is the group, must also look
+# random. They are matched against lower-case text.
+VALUE = rb"""["'`]?((?<=["'])[!#-&(-z]{12,}(?=["'])|[\w+/=!@#%^&*~-]{12,})"""  # in quotes, or bare
+END_OF_NAME = rb"""\w{0,20}["'\]]{0,2}"""
+LOOKUP = rb"""(?: ?[:=] ?[\w.:]{1,30}\(["']\w{1,40}["'])?"""  # as in: token = getenv("CI", "v")
+# What can stand between a name and its value.
+JOINS = [
+    rb"(?:: ?str\w{0,3})?[ \t]{0,40}(?::=|=>|:-|[:=])[ \t]{0,4}",  # NAME = v, NAME: v, ${NAME:-v}
+    # getenv("NAME", "v")
+    rb"""(?<=["']),\s{0,40}(?:\w{1,12} ?[=:] ?)?(?=["']\S{12,200}\s{0,40}[)\]])""",
+    rb"""\)?\s{0,20}(?:\|\|=?|\?\?=?|\?:|or|\{)\s{0,20}(?=["'`])""",  # env.NAME || "v"
+    rb"""\)\)?\s{0,20}\.(?:unwrap_or|or_?else|getorelse|default)\w{0,5}\([|_ ]{0,4}(?=["'])""",
+    rb""",?\s{1,40}["']?(?:value|default)["']? ?[=:] ?""",  # name: NAME, then value: v
+    rb">",  # <NAME>v</NAME>
+]
+ASSIGNED = END_OF_NAME + LOOKUP + b"(?:" + b"|".join(JOINS) + b")" + VALUE
+# A key is a secret unless its name says that it is public, or that it looks something up.
+NOT_SECRET_KEYS = [
+    *("public", "pub", "publishable", "site", "host", "gpg", "cache", "primary", "foreign", "sort"),
+    *("partition", "row", "object", "idempotency", "project", "issue", "file", "inchi"),
+]
+KEY = (
+    rb"key(?<=[\w.-]key)"
+    + "".join(f"(?<!{word}key)(?<!{word}[_.-]key)" for word in NOT_SECRET_KEYS).encode()
 )
 GUESSES = [
     (
@@ -67,19 +85,29 @@ GUESSES = [
     ),
     ("bearer token", rb"bearer ([\w+/=-]{20,})"),
     ("assigned secret", rb"secret" + ASSIGNED),
+    ("assigned secret", rb"credential" + ASSIGNED),
     ("assigned password", rb"pass(?:w|phrase|\b)" + ASSIGNED),
+    ("assigned password", rb"pwd(?!=/)" + ASSIGNED),
     ("assigned token", rb"token" + ASSIGNED),
-    ("assigned key", rb"api[_-]?key" + ASSIGNED),
-    ("assigned key", rb"access[_-]?key" + ASSIGNED),
-    ("assigned key", rb"private[_-]?key" + ASSIGNED),
-    ("assigned key", rb"encryption[_-]?key" + ASSIGNED),
-    ("assigned key", rb"signing[_-]?key" + ASSIGNED),
-    ("assigned key", rb"master[_-]?key" + ASSIGNED),
+    ("assigned token", rb"auth\b" + ASSIGNED),
+    ("assigned key", KEY + ASSIGNED),
+    ("password after a space", rb"password +" + VALUE),  # as in .netrc, SQL and --password v
+    ("assigned secret", rb"env \w{0,40}(?:secret|token|key)\w{0,20} +" + VALUE),  # in a Dockerfile
 ]
-GUESS_PLACEHOLDER = re.compile(rb"(?i)example|your|xxx|test|fake|mock|dummy|change|12345|abcde|a-z")
+GUESS_PLACEHOLDER = re.compile(
+    rb"(?i)example|your|xxx|test|fake|mock|dummy|change|12345|abcde|a-z|://"
+)
+# A "key" that has two such words names something, as in modelKey: "llama-3.1-8b-instruct".
+WORD_IN_LABEL = re.compile(rb"(?<![^\W_])[A-Z]?[a-z]{4,}(?![^\W_])")
 
 SECRET_FILE = re.compile(
-    r"(?:^|/)(?:\.env(?:\.local|\.prod\w*|\.\w+\.local)?|\.dev\.vars|[^/]+\.(?:p12|pfx|jks))$"
+    r"(?:^|/)(?:[^/]*\.env|\.env[._-][^/]+|\.dev\.vars(?:\.[^/]+)?|[._]netrc|\.pgpass|pgpass\.conf"
+    r"|\.git-credentials|\.htpasswd|\.vault-token|master\.key|[^/]+\.(?:p12|pfx|jks|tfstate))$"
+)
+# Such as .env.example. The patterns still read what is in it.
+SAMPLE_FILE = re.compile(
+    r"(?i)(?:^|[/._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema)(?:\.[^/]+)?$"
+    r"|\.(?:md|[cm]?[jt]s)$"
 )
 ALLOW_MARK = b"gitleaks:allow"
 
@@ -168,7 +196,9 @@ def looks_random(value: bytes) -> bool:
         return False
     lower_runs = [len(run) for run in re.findall(rb"[a-z]+", value)]
     has_no_words = len(lower_runs) >= 3 and sum(lower_runs) / len(lower_runs) < 2.5
-    return len(re.findall(rb"\d+", value)) >= 2 or has_no_words
+    vowels = len(re.findall(rb"(?i)[aeiou]", value))
+    has_few_vowels = value.isalnum() and len(value) >= 20 and vowels < len(value) / 4
+    return len(re.findall(rb"\d+", value)) >= 2 or has_no_words or has_few_vowels
 
 
 def find_secrets(data: bytes) -> Iterator[tuple[int, bytes, str]]:
@@ -183,7 +213,8 @@ def find_secrets(data: bytes) -> Iterator[tuple[int, bytes, str]]:
     for kind, pattern in GUESSES:
         for match in re.finditer(pattern, lower):
             value = data[match.start(1) : match.end(1)]
-            if looks_random(value) and not GUESS_PLACEHOLDER.search(value):
+            is_label = kind == "assigned key" and len(WORD_IN_LABEL.findall(value)) >= 2
+            if looks_random(value) and not is_label and not GUESS_PLACEHOLDER.search(value):
                 yield match.start(), value, kind
 
 
@@ -201,7 +232,8 @@ def scan_with_patterns(changes: Iterator[Change]) -> Iterator[tuple[Place, str]]
                 line, counted = line + data.count(b"\n", counted, offset), offset
                 if ALLOW_MARK not in lines[line - 1] and not any(secret in old for old in older):
                     yield Place(change.where, change.path, line), kind
-            if SECRET_FILE.search(change.path) and ALLOW_MARK not in data:
+            is_secret_file = SECRET_FILE.search(change.path) and not SAMPLE_FILE.search(change.path)
+            if is_secret_file and ALLOW_MARK not in data:
                 yield Place(change.where, change.path, 1), "file that usually holds secrets"
 
 
