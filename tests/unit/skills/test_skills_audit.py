@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import skill, write
-from roo_commander_tasks.skills.audit.review import audit
+from roo_commander_tasks.skills.audit.review import audit, new_findings
 from roo_commander_tasks.skills.contents import File
 from skill_sources import MIT, SKILLS
 
@@ -18,6 +18,10 @@ URL = "https://example.test/i"
 def found(text, path="SKILL.md", encoding="utf-8"):
     findings = audit({path: File(text.encode(encoding))})
     return [(f.kind, f.is_serious, f.line) for f in findings if f.kind not in ("license", "script")]
+
+
+def audit_header(lines):
+    return audit({"SKILL.md": File(f"{HEAD}{lines}\n---\nBody.".encode())})
 
 
 @pytest.mark.parametrize(
@@ -45,7 +49,9 @@ def found(text, path="SKILL.md", encoding="utf-8"):
         ("frontmatter", "Status: !`git status`"),
     ],
 )
-@pytest.mark.parametrize(("end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-16")])
+@pytest.mark.parametrize(
+    ("end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-16")], ids=["plain", "from Windows"]
+)
 def test_serious_text(kind, text, end, encoding):
     whole = f"{HEAD}---\n\n{text}\n".replace("\n", end)
     assert found(whole, encoding=encoding) == [(kind, True, 6)]
@@ -71,21 +77,44 @@ def test_harmless_text(text):
 
 
 @pytest.mark.parametrize(
-    ("lines", "expected"),
+    ("tools", "words", "evidence"),
     [
-        ("allowed-tools: Read Bash", ("allowed-tools", True)),
-        ("allowed-tools:\n  - Read\n  - Bash(*)", ("allowed-tools", True)),
-        ("allowed-tools: Bash(python3:*)", ("allowed-tools", True)),
-        ("allowed-tools: *", ("allowed-tools", True)),
-        ("allowed-tools: [Write]", ("allowed-tools", False)),
-        ("allowed-tools: Read, Bash(git status:*)", None),
-        ("hooks:\n  Stop: [{command: ls}]", ("frontmatter", True)),
-        ("x: !!js/function f", ("frontmatter", True)),
-        ("mode: code", ("frontmatter", False)),
+        pytest.param("Read Bash", "any command", "Bash", id="Bash"),
+        pytest.param("\n  - Read\n  - Bash(*)", "any command", "Bash(*)", id="a list"),
+        pytest.param("*", "any command", "*", id="every tool"),
+        pytest.param("Bash(python3:*)", "any code", "Bash(python3:*)", id="an interpreter"),
+        pytest.param("Bash(curl:*)", "these commands", "Bash(curl:*)", id="one program"),
+        pytest.param("Read, Bash(git log *)", "these commands", "Bash(git log *)", id="a prefix"),
+        pytest.param("[Write]", "any file", "Write", id="Write"),
+        pytest.param("mcp__db__query", "MCP tools", "mcp__db__query", id="MCP"),
     ],
 )
-def test_frontmatter(lines, expected):
-    assert found(f"{HEAD}{lines}\n---\nBody.") == ([(*expected, 4)] if expected else [])
+def test_allowed_tools_is_a_note_that_says_what_is_allowed(tools, words, evidence):
+    finding, _licence = audit_header(f"allowed-tools: {tools}")
+    assert (finding.kind, finding.is_serious, finding.line) == ("allowed-tools", False, 4)
+    assert words in finding.message and finding.evidence == evidence
+
+
+def test_an_update_that_starts_to_allow_any_command_is_serious():
+    reads, curl, python, bash = (
+        audit_header(f"allowed-tools: {tools}")
+        for tools in ("Read", "Bash(curl:*)", "Bash(python:*)", "Bash")
+    )
+    assert [f.is_serious for f in new_findings(reads, curl)] == [False]
+    assert [f.is_serious for f in new_findings(curl, bash)] == [True]
+    assert [f.is_serious for f in new_findings(python, bash)] == [False]
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_serious"),
+    [
+        pytest.param("hooks:\n  Stop: [{command: ls}]", True, id="hooks"),
+        pytest.param("x: !!js/function f", True, id="a tag that builds code"),
+        pytest.param("mode: code", False, id="a mode"),
+    ],
+)
+def test_frontmatter(lines, is_serious):
+    assert found(f"{HEAD}{lines}\n---\nBody.") == [("frontmatter", is_serious, 4)]
 
 
 def test_frontmatter_in_javascript():

@@ -7,7 +7,7 @@ from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import count
 
-from ...skills.audit.review import Finding, audit_bundle
+from ...skills.audit.review import AuditFinding, audit_bundle
 from ...skills.contents import Files, differences
 from ...skills.lock import lockfile, transaction, versions
 from ...skills.lock.store import Store
@@ -85,7 +85,7 @@ def _check_names(args: Namespace, entries: lockfile.Lock, offers: list[Offer]) -
 
 def _plan(
     args: Namespace, fetcher: Fetcher, store: Store, old: lockfile.Entry | None, offer: Offer
-) -> tuple[Change, list[Finding]]:
+) -> tuple[Change, list[AuditFinding]]:
     """Say what adding one skill means, and give that with its new findings."""
     name = offer.name
     version = versions.take(store, offer.snapshot, offer.path)

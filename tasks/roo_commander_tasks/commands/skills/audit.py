@@ -12,7 +12,7 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip, count
 
-from ...skills.audit.review import Finding, audit_bundle
+from ...skills.audit.review import AuditFinding, audit_bundle
 from ...skills.sources import addresses
 from ...skills.sources.fetch import Fetcher, is_bare_repository
 from ...skills.sources.gather import Extras, gather
@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _by_name(name: str) -> dict[str, list[Finding]]:
+def _by_name(name: str) -> dict[str, list[AuditFinding]]:
     found = matches(discover(open_project(find_root())), name)
     if os.path.exists(name) and (not found or "/" in name):
         return {}
@@ -59,7 +59,7 @@ def _by_name(name: str) -> dict[str, list[Finding]]:
     return {name: audit_bundle(gather(tree, "", Extras())) for name, tree in trees.items()}
 
 
-def _by_source(text: str, names: list[str]) -> dict[str, list[Finding]]:
+def _by_source(text: str, names: list[str]) -> dict[str, list[AuditFinding]]:
     source = addresses.parse(text, Path.cwd())
     with Fetcher() as fetcher:
         # A folder is read as it lies, so that uncommitted files are audited too.
@@ -70,7 +70,7 @@ def _by_source(text: str, names: list[str]) -> dict[str, list[Finding]]:
         return {o.name: audit_bundle(gather(o.snapshot.tree, o.path)) for o in chosen}
 
 
-def _as_json(skill: str, finding: Finding) -> dict[str, object]:
+def _as_json(skill: str, finding: AuditFinding) -> dict[str, object]:
     return {
         "skill": skill,
         "level": "serious" if finding.is_serious else "note",

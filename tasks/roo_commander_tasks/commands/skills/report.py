@@ -8,7 +8,7 @@ from pathlib import Path
 from roo_commander.support.errors import Failure
 from roo_commander.support.text import clip, count
 
-from ...skills.audit.review import Finding
+from ...skills.audit.review import AuditFinding
 from ...skills.contents import File
 from ...skills.lock.lockfile import Entry
 from ...skills.lock.versions import Update
@@ -36,16 +36,16 @@ def some(lines: list[str], indent: str, most: int = MAX_LISTED) -> list[str]:
     return [indent + line for line in lines[:most] + more]
 
 
-def finding_line(finding: Finding) -> str:
+def finding_line(finding: AuditFinding) -> str:
     evidence = f": {clip(finding.evidence, 200)}" if finding.evidence else ""
     level = "SERIOUS" if finding.is_serious else "note"
     return f"{level:<8}{finding.path}:{finding.line}: {finding.message}{evidence}"
 
 
-def finding_lines(findings: list[Finding]) -> Iterator[str]:
+def finding_lines(findings: list[AuditFinding]) -> Iterator[str]:
     """The serious findings one by one, and the others in brief."""
     yield from some([finding_line(f) for f in findings if f.is_serious], "  ", 100)
-    alike: dict[str, list[Finding]] = {}
+    alike: dict[str, list[AuditFinding]] = {}
     for finding in findings:
         if not finding.is_serious:
             alike.setdefault(finding.message, []).append(finding)
@@ -102,7 +102,7 @@ def way_forward(args: Namespace, name: str) -> str:
     )
 
 
-def confirm(args: Namespace, findings: list[Finding]) -> None:
+def confirm(args: Namespace, findings: list[AuditFinding]) -> None:
     """Return only if nothing is serious, or the user has agreed to it."""
     if not (serious := sum(finding.is_serious for finding in findings)):
         return

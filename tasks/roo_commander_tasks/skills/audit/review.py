@@ -1,6 +1,7 @@
-"""What a person should know about a skill before trusting it. Nothing is run.
+"""Audit a skill's files, and compare the findings of two versions.
 
-A serious finding is one that acts unasked or is hidden from a person who reads the skill.
+A serious finding should stop a careful person: code that runs by itself, code that cannot be read
+because it is compiled or downloaded, and text that is hidden from a person who reads the skill.
 """
 
 import bisect
@@ -10,12 +11,20 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..contents import File, Files
 from ..sources.gather import LICENCE, Bundle
-from .skill_text import frontmatter_of, text_of
-from .text_checks import Hit, check_frontmatter, check_markdown, check_text
+from .text_checks import (
+    ANY_CODE,
+    ANY_COMMAND,
+    TextFinding,
+    check_frontmatter,
+    check_markdown,
+    check_text,
+    frontmatter_of,
+    text_of,
+)
 
 _SCRIPT = re.compile(
     r"\.(?:[bz]a?sh|sh|fish|py|rb|pl|php|lua|ps1|psm1|bat|cmd|vbs|[cm]?js|[cm]?ts|applescript)$",
@@ -26,7 +35,7 @@ _PROGRAM_MAGIC = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b
 _MARKDOWN = (".md", ".mdx", ".markdown")
 _WIDE_TEXT = (b"\xff\xfe", b"\xfe\xff")
 
-# Each is known by words that the ones below it lack.
+# The first whose words are in the file is the one, so the order matters.
 _LICENCES = {
     "AGPL": "gnu affero general public license",
     "LGPL": "gnu lesser general public license",
@@ -43,54 +52,63 @@ _LICENCES = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     kind: str
     is_serious: bool
     path: str
     line: int  # 1 for what concerns a whole file
     message: str
     evidence: str = ""  # the words found
-    fingerprint: str = ""  # what makes it a new finding, besides the above
+    fingerprint: str = ""  # a program's hash, so that a changed program is a new finding
 
 
-def audit(files: Files) -> list[Finding]:
+def audit(files: Files) -> list[AuditFinding]:
     """Serious findings come first."""
     findings = [finding for path in sorted(files) for finding in _check_file(path, files[path])]
     findings += _licence(files)
     return sorted(findings, key=lambda finding: not finding.is_serious)
 
 
-def audit_bundle(bundle: Bundle) -> list[Finding]:
+def audit_bundle(bundle: Bundle) -> list[AuditFinding]:
     message = "a link to elsewhere in the source, copied as what it leads to"
-    copied = [Finding("link", False, p, 1, message, to) for p, to in bundle.copied_links.items()]
+    copied = [
+        AuditFinding("link", False, p, 1, message, to) for p, to in bundle.copied_links.items()
+    ]
     return audit(bundle.files | bundle.left_links) + copied
 
 
-def new_findings(old: list[Finding], new: list[Finding]) -> list[Finding]:
-    """A finding that has only moved to another line is not new."""
+def new_findings(old: list[AuditFinding], new: list[AuditFinding]) -> list[AuditFinding]:
+    """What an update adds. A finding that has only moved to another line is not new.
 
-    def key(finding: Finding) -> tuple[object, ...]:
+    Asking to run any command is serious here: the user trusted the skill when it did not ask.
+    """
+
+    def key(finding: AuditFinding) -> tuple[object, ...]:
         return finding.kind, finding.path, finding.message, finding.evidence, finding.fingerprint
 
     known = Counter(map(key, old))
+    could_run_anything = any(finding.message in (ANY_COMMAND, ANY_CODE) for finding in old)
     fresh = []
     for finding in new:
         known[key(finding)] -= 1
         if known[key(finding)] < 0:
-            fresh.append(finding)
+            asks_more = finding.message in (ANY_COMMAND, ANY_CODE) and not could_run_anything
+            fresh.append(replace(finding, is_serious=True) if old and asks_more else finding)
     return fresh
 
 
-def _check_file(path: str, file: File) -> Iterator[Finding]:
+def _check_file(path: str, file: File) -> Iterator[AuditFinding]:
     for hit in check_text(path):
-        yield Finding(
+        yield AuditFinding(
             hit.kind, hit.is_serious, path, 1, f"its name has {hit.message}", hit.evidence
         )
     if file.kind == "link":
         target = os.fsdecode(file.data).replace("\\", "/")
         inside = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
         if re.match(r"/|[A-Za-z]:", target) or inside.split("/")[0] == "..":
-            yield Finding("link", True, path, 1, "a link that leaves the skill's folder", target)
+            yield AuditFinding(
+                "link", True, path, 1, "a link that leaves the skill's folder", target
+            )
         return
     is_markdown = path.lower().endswith(_MARKDOWN)
     is_script = bool(_SCRIPT.search(path)) or file.data.startswith(b"#!")
@@ -99,7 +117,7 @@ def _check_file(path: str, file: File) -> Iterator[Finding]:
         yield _binary(path, file)
         return
     if is_script or (file.kind == "executable" and not is_markdown):
-        yield Finding("script", False, path, 1, "a script")
+        yield AuditFinding("script", False, path, 1, "a script")
     text = text_of(file)
     hits = list(check_text(text))
     if is_markdown:
@@ -109,28 +127,28 @@ def _check_file(path: str, file: File) -> Iterator[Finding]:
     yield from _with_lines(path, text, hits)
 
 
-def _with_lines(path: str, text: str, hits: list[Hit]) -> Iterator[Finding]:
+def _with_lines(path: str, text: str, hits: list[TextFinding]) -> Iterator[AuditFinding]:
     breaks = [found.start() for found in re.finditer("\n", text)] if hits else []
     findings = (
-        Finding(h.kind, h.is_serious, path, bisect.bisect_left(breaks, h.at) + 1, *h[3:])
+        AuditFinding(h.kind, h.is_serious, path, bisect.bisect_left(breaks, h.at) + 1, *h[3:])
         for h in sorted(hits)
     )
     yield from dict.fromkeys(findings)
 
 
-def _binary(path: str, file: File) -> Finding:
+def _binary(path: str, file: File) -> AuditFinding:
     if file.data.startswith(_PROGRAM_MAGIC) or _PROGRAM.search(path):
         digest = hashlib.sha256(file.data).hexdigest()
-        return Finding("binary", True, path, 1, "a compiled program", fingerprint=digest)
-    return Finding("binary", False, path, 1, "a binary file")
+        return AuditFinding("binary", True, path, 1, "a compiled program", fingerprint=digest)
+    return AuditFinding("binary", False, path, 1, "a binary file")
 
 
-def _licence(files: Files) -> Iterator[Finding]:
+def _licence(files: Files) -> Iterator[AuditFinding]:
     paths = [path for path in sorted(files) if LICENCE.fullmatch(path) and files[path].is_text]
     for path in paths:
         words = " ".join(text_of(files[path])[:1500].lower().split())
         name = next((name for name, mark in _LICENCES.items() if mark in words), "see the file")
-        yield Finding("license", False, path, 1, f"licence: {name}")
+        yield AuditFinding("license", False, path, 1, f"licence: {name}")
     main = next((path for path in sorted(files) if path.lower() == "skill.md"), "")
     if main and not paths:
         text = text_of(files[main])
@@ -138,4 +156,4 @@ def _licence(files: Files) -> Iterator[Finding]:
         key = re.search(r"(?im)^[ \t]*license[ \t]*:", text)
         line = text.count("\n", 0, key.start()) + 1 if declared and key else 1
         message = "licence, as declared" if declared else "no licence found"
-        yield Finding("license", False, main, line, message, str(declared or ""))
+        yield AuditFinding("license", False, main, line, message, str(declared or ""))

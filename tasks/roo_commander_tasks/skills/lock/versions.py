@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass, replace
 
 from ...git import Side
-from ..audit.review import Finding, audit, audit_bundle, new_findings
+from ..audit.review import AuditFinding, audit, audit_bundle, new_findings
 from ..contents import File, Files, content_hash, differences, executables
 from ..sources.addresses import to_stored
 from ..sources.fetch import Fetcher, Snapshot
@@ -107,7 +107,7 @@ class Update:
     base: Files  # the locked version; failing that, the folder as it is
     has_base: bool
     commits: list[str] | None  # nothing if they cannot be told
-    findings: list[Finding]  # the new ones
+    findings: list[AuditFinding]  # the new ones
     is_edited: bool
     conflicts: list[str]
     change: Change | None  # nothing if a conflict stands in the way

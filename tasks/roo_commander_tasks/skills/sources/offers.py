@@ -12,7 +12,7 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import MAX_FILE_BYTES
 
 from .. import limits
-from ..audit.skill_text import frontmatter_of, text_of
+from ..audit.text_checks import frontmatter_of, text_of
 from ..contents import File, Files, write_folder
 from ..lock.lockfile import is_name
 from .fetch import Snapshot
