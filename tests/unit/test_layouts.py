@@ -153,7 +153,7 @@ def test_a_newly_found_skill_takes_no_name_and_is_offered(project, skills, libra
 
 
 @pytest.mark.parametrize("folder", ["skill", "src", "skills", "1.0.2"])
-def test_an_untelling_folder_name_gives_way(folder, libraries, cli):
+def test_a_generic_folder_name_gives_way(folder, libraries, cli):
     titled(libraries / "boats" / folder, "Boat Care")
     write(libraries / "kites" / folder / "SKILL.md", "Kites!\n")
     assert set(listed(cli)) == {"boat-care", "kites"}
@@ -372,7 +372,7 @@ def test_links_do_not_multiply_the_walk(project, skills, cli, monkeypatch):
 def test_an_ordinary_skill_costs_two_stamps(project, skills):
     def stamps():
         watcher = disk.Disk()
-        survey.survey(open_project(str(project)), watcher, {}, None)
+        survey.survey(open_project(str(project)), watcher, {})
         return len(watcher.stamps)
 
     skill(skills / "first")

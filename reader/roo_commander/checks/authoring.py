@@ -6,12 +6,11 @@ import re
 from collections.abc import Iterator
 
 from ..discovery.catalogue import Catalogue
-from ..discovery.survey import PLACEHOLDER
 from ..output import pages
 from ..output.advice import DUE_BYTES, command
 from ..output.reading import read
 from ..project import Project
-from ..skill.model import Skill
+from ..skill.model import UNWRITTEN, Skill
 from ..support.errors import Finding
 from ..support.markdown import scan
 from ..support.shell import quote
@@ -48,7 +47,7 @@ def check(project: Project, catalogue: Catalogue, skill: Skill) -> Iterator[Find
 
 
 def _description(skill: Skill) -> Iterator[Finding]:
-    if re.match(PLACEHOLDER, skill.description):
+    if re.match(UNWRITTEN, skill.description):
         cause = "its description is still a placeholder"
     elif _telling_words(skill.description) < MIN_TELLING_WORDS:
         cause = "its description is too vague to be found by"

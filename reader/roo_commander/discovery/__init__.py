@@ -1,7 +1,6 @@
 """Find every skill, and give each a name of its own.
 
-`locations` gives the search path, `walk` the skill folders in each place, and `survey` what their
-files say and which are `copies`. `scan` keeps that until something on `disk` changes. `catalogue`
-gives the skills `names`, and `lookup` finds the one that a user means. `passed_over` explains each
-SKILL.md that the walk did not reach.
+`catalogue` is the way in. Once something on `disk` has changed, `survey` makes it afresh: it takes
+the search path from `locations`, has `walk` find the skill folders, marks `copies` and the user's
+`own` skills, and gives out `names`. `lookup` finds the skill that a user means by a name.
 """

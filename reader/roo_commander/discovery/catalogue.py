@@ -1,16 +1,33 @@
-"""Every skill on the search path, each under a name of its own."""
+"""Every skill on the search path, each under a name of its own. It is cached between runs."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import os
+import pickle
+import zlib
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Callable, NamedTuple
 
-from ..project import Project
-from ..skill.model import Place, Skill, composed
+from ..project import Project, home_folders, shared_root
+from ..skill.model import Place, Skill
+from ..support import cache
 from ..support.errors import Finding
-from .lists import TEAM_FILES, apply
-from .names import Names
-from .pin_sources import source_of
-from .scan import Progress, Scan, scan
+from .disk import Disk, unchanged
+
+if TYPE_CHECKING:
+    from .lists import Pattern
+
+Progress = Callable[[int], None]  # told how many skills are done
+
+
+class Scan(NamedTuple):
+    """What lies on disk."""
+
+    places: list[Place]
+    found: list[Skill]  # in the order in which they get names, under plain ones that may repeat
+    findings: list[Finding]
+    patterns: list[Pattern]
+    version: int = 0  # changes with anything that was looked at; 0 if that was too recent to tell
 
 
 class Pin(NamedTuple):
@@ -19,12 +36,11 @@ class Pin(NamedTuple):
 
 
 class Catalogue(NamedTuple):
-    skills: tuple[Skill, ...]  # by name
-    aliases: dict[str, str]  # more names that `read` takes, and the skill's own
+    skills: tuple[Skill, ...]  # sorted by name
+    unlisted: tuple[Skill, ...]  # copies and samples, which can still be read
+    aliases: dict[str, str]  # other names that `read` takes, each with the skill's own name
     pins: tuple[Pin, ...]
     scan: Scan
-    unlisted: tuple[Skill, ...] = ()  # copies and samples, which can still be read
-    as_first_named: tuple[Skill, ...] = ()  # those that the first release found, under its names
 
     @property
     def places(self) -> list[Place]:
@@ -44,80 +60,40 @@ class Catalogue(NamedTuple):
 
 
 def discover(project: Project, progress: Progress | None = None, cached: bool = True) -> Catalogue:
-    return _catalogue(scan(project, progress, cached))
+    """The cached catalogue if nothing has changed. Otherwise only changed files are read again."""
+    path = cache.path_for("skills", (project.root, project.sources, project.own, project.installed))
+    state = os.environ.get("XDG_STATE_HOME")
+    inputs = (home_folders(), state, shared_root(project), project.settings.skill_dirs)
+    parsed = {}
+    if cached and (stored := cache.load(path)):
+        last: Catalogue = pickle.loads(stored["catalogue"])
+        if last.scan.version and stored["inputs"] == inputs and unchanged(stored["stamps"]):
+            return last
+        parsed = {(s.path, stored["stamps"].get(s.path)): s.facts for s in last.scan.found}
+
+    from .survey import catalogue_of, survey  # slow to import
+
+    disk = Disk()
+    scan = survey(project, disk, parsed)
+    stamps = {at: stamp for at, stamp in disk.stamps.items() if disk.is_settled(at)}
+    if len(stamps) == len(disk.stamps):
+        scan = scan._replace(version=zlib.crc32(ascii(stamps).encode()))
+    fresh = catalogue_of(scan)
+    if cached:
+        cache.store(path, {"inputs": inputs, "stamps": stamps, "catalogue": pickle.dumps(fresh)})
+    return fresh
 
 
-def for_team(catalogue: Catalogue) -> Catalogue:
-    """The catalogue that every clone has: no personal skills, and no local list of hidden ones."""
-    whole = catalogue.scan
-    return _catalogue(
+def for_team(catalogue: Catalogue, without: Collection[str] = ()) -> Catalogue:
+    """What a clone has: no personal skill or list, and no skill whose `path` is in `without`."""
+    from .lists import TEAM_FILES
+    from .survey import catalogue_of
+
+    whole, left_out = catalogue.scan, set(without)
+    return catalogue_of(
         whole._replace(
             places=[place for place in whole.places if not place.personal],
-            found=[skill for skill in whole.found if not skill.place.personal],
+            found=[s for s in whole.found if not (s.place.personal or s.path in left_out)],
             patterns=[pattern for pattern in whole.patterns if pattern.file in TEAM_FILES],
         )
     )
-
-
-def _catalogue(found: Scan) -> Catalogue:
-    names = Names(found.places)
-    late, samples = [], []
-    pinned: dict[str, Skill] = {}
-    for skill in found.found:
-        if skill.facts.pin_of:
-            pinned.setdefault(skill.real_folder, skill)
-        elif skill.sample:
-            samples.append(skill)
-        elif skill.name == skill.first_name:
-            names.add(skill)
-        elif skill.first_name:
-            names.add_to_rename(skill)
-        else:
-            late.append(skill)
-
-    sources = _sources(list(pinned.values()), [*names.skills.values(), *late]) if pinned else {}
-    # Without its source, as on a teammate's machine, the pin is all there is.
-    alone = [copy for copy, source in sources.items() if not source]
-    for copy in alone:
-        if copy.first_name:
-            names.add(copy)
-    as_first_named = tuple(names.skills.values())
-    names.rename()
-    for skill in (*late, *alone, *samples):
-        names.add(skill)
-
-    pins = []
-    for copy, source in sources.items():
-        skill = names.in_folder((source or copy).real_folder)
-        pins.append(Pin(copy, skill.name if source else ""))
-        if not source:
-            names.skills[skill.name] = skill = skill._replace(overridden=False)
-        if not (copy.place.personal or copy.place.late):
-            names.skills[skill.name] = skill._replace(pinned_as=copy.folder_name)
-
-    everything = names.in_order()
-    unlisted = [skill for skill in everything if not skill.listed]
-    skills = [skill for skill in everything if skill.listed]
-    skills = apply(skills, found.patterns)
-    return Catalogue(
-        tuple(skills), names.final_aliases(), tuple(pins), found, tuple(unlisted), as_first_named
-    )
-
-
-def _sources(pins: list[Skill], skills: list[Skill]) -> dict[Skill, Skill | None]:
-    """Asked before any skill is renamed, since an old pin has the old name."""
-    full_names = {pin.facts.pin_of for pin in pins}
-    # One quick pass leaves `source_of` only the skills with a pinned name or folder name.
-    endings = {name.rpartition(":")[2] for name in full_names}
-    endings |= {pin.facts.pin_identity.rpartition("/")[2] for pin in pins}
-    near = [
-        skill
-        for skill in skills
-        if (not skill.copy_of or skill.name in full_names)
-        and (
-            not skill.parts
-            or composed(skill.parts[-1]) in endings
-            or skill.name.rpartition(":")[2] in endings
-        )
-    ]
-    return {pin: source_of(pin, near) for pin in pins}

@@ -81,24 +81,24 @@ def _places(
 ) -> Iterator[Place]:
     """`entry` is the marketplace's. It and the manifest may each name more folders."""
     declared = _paths(entry) + _paths(manifest)
-    first = _paths(entry) if field(entry, "skills", list) else ["skills"]
+    main = _paths(entry) if field(entry, "skills", list) else ["skills"]
     # Plugins at a marketplace's root share one skills folder, and the entry says which are whose.
     source = entry.get("source", ".") if isinstance(entry, dict) else None
     shares_root = isinstance(source, str) and posixpath.normpath(source) == "."
     folders = declared if shares_root else [*declared, "skills"]
     if not declared and disk.exists(os.path.join(root, "SKILL.md")):
         folders.append(".")
-    for folder in sorted(dict.fromkeys(folders), key=lambda folder: folder not in first):
+    for folder in sorted(dict.fromkeys(folders), key=lambda folder: folder not in main):
         path = os.path.normpath(os.path.join(root, folder))
-        late = folder not in first
-        if late and not is_inside(path, root):
+        extra = folder not in main
+        if extra and not is_inside(path, root):
             cause = f"the plugin {name} names this folder, which is outside it"
         elif folder in declared and not disk.exists(path):
             cause = f"the plugin {name} names this folder, which does not exist"
         else:
             path = os.path.dirname(path) if os.path.basename(path) == "SKILL.md" else path
             key = f"plugin:{name}/{folder}"
-            yield Place("plugin", name, path, key, True, plugin=root, group=root, late=late)
+            yield Place("plugin", name, path, key, True, plugin=root, group=root, extra=extra)
             continue
         findings.append(Finding("warning", "folder", path, cause, "Update the plugin."))
 

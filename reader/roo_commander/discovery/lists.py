@@ -15,16 +15,17 @@ from ..project import (
     STARRED_GLOBAL,
     STARRED_LOCAL,
     Project,
+    home_folders,
 )
 from ..skill.model import Skill, composed
 from ..support.errors import Finding
-from . import claude_code
+from .claude_code import TEAM_SETTINGS, field, load, settings_files
 from .disk import Disk
 
 SWITCHES = "skillOverrides"
 HIDDEN_FILES = (HIDDEN, HIDDEN_LOCAL, HIDDEN_GLOBAL)
 STARRED_FILES = (STARRED, STARRED_LOCAL, STARRED_GLOBAL)
-TEAM_FILES = (HIDDEN, STARRED, claude_code.TEAM_SETTINGS)
+TEAM_FILES = (HIDDEN, STARRED, TEAM_SETTINGS)
 
 
 class Pattern(NamedTuple):
@@ -33,22 +34,15 @@ class Pattern(NamedTuple):
     switch: str = ""  # from Claude Code's settings, where the text is a name: "on" or "off"
 
 
-def read_patterns(project: Project, disk: Disk) -> list[Pattern]:
-    return [
-        Pattern(file, line)
-        for file in (*HIDDEN_FILES, *STARRED_FILES)
-        for line in map(str.strip, disk.text(project.path(file)).split("\n"))
-        if line and not line.startswith("#")
-    ]
-
-
-def read_switches(
-    project: Project, claude_folder: str, disk: Disk, findings: list[Finding]
-) -> Iterator[Pattern]:
-    for file, path in claude_code.settings_files(project, claude_folder).items():
-        for name, value in claude_code.field(
-            claude_code.load(path, disk, findings), SWITCHES, dict
-        ).items():
+def read_patterns(project: Project, disk: Disk, findings: list[Finding]) -> Iterator[Pattern]:
+    for file in (*HIDDEN_FILES, *STARRED_FILES):
+        if file.startswith("~") or not project.is_user_install:
+            lines = map(str.strip, disk.text(project.path(file)).split("\n"))
+            yield from (Pattern(file, line) for line in lines if line and line[0] != "#")
+    if project.sources:
+        return
+    for file, path in settings_files(project, home_folders()[1]).items():
+        for name, value in field(load(path, disk, findings), SWITCHES, dict).items():
             yield Pattern(file, name, "off" if value in ("off", "user-invocable-only") else "on")
 
 
@@ -73,13 +67,12 @@ def matcher(patterns: list[Pattern]) -> Callable[[Skill], str]:
     any_glob = re.compile("|".join(globs) or "(?!)").match
 
     def reason(skill: Skill) -> str:
-        name = _fold(skill.name)
-        plain = name if skill.parts[-1:] == (skill.name,) else _fold(skill.folder_name)
-        if why := lines.get(name) or lines.get(plain) or off.get(name):
+        name, folder = _fold(skill.name), _fold(skill.folder_name)
+        if why := lines.get(name) or lines.get(folder) or off.get(name):
             return why
-        if any_glob(name) or (plain != name and any_glob(plain)):
-            return next(w for g, w in globs.items() if re.match(g, name) or re.match(g, plain))
-        return off.get(_fold(skill.title), "") if off and not skill.place.plugin else ""
+        if any_glob(name) or any_glob(folder):
+            return next(w for g, w in globs.items() if re.match(g, name) or re.match(g, folder))
+        return "" if skill.place.plugin else off.get(_fold(skill.title), "")
 
     return reason
 

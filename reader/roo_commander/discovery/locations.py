@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
-from ..project import Project, home_folders, shared_root
+from ..project import Project, home_folders, is_home, shared_root
 from ..skill.model import Place
 from ..support.errors import Finding, UsageError
 from ..support.files import is_inside
@@ -29,11 +29,11 @@ def search_path(project: Project, disk: Disk, findings: list[Finding]) -> list[P
 
     home, claude = home_folders()
     repository = shared_root(project)
-    places = [] if project.is_user_install else list(_in_repository(project.root, repository, disk))
+    places = [] if is_home(project.root) else list(_in_repository(project.root, repository, disk))
     for name in project.settings.skill_dirs:
         places += _configured(project, name, repository, disk, findings)
-    for key, folder, late in _usual(home, claude, HOME_AGENTS, disk):
-        places.append(Place("home", "home", folder, f"~/{key}", personal=True, late=late))
+    for key, folder in _usual(home, claude, HOME_AGENTS, disk):
+        places.append(Place("home", "home", folder, f"~/{key}", personal=True))
     places += plugin_places(project, claude, disk, findings)
     places += _libraries(disk, findings)
     starters = f"{project.own}/skills"
@@ -51,11 +51,11 @@ def _in_repository(root: str, repository: str, disk: Disk) -> Iterator[Place]:
     """The project's own folders, then those of each parent up to the top of the repository."""
     base, up = root, ""
     while True:
-        for key, folder, late in _usual(base, os.path.join(base, ".claude"), PROJECT_AGENTS, disk):
+        for key, folder in _usual(base, os.path.join(base, ".claude"), PROJECT_AGENTS, disk):
             if not up:
-                yield Place("project", "project", folder, key, late=late)
+                yield Place("project", "project", folder, key)
             elif _is_there(folder, disk):
-                yield Place("project", "parent", folder, up + key, late=True)
+                yield Place("project", "parent", folder, up + key)
         if base == repository:
             return
         base, up = os.path.dirname(base), f"{up}../"
@@ -63,19 +63,19 @@ def _in_repository(root: str, repository: str, disk: Disk) -> Iterator[Place]:
 
 def _usual(
     base: str, claude: str, others: tuple[str, ...], disk: Disk
-) -> Iterator[tuple[str, str, bool]]:
-    """The agents' skills folders under `base`: the usual spelling, the path, and Place.late."""
+) -> Iterator[tuple[str, str]]:
+    """The agents' skills folders under `base`: the usual spelling of each, and its path."""
 
     def for_modes(agent: str) -> list[str]:
         names = disk.names(os.path.join(base, agent))
         return [f"{agent}/{name}" for name in names if name.startswith("skills-")]
 
     for key in (".roo/skills", *for_modes(".roo"), ".agents/skills"):
-        yield key, os.path.join(base, *key.split("/")), False
-    yield ".claude/skills", os.path.join(claude, "skills"), False
+        yield key, os.path.join(base, *key.split("/"))
+    yield ".claude/skills", os.path.join(claude, "skills")
     for key in (*for_modes(".agents"), *(f"{at}/skills" for at in others), *for_modes(".kilocode")):
         if _is_there(folder := os.path.join(base, *key.split("/")), disk):
-            yield key, folder, True
+            yield key, folder
 
 
 def _is_there(path: str, disk: Disk) -> bool:
@@ -95,7 +95,7 @@ def _configured(
         findings.append(Finding("warning", "folder", given, cause, fix))
     home = os.path.expanduser("~")
     for folder in folders:
-        shared = not name.startswith("~") and _lies_in(folder, repository)
+        shared = not (name.startswith("~") or is_home(repository)) and _lies_in(folder, repository)
         if shared:
             key = os.path.relpath(os.path.realpath(folder), os.path.realpath(project.root))
         elif not (name.startswith("~") or os.path.isabs(name)):
@@ -106,10 +106,10 @@ def _configured(
         else:
             key = folder
         key = key.replace(os.sep, "/")
-        if is_glob:  # packages/api/skills is told from packages/web/skills by "api".
-            telling = [part for part in key.split("/") if part != "skills" and part[:1] != "."]
-            label = telling[-1] if telling else "project"
-            yield Place("configured", label, folder, key, not shared, group=name, late=True)
+        if is_glob:  # packages/api/skills differs from packages/web/skills in "api".
+            distinct = [part for part in key.split("/") if part != "skills" and part[:1] != "."]
+            label = distinct[-1] if distinct else "project"
+            yield Place("configured", label, folder, key, not shared, group=name)
         else:
             yield Place("configured", os.path.basename(folder), folder, key, not shared)
 
@@ -182,7 +182,7 @@ def _libraries(disk: Disk, findings: list[Finding]) -> Iterator[Place]:
             whole = Place("library", name, clone, f"library:{name}", personal=True, group=clone)
             if disk.is_folder(inner := os.path.join(clone, "skills")):
                 yield whole._replace(folder=inner, key=f"{whole.key}/skills")
-                whole = whole._replace(late=True)
+                whole = whole._replace(extra=True)
             yield whole
             findings += _empty_submodules(clone, disk)
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Callable
 
-from ..skill.model import Skill, loose
+from ..skill.model import Origin, Skill, loose
 from ..support.errors import Finding
 from .catalogue import Catalogue
-from .names import qualifiers
 
 
 def matches(catalogue: Catalogue, name: str) -> list[Skill]:
@@ -19,17 +18,36 @@ def matches(catalogue: Catalogue, name: str) -> list[Skill]:
         return [exact]
     if not (wanted := loose(name)):
         return []
+    from .old_names import as_named_then  # An exact name spares the import.
+
     everything = (*catalogue.skills, *catalogue.unlisted)
-    for spellings in (_own_name, _other_names, _qualified_names):
-        if found := _having(wanted, catalogue.as_first_named, spellings):
-            folders = {skill.real_folder for skill in found}
-            return [skill for skill in everything if skill.real_folder in folders]
-    for spellings in (_own_name, _other_names, _qualified_names, _real_name):
-        if found := _having(wanted, everything, spellings):
-            return found
-    # A number told it from a namesake, which may have gone.
-    numbered = re.fullmatch(r"(.+:.+):\d+", wanted)
-    return _having(numbered[1], everything, _qualified_names) if numbered else []
+    for among in (as_named_then(catalogue), everything):
+        for spellings in (_own_name, _other_names, _qualified_names):
+            if folders := {skill.real_folder for skill in _having(wanted, among, spellings)}:
+                return [skill for skill in everything if skill.real_folder in folders]
+    # The number in home:deploy:2 is needed only while there is a home:deploy too.
+    unnumbered = re.sub(r"(:.+):\d+$", r"\1", wanted)
+    return (
+        _having(wanted, everything, _real_name)
+        or _having(unnumbered, everything, _qualified_names)
+        or _added_from_plugin(wanted, everything)
+    )
+
+
+def _added_from_plugin(wanted: str, skills: Sequence[Skill]) -> list[Skill]:
+    """A plugin's skills call each other plugin:name, also after `skills add` has copied them."""
+    plugin, _, name = wanted.rpartition(":")
+
+    def fits(origin: Origin) -> bool:
+        if origin.plugin:
+            return loose(origin.plugin) == plugin
+        # The lock does not say. So the source has that name, or one of its skills uses it.
+        texts = (skill.body() for skill in skills if skill.origin == origin)
+        in_source = plugin in map(loose, re.split(r"[/\\:]|\.git$", origin.source))
+        return in_source or any(f"{plugin}:" in text for text in texts)
+
+    named = _having(name, skills, _other_names) if plugin and name else []
+    return [skill for skill in named if skill.origin and fits(skill.origin)]
 
 
 def _having(
@@ -49,7 +67,7 @@ def _other_names(skill: Skill) -> list[str]:
 
 
 def _qualified_names(skill: Skill) -> list[str]:
-    return [f"{label}:{skill.folder_name}" for label in qualifiers(skill)]
+    return [f"{label}:{skill.folder_name}" for label in skill.qualifiers]
 
 
 def _real_name(skill: Skill) -> list[str]:

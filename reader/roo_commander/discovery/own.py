@@ -1,80 +1,95 @@
 """Which skills are the user's own? They come first in the index and in search.
 
-They are the starred ones, the project's, and personal ones that came from no collection.
+They are the starred ones, the project's, and personal ones that came from no collection. A great
+many skills in one place are taken for a collection too, since nobody wrote or chose each of them.
 """
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import Counter
+from functools import cache
 
-from ..project import LOCK, USER_FOLDER, Project
-from ..skill.model import Skill
-from ..support.errors import BadFile
+from ..project import LOCK, OWN, USER_FOLDER, Project, home_folders
+from ..skill.model import ADDED, Origin, Skill, loose
 from ..support.files import is_inside, repository_of
+from .claude_code import field, load
 from .disk import Disk
 
-# More personal skills than this, from no known collection, must be a collection that was copied.
-MAX_LOOSE = 40
-COPIED = f"a copied collection, as there are over {MAX_LOOSE} such personal skills"
+MAX_OWN = 40  # from one personal folder, or from one source that a project took skills from
+MAX_WRITTEN_IN_PROJECT = 150
 
 _BY_PLACE = {"plugin": "a plugin", "library": "a cloned library", "starter": "Roo Commander"}
-_LOCKS = {
-    f"{USER_FOLDER}/{LOCK}": "`skills add -g`",
-    "~/.agents/.skill-lock.json": "npm's `skills`",
-    "~/.local/state/skills/.skill-lock.json": "npm's `skills`",
-}
+# A repository that holds one of these, usually behind a link, is the user's own dotfiles.
+_DOTFILES = ("", ".claude", ".claude/settings.json", ".claude/CLAUDE.md", ".gitconfig", ".zshrc")
 
 
-def mark_collections(skills: list[Skill], project: Project, disk: Disk) -> list[Skill]:
-    """The same skills, with `collection` on each that the user got from elsewhere."""
-    locked = dict(_locked(project, disk))
-    clones: dict[str, bool] = {}
+def mark_origins(skills: list[Skill], project: Project, disk: Disk) -> list[Skill]:
+    """The same skills, with `origin` on each that a lock records or that lies in a clone."""
+    home, claude = home_folders()
+
+    def entries(lock: str, tool: str) -> dict[str, Origin]:
+        skills = field(load(project.path(lock), disk, []), "skills", dict)
+        return {
+            name: Origin(tool, field(entry, "source", str), field(entry, "plugin", str))
+            for name, entry in skills.items()
+            if name.isprintable()
+        }
+
+    ours = {
+        os.path.realpath(os.path.join(top, "skills", name)): origin
+        for top, lock in ((project.path(".claude"), OWN), (claude, USER_FOLDER))
+        for name, origin in entries(f"{lock}/{LOCK}", ADDED).items()
+    }
+    # npm's `skills` records a name, and may have copied that skill into any agent's folder.
+    state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+    npm_locks = [("project", "skills-lock.json"), ("home", "~/.agents/.skill-lock.json")]
+    npms = {
+        (kind, loose(name)): origin
+        for kind, lock in (*npm_locks, ("home", f"{state}/skills/.skill-lock.json"))
+        for name, origin in entries(lock, "npm's `skills`").items()
+    }
+    users = [project.root, claude, *(os.path.join(home, name) for name in _DOTFILES)]
+    users = [os.path.realpath(path) for path in users]
+
+    @cache
+    def clone(top: str) -> Origin | None:
+        is_users = "dotfiles" in os.path.basename(top) or any(is_inside(p, top) for p in users)
+        if not top or is_users:
+            return None
+        is_submodule = os.path.isfile(os.path.join(top, ".git"))
+        has_remote = re.search(r"^\s*\[remote ", disk.text(os.path.join(top, ".git/config")), re.M)
+        return Origin("a clone with a remote", top) if is_submodule or has_remote else None
+
+    def origin(skill: Skill) -> Origin | None:
+        return (
+            ours.get(skill.real_folder)
+            or npms.get((skill.place.kind, loose(skill.title or skill.folder_name)))
+            or clone(repository_of(os.path.dirname(skill.real_path)))
+        )
+
+    return [skill._replace(origin=found) if (found := origin(skill)) else skill for skill in skills]
+
+
+def mark_collections(skills: list[Skill]) -> list[Skill]:
+    """The same skills, with `collection` on each that is not the user's own unless starred."""
+
+    def group(skill: Skill) -> tuple[bool, str]:
+        place = skill.place
+        return place.is_projects, skill.origin.source if skill.origin else place.group or place.key
+
+    sizes = Counter(group(skill) for skill in skills if skill.listed)
 
     def collection(skill: Skill) -> str:
-        if skill.place.kind in _BY_PLACE:
-            return _BY_PLACE[skill.place.kind]
-        if skill.place.is_projects:
+        place, origin = skill.place, skill.origin
+        if place.kind in _BY_PLACE:
+            return _BY_PLACE[place.kind]
+        if origin and not place.is_projects:
+            return origin.how
+        limit = MAX_WRITTEN_IN_PROJECT if place.is_projects and not origin else MAX_OWN
+        if sizes[group(skill)] <= limit:
             return ""
-        if skill.place.kind == "home" and skill.folder_name in locked:
-            return locked[skill.folder_name]
-        top = repository_of(skill.real_folder)
-        if top not in clones:
-            clones[top] = _is_collection_clone(top, project, disk)
-        return "a clone with a remote" if clones[top] else ""
+        return f"a {'source' if origin else 'folder'} of over {limit} skills"
 
-    skills = [skill._replace(collection=collection(skill)) for skill in skills]
-    loose = {
-        s.real_folder for s in skills if s.listed and not (s.collection or s.place.is_projects)
-    }
-    if len(loose) <= MAX_LOOSE:
-        return skills
-    return [
-        skill if skill.collection or skill.place.is_projects else skill._replace(collection=COPIED)
-        for skill in skills
-    ]
-
-
-def _locked(project: Project, disk: Disk) -> Iterator[tuple[str, str]]:
-    """The name of each personal skill that a lock records, and which tool wrote that lock."""
-    locks = dict(_LOCKS)
-    if state := os.environ.get("XDG_STATE_HOME"):
-        locks[f"{state}/skills/.skill-lock.json"] = "npm's `skills`"
-    for file, tool in locks.items():
-        with suppress(OSError, BadFile):
-            lock = disk.json(project.path(file))
-            if isinstance(lock, dict) and isinstance(lock.get("skills"), dict):
-                yield from ((name, tool) for name in lock["skills"])
-
-
-def _is_collection_clone(top: str, project: Project, disk: Disk) -> bool:
-    """A repository that holds the home folder, or all of ~/.claude, is the user's dotfiles."""
-    around = (os.path.realpath(project.path(name)) for name in ("~", "~/.claude", "."))
-    if not top or any(is_inside(folder, top) for folder in around):
-        return False
-    git_folder = disk.watch(os.path.join(top, ".git"))
-    if os.path.isfile(git_folder):  # a submodule or a worktree
-        return True
-    return bool(re.search(r"^\s*\[remote ", disk.text(os.path.join(git_folder, "config")), re.M))
+    return [s._replace(collection=why) if (why := collection(s)) else s for s in skills]

@@ -1,40 +1,31 @@
-"""Walk the search path, and read each SKILL.md that is new or has changed."""
+"""Make the catalogue afresh: walk the search path, read each SKILL.md, and name the skills."""
 
 from __future__ import annotations
 
 import os
 import re
-from typing import Callable
 
-from ..project import Project, home_folders, shared_root
-from ..skill.model import Facts, Place, Skill
-from ..support import cache
+from ..project import Project, shared_root
+from ..skill.model import UNWRITTEN, Facts, Place, Skill
+from ..support.cache import Stamp
 from ..support.errors import BadFile, Finding
 from ..support.files import is_inside, read_bytes
-from .copies import mark_copies
+from . import lists, old_names
+from .catalogue import Catalogue, Pin, Scan
+from .copies import mark_copies, source_of_pin
 from .disk import Disk
-from .lists import Pattern, read_patterns, read_switches
 from .locations import search_path
-from .names import mark_rivals, plain_names
-from .own import mark_collections
+from .names import Names, plain_name
+from .own import mark_collections, mark_origins
 from .walk import SkillFolder, is_for_own_files, walks
 
-# A description that is still to be written.
-PLACEHOLDER = r"\W*(TODO\b|Replace (this )?with\b)|\[[^]]*\]$|\{\{"
 
-
-def survey(
-    project: Project,
-    disk: Disk,
-    parsed: dict[tuple[str, cache.Stamp | None], Facts],
-    progress: Callable[[int], None] | None,
-) -> tuple[list[Place], list[Skill], list[Finding], list[Pattern]]:
+def survey(project: Project, disk: Disk, parsed: dict[tuple[str, Stamp | None], Facts]) -> Scan:
     """`parsed` has the facts of an earlier run, by each file's path and stamp."""
     findings: list[Finding] = []
     places = search_path(project, disk, findings)
     repository = os.path.realpath(shared_root(project))
     found = []
-    real_paths = {}
     read_now: dict[tuple[str, str], Facts] = {}  # Many links may lead to one file.
     for walk in walks(places, disk):
         for at in walk.skills():
@@ -46,20 +37,14 @@ def survey(
                 findings.append(error.finding("skipped", at.path))
             else:
                 found.append(_skill(walk.place, at, facts, repository))
-                real_paths[at.path] = at.real_path
-            if progress:
-                progress(len(found))
         findings += walk.findings
-    found.sort(key=lambda skill: not skill.first_name)
-    found = mark_collections(mark_rivals(mark_copies(found, real_paths)), project, disk)
-    patterns = read_patterns(project, disk)
-    if not project.sources:
-        patterns += read_switches(project, home_folders()[1], disk, findings)
-    return places, found, list(dict.fromkeys(findings)), patterns
+    found = mark_origins(old_names.oldest_first(found), project, disk)
+    patterns = list(lists.read_patterns(project, disk, findings))
+    return Scan(places, found, list(dict.fromkeys(findings)), patterns)
 
 
 def _parse(path: str) -> Facts:
-    from ..skill.parse import parse  # It imports YAML, which a run with no change can spare.
+    from ..skill.parse import parse  # It imports YAML, which is slow.
 
     try:
         return parse(read_bytes(path), os.path.basename(os.path.dirname(path)))
@@ -71,17 +56,42 @@ def _skill(place: Place, at: SkillFolder, facts: Facts, repository: str) -> Skil
     folder = at.folder
     if place.kind in ("project", "configured") and not is_inside(at.real_path, repository):
         place = place._replace(personal=True)  # A link leads out, so a clone would not have it.
-    name, first_name = plain_names(place, folder.parts, facts.title)
-    blank_form = any(map(is_for_own_files, folder.parts)) and re.match(
-        PLACEHOLDER, facts.description
+    name = plain_name(place, folder.parts, facts.title)
+    is_template = any(map(is_for_own_files, folder.parts)) and re.match(
+        UNWRITTEN, facts.description
     )
-    return Skill(
-        name,
-        place,
-        folder.parts,
-        at.path,
-        folder.real,
-        facts,
-        first_name="" if folder.late else first_name,
-        sample=folder.sample or bool(blank_form),
-    )
+    sample = folder.sample or bool(is_template)
+    return Skill(name, place, folder.parts, at.path, at.real_path, folder.real, facts, sample)
+
+
+def catalogue_of(scan: Scan) -> Catalogue:
+    found = mark_collections(mark_copies(scan.found))
+    skills = [skill for skill in found if not (skill.facts.pin_of or skill.sample)]
+    pinned: dict[str, Skill] = {}
+    for skill in found:
+        if skill.facts.pin_of:
+            pinned.setdefault(skill.real_folder, skill)
+    sources = {copy: source_of_pin(copy, skills) for copy in pinned.values()}
+    # Without its source, as on a teammate's machine, a pin counts as a skill.
+    skills += [copy for copy, source in sources.items() if not source]
+
+    names = Names(scan.places)
+    old_names.claim(names, skills)
+    for skill in (*skills, *(s for s in found if s.sample and not s.facts.pin_of)):
+        names.add(skill)
+
+    pins = []
+    for copy, source in sources.items():
+        skill = names.in_folder((source or copy).real_folder)
+        pins.append(Pin(copy, skill.name if source else ""))
+        if not source:
+            skill = skill._replace(overridden=False)
+        if not (copy.place.personal or copy.place.label == "parent"):
+            skill = skill._replace(pinned_as=copy.folder_name)
+        names.skills[skill.name] = skill
+
+    named = sorted(names.skills.values(), key=lambda skill: (skill.name.lower(), skill.name))
+    listed = lists.apply([skill for skill in named if skill.listed], scan.patterns)
+    unlisted = [skill for skill in named if not skill.listed]
+    aliases = {alias: names.by_folder[folder] for alias, folder in names.aliases.items()}
+    return Catalogue(tuple(listed), tuple(unlisted), aliases, tuple(pins), scan)

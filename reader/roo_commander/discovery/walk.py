@@ -47,9 +47,9 @@ class Folder(NamedTuple):
     path: str
     real: str  # with links resolved
     parts: tuple[str, ...] = ()  # the folder names from the place down
-    late: bool = False  # see Place.late
-    owned: bool = False  # it lies in a skill, or in a repository beside its skills folder
-    sample: bool = False
+    in_skill: bool = False  # or in a repository, beside its skills folder
+    strict: bool = False  # samples in it are not even readable, and most links are not followed
+    sample: bool = False  # a template or a test's fixture
 
 
 class SkillFolder(NamedTuple):
@@ -74,8 +74,8 @@ class Walk:
         place = self.place
         if not self.disk.exists(place.folder) and not os.path.lexists(place.folder):
             return
-        top = Folder(place.folder, resolved(place.folder), late=place.late, owned=_is_whole(place))
-        self._queue.append(top)
+        whole = _is_whole(place)
+        self._queue.append(Folder(place.folder, resolved(place.folder), (), whole, whole))
         insides: deque[tuple[Folder, Entries]] = deque()
         while self._queue or insides:
             if not self._queue:
@@ -89,7 +89,7 @@ class Walk:
             except NotADirectoryError:
                 continue
             except OSError as error:
-                if not folder.owned or str(error.filename).lower().endswith("skill.md"):
+                if not folder.in_skill or str(error.filename).lower().endswith("skill.md"):
                     self.findings.append(_unreadable(folder.path, error))
                 continue
             if file:
@@ -98,9 +98,9 @@ class Walk:
             if not (file and size and file.is_file()):
                 self._open(folder, entries)
             elif folder.parts or place.plugin:
-                insides.append((folder._replace(late=True, owned=True), entries))
+                insides.append((folder._replace(in_skill=True, strict=True), entries))
             else:
-                self._open(folder._replace(owned=place.kind not in ("project", "home")), entries)
+                self._open(folder._replace(in_skill=place.kind not in ("project", "home")), entries)
 
     def _list(self, folder: Folder) -> tuple[Entries, os.DirEntry[str] | None]:
         """Its entries and its SKILL.md. However many links lead to it, it is listed once."""
@@ -144,7 +144,7 @@ class Walk:
             return Reason.HIDDEN
         if name[0] == "." and name not in SHELVES and not self._has_agent_skills(entry):
             return Reason.HIDDEN
-        if parent.late and parent.owned:
+        if parent.strict:
             if _holds_samples(parent, name):
                 return Reason.SAMPLE
             # A skill's link may lead anywhere, so only one that plainly gives skills is followed.
@@ -162,8 +162,8 @@ class Walk:
             os.path.join(parent.path, entry.name),
             real_path(entry, parent.real),
             (*parent.parts, entry.name),
-            parent.late,
-            parent.owned,
+            parent.in_skill,
+            parent.strict,
             parent.sample or _holds_samples(parent, entry.name),
         )
 
@@ -179,7 +179,8 @@ def walks(places: list[Place], disk: Disk) -> Iterator[Walk]:
 
 
 def _is_whole(place: Place) -> bool:
-    return place.late and (place.kind == "library" or place.folder == place.plugin)
+    """Whether it is the top of a repository or plugin, whose skills folder is a place too."""
+    return place.extra and (place.kind == "library" or place.folder == place.plugin)
 
 
 def skill_file(entries: Entries) -> os.DirEntry[str] | None:
@@ -203,7 +204,7 @@ def _is_skills_folder(name: str) -> bool:
 
 def _holds_samples(parent: Folder, name: str) -> bool:
     above = os.path.basename(parent.path)
-    if parent.owned:  # Directly in a skills folder, `docs` or `test` is a skill's name.
+    if parent.in_skill:  # Directly in a skills folder, `docs` or `test` is a skill's name.
         return is_for_own_files(name) and not _is_skills_folder(above)
     return bool(parent.parts) and above.strip("_") in ("test", "tests") and name == "fixtures"
 

@@ -12,7 +12,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 
-from ..discovery.scan import Progress
+from ..discovery.catalogue import Progress
 from ..skill.model import Skill
 from ..support.errors import BadFile
 from ..support.files import read_bytes

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..discovery.scan import Progress
+from ..discovery.catalogue import Progress
 from ..project import Project
 from ..skill.model import Skill
 from ..support import cache

@@ -11,7 +11,7 @@ import time
 from contextlib import closing, suppress
 from typing import Callable, TypeVar
 
-from ..discovery.scan import Progress
+from ..discovery.catalogue import Progress
 from ..skill.model import Skill
 from ..support import cache
 from .index import SCHEMA, Index

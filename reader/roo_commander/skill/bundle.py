@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from ..support.errors import BadFile
 from ..support.files import (
     TEXT_LINK,
     TEXT_LINK_FIX,
+    decode,
     is_inside,
     real_path,
     resolved,
@@ -24,6 +26,17 @@ from .model import Skill
 
 MAX_FOLDERS = 50_000
 NOT_LISTED = (".git", "node_modules", "__pycache__", ".venv", ".DS_Store")
+
+_MEANINGS = {
+    "CLAUDE_SKILL_DIR": "the skill's folder",
+    "CLAUDE_PLUGIN_ROOT": "the top folder of the skill's plugin",
+    "CLAUDE_PLUGIN_DATA": "a folder for the plugin to keep data in",
+    "CLAUDE_PROJECT_DIR": "the project's top folder",
+    "CLAUDE_SESSION_ID": "any name for this task",
+    "CLAUDE_EFFORT": "low, medium or high",
+}
+_VARIABLE = "|".join(_MEANINGS)
+_PLACEHOLDER = rf"\{{baseDir\}}|\$\{{(?:{_VARIABLE})\}}|(?<!\\)\$(?:ARGUMENTS|{_VARIABLE})\b"
 
 
 def locate(skill: Skill, file: str) -> str | None:
@@ -157,12 +170,36 @@ def _files_under(skill: Skill, top: str, prefix: str) -> Iterator[str]:
                 queue.append((entry.path, real, f"{name}/"))
 
 
+def placeholders(text: str, arguments: Sequence[str] = ()) -> tuple[str, ...]:
+    """Those that Claude Code would replace. `arguments` has the names that the skill declares."""
+    found = re.findall(_PLACEHOLDER, text)
+    # $1 is also a price, and a variable of shells and of SQL. So code counts only with a sign that
+    # the skill takes arguments.
+    takes_arguments = arguments or "$ARGUMENTS" in found
+    prose = text if takes_arguments else re.sub(r"(?s)```.*?```", "", text)
+    names = "|".join(["[0-9]" if takes_arguments else "[0-2]", *map(re.escape, arguments)])
+    found += re.findall(rf"(?<![\\\w])\$(?:{names})(?![\w/+-]|[.,]\d)", prose)
+    return tuple(dict.fromkeys(found))
+
+
 def has_placeholders(data: bytes) -> bool:
-    return any(p in data for p in (b"${CLAUDE_PLUGIN_ROOT}", b"${CLAUDE_SKILL_DIR}", b"{baseDir}"))
+    return bool(placeholders(decode(data)))
 
 
-def fill_in(skill: Skill, text: str) -> str:
+def fill_in(skill: Skill, text: str, project_root: str = "") -> str:
+    """`text` with its placeholders filled, after a line that names any that cannot be."""
     above, skills, _ = skill.folder.rpartition(f"{os.sep}skills{os.sep}")
-    plugin = skill.place.plugin or (above if skills else skill.folder)
-    text = text.replace("${CLAUDE_PLUGIN_ROOT}", plugin)
-    return text.replace("${CLAUDE_SKILL_DIR}", skill.folder).replace("{baseDir}", skill.folder)
+    values = {
+        "{baseDir}": skill.folder,
+        "${CLAUDE_SKILL_DIR}": skill.folder,
+        "${CLAUDE_PLUGIN_ROOT}": skill.place.plugin or (above if skills else skill.folder),
+        "${CLAUDE_PROJECT_DIR}": project_root,
+    }
+    found = dict.fromkeys([*skill.facts.placeholders, *re.findall(_PLACEHOLDER, text)])
+    left = [f"{p} ({_meaning(p)})" for p in found if p in text and not values.get(p)]
+    note = f"> Not filled in, so put in the value yourself: {', '.join(left)}.\n\n" if left else ""
+    return note + re.sub(_PLACEHOLDER, lambda match: values.get(match[0]) or match[0], text)
+
+
+def _meaning(placeholder: str) -> str:
+    return _MEANINGS.get(placeholder.strip("${}"), "from the user's request")

@@ -10,6 +10,10 @@ from ..support.errors import Finding
 from ..support.files import decode, read_bytes
 from ..support.text import clip, one_line
 
+ADDED = "`skills add`"
+# A description that is still to be written.
+UNWRITTEN = r"\W*(TODO\b|Replace (this )?with\b)|\[[^]]*\]$|\{\{"
+
 
 class Place(NamedTuple):
     """A folder on the search path."""
@@ -21,7 +25,12 @@ class Place(NamedTuple):
     personal: bool = False  # on this machine only, so not for a team's index
     plugin: str = ""  # a plugin's own folder; its skills are called label:name
     group: str = ""  # the same for the folders of one glob, library or plugin, which rank alike
-    late: bool = False  # the first release did not search it, so its skills are named last
+    extra: bool = False  # a plugin's or library's folder other than its main skills folder
+
+    @property
+    def prefix(self) -> str:
+        """What the names of its skills start with."""
+        return f"{one_line(self.label)}:" if self.plugin else ""
 
     @property
     def is_projects(self) -> bool:
@@ -29,18 +38,27 @@ class Place(NamedTuple):
         return self.kind == "project" or (self.kind == "configured" and not self.personal)
 
 
+class Origin(NamedTuple):
+    """Where a skill was installed from."""
+
+    how: str  # words for a person: ADDED, npm's tool, or a clone
+    source: str
+    plugin: str = ""  # the plugin that it was part of there, if the lock says
+
+
 class Facts(NamedTuple):
-    """What a SKILL.md says. Plain values only, since they are cached."""
+    """What a SKILL.md says."""
 
     title: str  # the frontmatter's name
     description: str
-    summary: str
+    summary: str  # the description's first sentence, shortened
     keywords: tuple[str, ...]
     category: str  # as declared
     guessed_category: str
     manual: bool  # disable-model-invocation
+    placeholders: tuple[str, ...]  # those in its body, such as $ARGUMENTS
     pin_of: str  # in a pin, the name of its source
-    pin_identity: str  # and its identity, which the first release did not record
+    pin_identity: str  # and the source's identity, if that was recorded
     encoding: str
     stray_line: int  # the first line with bytes that do not decode, or 0
     header: tuple[int, int]  # where the frontmatter starts and ends in the text
@@ -53,12 +71,12 @@ class Skill(NamedTuple):
     place: Place
     parts: tuple[str, ...]  # the folder names from the place down to the skill
     path: str  # of its SKILL.md
-    real_folder: str  # with links resolved
+    real_path: str  # with links resolved
+    real_folder: str
     facts: Facts
-    first_name: str = ""  # its plain name in the first release, unless that did not find it
-    rival: str = ""  # the real folder of another skill, which its name read in that release
-    copy_of: str = ""  # the path of the skill that is listed in its place
     sample: bool = False  # a template or a test's fixture
+    origin: Origin | None = None
+    copy_of: str = ""  # the path of the skill that is listed in its place
     shadowed_by: str = ""  # the skill that has its plain name
     overridden: bool = False  # that skill is in an earlier place, and stands in for it
     hidden_by: str = ""  # the file and the pattern that hide it
@@ -70,6 +88,16 @@ class Skill(NamedTuple):
     def own(self) -> bool:
         """Whether it is the user's own, which come first in the index and in search."""
         return bool(self.starred_by) or not self.collection
+
+    @property
+    def locked(self) -> bool:
+        """Whether `skills add` installed it, so that `skills restore` can too."""
+        return self.origin is not None and self.origin.how == ADDED
+
+    @property
+    def qualifiers(self) -> tuple[str, str]:
+        """What sets it apart from a skill of the same name in its own place, and in another."""
+        return one_line("/".join(self.parts[:-1]) or self.place.label), one_line(self.place.label)
 
     @property
     def identity(self) -> str:

@@ -7,8 +7,8 @@ import re
 import unicodedata
 import zlib
 
-from ..discovery import pin_sources
 from ..discovery.catalogue import Catalogue, Pin, discover
+from ..discovery.copies import remember_pin
 from ..project import ZIPAPP, Project
 from ..roo import native_skills as native
 from ..skill.model import Skill
@@ -110,7 +110,7 @@ def _render(project: Project, skill: Skill, slug: str, old: Skill | None = None)
         f"file's path in place of the dot reads it. `{command}` names the folder that paths below "
         f"refer to, and gives this text in pages if it was cut short.\n\n{skill.body()}"
     )
-    pin_sources.remember(text, skill)
+    remember_pin(text, skill)
     return text
 
 

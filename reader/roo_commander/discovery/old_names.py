@@ -1,0 +1,80 @@
+"""Keep the names that the first release gave, which people have written into briefs and pins.
+
+That release searched fewer folders, and named every skill after its folder. So the skills that it
+would find are named first, in its way. Other skills, and better names, take what is left.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ..skill.model import Place, Skill, loose
+from .catalogue import Catalogue
+from .names import Names
+
+_SEARCHED = r"(~/)?(\.roo/skills(-.*)?|\.agents/skills|\.claude/skills)"
+
+
+def oldest_first(found: list[Skill]) -> list[Skill]:
+    """The order in which skills get names, and in which one is kept over its copies."""
+    return list(dict.fromkeys([*_found_then(found), *found]))
+
+
+def claim(names: Names, skills: list[Skill]) -> None:
+    """Add those of `skills` that the first release found, and keep each name that read them."""
+    old = _found_then(skills)
+    to_rename = {}
+    for skill in old:
+        given = names.add(skill._replace(name=_old_name(skill)))
+        if given and skill.name != _old_name(skill):
+            to_rename[given] = skill
+
+    # `read` also took a folder's name and a frontmatter's. The last one written here wins.
+    real = [skill for skill in reversed(old) if not skill.facts.pin_of]
+    names.reserved = {loose(n): s.real_folder for s in real for n in (s.title, s.folder_name)}
+    names.reserved.update((loose(_old_name(skill)), skill.real_folder) for skill in real)
+
+    for old_name, skill in to_rename.items():
+        del names.by_folder[skill.real_folder]
+        if names.aliases.get(skill.name) == skill.real_folder:
+            del names.aliases[skill.name]
+        names.add(skill)
+        del names.skills[old_name]
+        names.aliases[old_name] = skill.real_folder
+    for name, skill in names.skills.items():
+        if skill.shadowed_by in to_rename:  # The two only shared a folder name such as "src".
+            names.skills[name] = skill._replace(shadowed_by="", overridden=False)
+
+
+def as_named_then(catalogue: Catalogue) -> list[Skill]:
+    """The skills that the first release found, under its names."""
+    now = {skill.path: skill for skill in (*catalogue.skills, *catalogue.unlisted)}
+    names = Names(catalogue.places)
+    for skill in _found_then(catalogue.scan.found):
+        if skill.path in now and not skill.sample:
+            names.add(skill._replace(name=_old_name(skill), copy_of=now[skill.path].copy_of))
+    return list(names.skills.values())
+
+
+def _old_name(skill: Skill) -> str:
+    return skill.place.prefix + skill.folder_name
+
+
+def _found_then(skills: list[Skill]) -> list[Skill]:
+    """It did not look inside a skill, unless that was the very folder that it was given."""
+    closed = {(s.place.key, s.folder) for s in skills if s.parts or s.place.plugin}
+
+    def is_in_a_skill(skill: Skill) -> bool:
+        above = (skill.parts[:depth] for depth in range(len(skill.parts)))
+        place = skill.place
+        return any((place.key, os.path.join(place.folder, *parts)) in closed for parts in above)
+
+    return [skill for skill in skills if _was_searched(skill.place) and not is_in_a_skill(skill)]
+
+
+def _was_searched(place: Place) -> bool:
+    if place.kind in ("project", "home"):
+        return bool(re.fullmatch(_SEARCHED, place.key))
+    is_glob = place.kind == "configured" and place.group
+    return not (is_glob or place.extra)
