@@ -1,17 +1,21 @@
-"""Small operations on a project's files, each safe to repeat after an interruption."""
+"""Small operations on the user's files, each safe to repeat after an interruption."""
 
+import os
+import shutil
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from roo_commander.project import OWN
-from roo_commander.support.files import TEMP_SUFFIX, write_atomic
-
-BACKUP = f"{OWN}/backup"
+from roo_commander.support.files import write_atomic
 
 
 def read_if_exists(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
+
+
+def files_under(folder: Path) -> list[Path]:
+    """At any depth. A link to a folder is not followed, and not listed."""
+    return sorted(Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
 
 
 def write_if_changed(path: Path, data: bytes) -> bool:
@@ -28,30 +32,40 @@ def delete(root: Path, name: str) -> None:
 
 
 def remove_empty_folders(root: Path, folder: Path) -> None:
-    """Remove `folder` and those above it, up to `root`, wherever they are empty."""
-    while folder != root:
+    """Remove `folder` and those above it, wherever they are empty and lie below `root`."""
+    while root in folder.parents:
         if not folder.is_symlink():
             with suppress(OSError):
                 folder.rmdir()
         folder = folder.parent
 
 
-def remove_temporary_files(root: Path) -> None:
-    """Those of a run that was killed."""
-    pattern = f".*{TEMP_SUFFIX}"
-    # A temporary file lies beside the real file, which may be at the far end of a link.
-    linked = {(root / name).resolve().parent for name in (".roomodes", "AGENTS.md")}
-    found = [path for folder in {root, *linked} for path in folder.glob(pattern)]
-    for path in [*found, *(root / ".roo").rglob(pattern), *(root / ".agents").rglob(pattern)]:
-        path.unlink(missing_ok=True)
+def back_up(backups: Path, name: str, source: bytes | Path) -> Path:
+    """Keep a copy as `backups/N/name`, where N is the first number that has no such name yet.
 
-
-def back_up(root: Path, name: str, data: bytes) -> str:
-    """Keep `data` in the first numbered folder that has no other file of that name. Says where."""
-    places = (f"{BACKUP}/{number}/{name}" for number in count(1))
-    place = next(place for place in places if read_if_exists(root / place) in (None, data))
-    write_if_changed(root / place, data)
+    A file or folder is copied with its permissions, and a link is copied as a link. Bytes that
+    were backed up under this name before are not stored again. Git ignores all backups.
+    """
+    write_if_changed(backups / ".gitignore", b"*\n")
+    places = (backups / str(number) / name for number in count(1))
+    place = next(p for p in places if not os.path.lexists(p) or read_if_exists(p) == source)
+    place.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(source, bytes):
+        write_if_changed(place, source)
+    elif source.is_dir() and not source.is_symlink():
+        shutil.copytree(source, place, symlinks=True)
+    else:
+        shutil.copy2(source, place, follow_symlinks=False)
     return place
+
+
+def as_text(data: bytes) -> str:
+    """Any bytes, as text that `as_bytes` turns back into the same bytes."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
 
 
 def with_lf(data: bytes) -> bytes:

@@ -6,16 +6,15 @@ from pathlib import Path
 from roo_commander.output.console import err
 from roo_commander.support.errors import Failure
 
-from .install import journal, report
-from .install.answers import USUAL_FILE
-from .install.state import State
+from .install import report, unfinished
+from .install.state import USUAL_ANSWERS, State
 from .install.update_risks import refuse_if_at_risk
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("operation", choices=["copy", "update", "before-update", "hold"])
-    parser.add_argument("--answers", default=USUAL_FILE)
+    parser.add_argument("--answers", default=USUAL_ANSWERS)
     parser.add_argument("--repo", default="")
     for flag in ("--first-install", "--force", "--from-package"):
         parser.add_argument(flag, type=lambda text: text == "True", default=False)
@@ -52,7 +51,7 @@ def _install(args: argparse.Namespace) -> int:
 def _before_update(root: Path) -> int:
     try:
         refuse_if_at_risk(root)
-        notes = journal.begin(State(root), is_update=True)
+        notes = unfinished.begin(State(root), is_update=True)
     except (Failure, OSError) as error:
         err(str(error))
         return 1

@@ -104,7 +104,7 @@ def test_force_is_afresh_and_can_still_be_undone(command, project):
         edit(project / name, "skill", "SKILL")
     command("init", "--force")
     assert "SKILL" in read(project / ".roo/commander/backup/1" / RULE)
-    assert read(project / ".roo/commander/backup/.gitignore") == "mcp.json\n"
+    assert read(project / ".roo/commander/backup/.gitignore") == "*\n"
     shutil.rmtree(project / ".roo/commander/backup")
     assert snapshot(project) == before
     command("uninstall")

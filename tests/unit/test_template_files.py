@@ -5,7 +5,7 @@ import pytest
 from helpers import RULE, commit, read, write
 from roo_commander.support.ownership import digest
 from roo_commander_tasks.files import read_if_exists
-from roo_commander_tasks.install import journal
+from roo_commander_tasks.install import unfinished
 from roo_commander_tasks.install.notes import Event
 from roo_commander_tasks.install.state import State
 from roo_commander_tasks.install.template_files import TemplateFiles
@@ -27,14 +27,14 @@ def begin(project, monkeypatch):
         state.save()
         if users is not None:
             write(project / RULE, users)
-        journal.begin(state, is_update)
+        unfinished.begin(state, is_update)
 
     return call
 
 
 def finish(project, new=NEW, resuming=False, force=False):
     files = TemplateFiles(
-        State(project), journal.current(project), {RULE: new} if new else {}, resuming
+        State(project), unfinished.current(project), {RULE: new} if new else {}, resuming
     )
     return [note.event for note in files.reconcile(set(), force)]
 
@@ -113,9 +113,9 @@ def test_an_edit_made_after_an_interruption_is_the_one_that_counts(begin, projec
 
 def test_once_the_files_are_done_no_old_content_comes_back(begin, project):
     begin(b"Damaged.", is_update=False)
-    journal.mark_files_done(State(project), journal.current(project))
+    unfinished.mark_files_done(State(project), unfinished.current(project))
     write(project / RULE, OLD)  # The user has deleted it, and Copier has made it again.
-    assert journal.recover(project)
+    assert unfinished.recover(project)
     finish(project, new=OLD, resuming=True)
     assert (project / RULE).read_bytes() == OLD
 
@@ -141,8 +141,8 @@ def test_after_a_commit_a_journal_only_gives_up_its_edits(begin, project):
     begin(EDITED)
     write(project / RULE, NEW)
     commit(project)
-    assert journal.current(project) is None
-    assert [note.detail for note in journal.abandon(project)] == [BACKUP]
+    assert unfinished.current(project) is None
+    assert [note.detail for note in unfinished.abandon(State(project))] == [BACKUP]
     assert (project / BACKUP).read_bytes() == EDITED
 
 
@@ -150,14 +150,14 @@ def test_after_a_commit_a_journal_only_gives_up_its_edits(begin, project):
 def test_an_answers_file_that_was_cut_short_comes_back(length, installed):
     path = installed / ".copier-answers.yml"
     whole = path.read_bytes()
-    journal.begin(State(installed), is_update=True)
+    unfinished.begin(State(installed), is_update=True)
     write(path, whole[:length])
-    journal.recover(installed)
+    unfinished.recover(installed)
     assert path.read_bytes() == whole
 
 
 def test_an_empty_answers_file_is_dropped_but_another_templates_is_not(project):
     write(project / ".copier-answers.yml", "# Roo's app\nname: app")
     write(project / ".copier-answers.roo-commander.yml", "")
-    journal.recover(project)
+    unfinished.recover(project)
     assert [path.name for path in project.iterdir()] == [".copier-answers.yml"]

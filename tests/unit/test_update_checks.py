@@ -6,9 +6,11 @@ import pytest
 
 from helpers import RULE, ZIPAPP, commit, run, write
 from roo_commander.support.errors import Failure
-from roo_commander_tasks.install.state import FORMAT, STATE, State
+from roo_commander_tasks.install.state import FORMAT, State
 from roo_commander_tasks.install.template import is_same_commit
 from roo_commander_tasks.install.update_risks import refuse_if_at_risk
+
+STATE = ".roo/commander/state.json"
 
 
 @pytest.fixture

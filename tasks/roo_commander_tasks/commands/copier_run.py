@@ -15,10 +15,9 @@ from roo_commander.support.errors import Failure, UsageError
 
 from .. import SOURCE
 from ..git import without_secrets
-from ..install import journal, report
-from ..install.answers import Answers, find_answers
+from ..install import report, unfinished
 from ..install.notes import Event, Note
-from ..install.state import State
+from ..install.state import Answers, State
 from ..install.steps import clone_library
 
 LIST_ANSWERS = ("roo_skill_dirs", "roo_own_commands", "roo_other_agents")
@@ -63,11 +62,11 @@ def run(root: Path, data: Answers, repos: list[str], copier: Callable[[Answers],
     except (CopierError, ValueError, OSError, yaml.YAMLError) as error:
         raise Failure(_explain(error)) from None
     finally:
-        journal.finish_if_nothing_changed(root)
+        unfinished.finish_if_nothing_changed(root)
 
     failed = [note for note in notes if note.event is Event.CLONE_FAILED]
     cloned = [note for note in notes if note not in failed]
-    if cloned and not find_answers(State(root))[1]["roo_personal_skills"]:
+    if cloned and not State(root).find_answers()[1]["roo_personal_skills"]:
         cloned.append(Note(Event.CLONE_NOT_INDEXED))
     report.show(report.describe(cloned))
     for note in failed:

@@ -12,9 +12,8 @@ from roo_commander.support.errors import Failure, UsageError
 
 from .. import SOURCE
 from ..git import without_secrets
-from ..install import journal, report
-from ..install.answers import Answers, find_answers
-from ..install.state import State
+from ..install import report, unfinished
+from ..install.state import Answers, State
 from ..install.template import is_same_commit, origin
 from . import copier_run
 
@@ -38,8 +37,8 @@ def run(args: Namespace) -> int:
     if args.template and args.template != without_secrets(args.template):
         raise UsageError("--template is stored in a committed file. Give it without a password.")
     state = State(root)
-    unfinished = journal.recover(root)
-    answers_file, previous = find_answers(state)
+    earlier_run = unfinished.recover(root)
+    answers_file, previous = state.find_answers()
     if args.source:
         known = data.get("roo_skill_dirs", previous.get("roo_skill_dirs")) or []
         folders = [known] if isinstance(known, str) else list(known)
@@ -62,8 +61,8 @@ def run(args: Namespace) -> int:
         return 0
 
     def copy(data: Answers) -> None:
-        if not unfinished:
-            report.show(report.describe(journal.begin(state, is_update=False)))
+        if not earlier_run:
+            report.show(report.describe(unfinished.begin(state, is_update=False)))
         copier.run_copy(
             str(SOURCE),
             root,

@@ -20,14 +20,15 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.ownership import is_ours
 from roo_commander.sync import attachments, pins
 
-from ..files import BACKUP, delete, remove_empty_folders, remove_temporary_files
-from ..install import journal, report
+from ..files import delete, files_under, remove_empty_folders
+from ..install import report, unfinished
 from ..install.entries import PARTS
 from ..install.notes import Event, Note
-from ..install.state import STATE, State
+from ..install.state import State
 from ..install.user_files import remove_part
 from ..skills.lock import lockfile
 
+STATE, BACKUP = f"{OWN}/state.json", f"{OWN}/backup"
 SKILLS_LOCK = f"{OWN}/{lockfile.FILE_NAME}"
 
 
@@ -57,8 +58,8 @@ def uninstall(root: Path) -> list[Note]:
         project = open_project(str(root))
     except DamagedSettings as damaged:
         project = damaged.project
-    remove_temporary_files(root)
-    notes = journal.abandon(root) + _remove_pins(project)
+    unfinished.remove_temporary_files(root)
+    notes = unfinished.abandon(state) + _remove_pins(project)
     attachments.remove_all(project)
     remove_empty_folders(root, root / COMMANDS)
     # Whole files before parts: on a full disk, that frees the space to rewrite the user's files in.
@@ -108,6 +109,8 @@ def _remove_files(state: State) -> list[Note]:
             (root / RULES).mkdir(exist_ok=True)
             backup.replace(root / INDEX)
         remove_empty_folders(root, backup.parent)
+    if files_under(state.backups) == [state.backups / ".gitignore"]:
+        delete(root, f"{BACKUP}/.gitignore")
     return notes
 
 

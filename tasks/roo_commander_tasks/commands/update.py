@@ -8,9 +8,8 @@ import copier
 from roo_commander.support.errors import Failure
 
 from ..git import try_git
-from ..install import journal
-from ..install.answers import Answers, find_answers
-from ..install.state import State
+from ..install import unfinished
+from ..install.state import Answers, State
 from . import copier_run
 
 
@@ -24,9 +23,9 @@ def run(args: Namespace) -> int:
     root = Path(args.folder).expanduser().resolve()
     data = copier_run.given_answers(args)
     state = State(root)
-    unfinished = journal.recover(root)
-    resuming = bool(unfinished and unfinished.is_update)
-    answers_file = find_answers(state)[0]
+    earlier_run = unfinished.recover(root)
+    resuming = bool(earlier_run and earlier_run.is_update)
+    answers_file = state.find_answers()[0]
     if not answers_file:
         raise Failure(f"Roo Commander is not installed in {root}. Run `roo-commander init`.")
     if not resuming:

@@ -11,8 +11,8 @@ from roo_commander.output.console import out
 from roo_commander.project import ZIPAPP
 from roo_commander.support.shell import quote
 
-from .answers import USUAL_FILE
 from .notes import Event, Note
+from .state import USUAL_ANSWERS
 
 if TYPE_CHECKING:
     from .steps import Request, Result
@@ -82,7 +82,7 @@ class Commands(NamedTuple):
 
 
 def commands_for(from_package: bool, answers_file: str) -> Commands:
-    options = "--trust" + ("" if answers_file == USUAL_FILE else f" -a {quote(answers_file)}")
+    options = "--trust" + ("" if answers_file == USUAL_ANSWERS else f" -a {quote(answers_file)}")
     # What uvx runs is not installed, and the package under uvx would need its address again.
     under_uvx = Path(sys.prefix).parent.name.startswith("archive-v")
     copier = "uvx copier" if under_uvx else _program("copier")

@@ -1,39 +1,53 @@
-"""The record of what we put into a project, by which our bytes are told from the user's."""
+"""The record of what we installed, by which our bytes are told from the user's, and the answers."""
 
 import json
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from roo_commander.project import OWN, ZIPAPP
 from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import read_json
 from roo_commander.support.ownership import is_ours
 
-from ..files import read_if_exists, with_line_ends_of, write_if_changed
+from ..files import back_up, read_if_exists, with_line_ends_of, write_if_changed
 
-STATE = f"{OWN}/state.json"
+Answers = dict[str, Any]
+
+USUAL_ANSWERS = ".copier-answers.yml"
+SECOND_ANSWERS = ".copier-answers.roo-commander.yml"  # where another template has the usual name
+FORMAT = 2
 
 
 class State:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.exists = (root / STATE).exists()
-        fix = "Restore it from git, or delete it and run `roo-commander init`."
+    """`root` is a project or the home folder, and `own` the name of our folder in it."""
+
+    def __init__(self, root: Path, own: str = OWN) -> None:
+        self.root, self.own = root, own
+        self.name = f"{own}/state.json"
+        self.exists = (root / self.name).exists()
+        init = "roo-commander init" if own == OWN else "roo-commander init --global"
+        fix = f"Restore an earlier copy, or delete it and run `{init}`."
         try:
-            stored: Any = read_json(str(root / STATE)) if self.exists else {"format": FORMAT}
+            stored: Any = read_json(str(root / self.name)) if self.exists else {"format": FORMAT}
             if stored["format"] > FORMAT:
-                raise Failure(f"{STATE} is from a newer Roo Commander. Upgrade this one.")
-            migrate(stored)
+                raise Failure(f"{self.name} is from a newer Roo Commander. Upgrade this one.")
+            if stored["format"] == 1:
+                _migrate_format_1(stored)
             self.answers_file = str(stored.get("answers_file", ""))
             self.displaced = str(stored.get("displaced", ""))  # the backup of the user's own index
             self.files: dict[str, str] = dict(stored.get("files", {}))  # name: digest as written
-            self.shared: dict[str, Any] = dict(stored.get("shared", {}))  # see merge/user_files.py
+            self.shared: dict[str, Any] = dict(stored.get("shared", {}))  # see user_files.py
+            # Each file's text as written, to merge edits from. A project does not store these,
+            # since Copier can render them again from the commit in its answers.
+            self.texts: dict[str, str] = dict(stored.get("texts", {}))
         except (BadFile, AttributeError, KeyError, TypeError, ValueError):
-            raise Failure(f"{STATE} is damaged. {fix}") from None
+            raise Failure(f"{self.name} is damaged. {fix}") from None
         # The file comes with a clone, and `uninstall` deletes what it names.
         for name in (*self.files, self.answers_file, self.displaced):
             if leaves_project(name):
-                raise Failure(f"{STATE} names {name!r}, which is outside the project. {fix}")
+                raise Failure(f"{self.name} names {name!r}, which is outside the project. {fix}")
 
     def save(self) -> None:
         stored = {
@@ -42,30 +56,49 @@ class State:
             "displaced": self.displaced,
             "files": self.files,
             "shared": self.shared,
+            **({"texts": self.texts} if self.texts else {}),
         }
         data = json.dumps(stored, indent=2, sort_keys=True).encode() + b"\n"
-        path = self.root / STATE
+        path = self.root / self.name
         write_if_changed(path, with_line_ends_of(read_if_exists(path) or b"", data))
 
     def is_ours(self, name: str) -> bool:
         """Did we write this file, and is it still as we wrote it?"""
         return is_ours(str(self.root / name), self.files.get(name))
 
+    @property
+    def backups(self) -> Path:
+        return self.root / self.own / "backup"
+
+    def back_up(self, name: str, data: bytes) -> str:
+        """Returns the name of the copy."""
+        return back_up(self.backups, name, data).relative_to(self.root).as_posix()
+
+    def find_answers(self) -> tuple[str | None, Answers]:
+        """The name of a project's answers file, among any of other templates, and what it holds."""
+        names = sorted(path.name for path in self.root.glob(".copier-answers*.y*ml"))
+        for name in filter(None, [self.answers_file, *names]):
+            answers = read_answers(self.root / name)
+            if "roo_python" in answers:
+                return name, answers
+        return None, {}
+
+
+def read_answers(path: Path) -> Answers:
+    try:
+        answers = yaml.safe_load(read_if_exists(path) or b"")
+    except yaml.YAMLError:
+        raise Failure(
+            f"{path} is not valid YAML. Correct it, or resolve its conflict, then run this again."
+        ) from None
+    return answers if isinstance(answers, dict) else {}
+
 
 def leaves_project(name: str) -> bool:
     return ".." in Path(name).parts or bool(Path(name).anchor)
 
 
-def keep_all_digests_by_path(stored: dict[str, Any]) -> None:
+def _migrate_format_1(stored: dict[str, Any]) -> None:
     """Format 1 had keys of their own for the digests of the reader and of the answers file."""
     digests = {ZIPAPP: stored.pop("zipapp", ""), stored["answers_file"]: stored.pop("answers", "")}
     stored["files"].update({name: digest for name, digest in digests.items() if digest})
-
-
-MIGRATIONS = [keep_all_digests_by_path]
-FORMAT = len(MIGRATIONS) + 1
-
-
-def migrate(stored: dict[str, Any]) -> None:
-    for migration in MIGRATIONS[stored["format"] - 1 :]:
-        migration(stored)

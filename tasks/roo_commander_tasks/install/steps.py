@@ -17,19 +17,16 @@ from roo_commander.support.shell import split_command
 
 from .. import SOURCE
 from ..files import (
-    back_up,
     delete,
     read_if_exists,
-    remove_temporary_files,
     with_line_ends_of,
     write_if_changed,
 )
 from ..git import try_git
-from . import journal, v9, zipapp
-from .answers import USUAL_FILE, Answers, read_answers
+from . import unfinished, v9, zipapp
 from .entries import AGENTS_BLOCK, ATTRIBUTES, IGNORES, MODE, PARTS, SERVER, Part
 from .notes import Event, Note
-from .state import State
+from .state import USUAL_ANSWERS, Answers, State, read_answers
 from .template import render
 from .template_files import TemplateFiles
 from .user_files import evict_part, merge_part, read_user_file, remove_part
@@ -75,11 +72,11 @@ class FilesInTheWay(Exception):
 
 def install(request: Request) -> Result:
     root = request.root
-    remove_temporary_files(root)
+    unfinished.remove_temporary_files(root)
     state = State(root)
     state.answers_file = request.answers_file
-    before = journal.current(root)
-    notes = [] if before else journal.abandon(root)
+    before = unfinished.current(root)
+    notes = [] if before else unfinished.abandon(state)
     answers = read_answers(root / request.answers_file)
     rendered = render({**answers, "roo_own_commands": []})
     new = {name: data for name, data in rendered.items() if name.startswith(".roo/")}
@@ -102,7 +99,7 @@ def install(request: Request) -> Result:
         notes += _evict(state, is_v9)
     state.save()
     if before:
-        journal.mark_files_done(state, before)
+        unfinished.mark_files_done(state, before)
 
     python = json.loads(new[SETTINGS])["python"]
     notes += _merge_parts(state, answers, python, rendered[AGENTS_BLOCK.file].decode())
@@ -120,9 +117,9 @@ def install(request: Request) -> Result:
     if (root / LEGACY_COPY).exists() and not was_installed:
         notes.append(Note(Event.LEGACY_RULES_COPIED, LEGACY_COPY))
     notes += _warnings(state, answers, files)
-    journal.finish(root)
+    unfinished.finish(root)
 
-    old_answers = before.answers() if before else {}
+    old_answers = before.old_answers() if before else {}
     return Result(
         files.is_update, was_installed, old_answers, answers, python, index_summary, notes
     )
@@ -148,14 +145,14 @@ def _refuse_if_in_the_way(state: State, files: TemplateFiles, is_v9: bool) -> No
     names = files.foreign_rules()
     if names or (state.root / v9.WORKFLOW_RULE).exists():
         delete(state.root, state.answers_file)
-        journal.finish(state.root)
+        unfinished.finish(state.root)
         raise FilesInTheWay(names, is_v9)
 
 
-def _store_answers(state: State, answers: Answers, before: journal.Journal | None) -> None:
+def _store_answers(state: State, answers: Answers, before: unfinished.Run | None) -> None:
     path = state.root / state.answers_file
-    data = path.read_bytes() if answers == read_answers(path) else render(answers)[USUAL_FILE]
-    old = before.content(state.answers_file) if before else None
+    data = path.read_bytes() if answers == read_answers(path) else render(answers)[USUAL_ANSWERS]
+    old = before.files.content(state.answers_file) if before else None
     write_if_changed(path, with_line_ends_of(old or b"", data))
     state.files[state.answers_file] = digest(data)
 
@@ -165,7 +162,7 @@ def _set_aside_users_index(state: State, force: bool) -> list[Note]:
     data = read_if_exists(state.root / INDEX)
     if state.exists or not data or state.is_ours(INDEX):
         return []
-    backup = back_up(state.root, INDEX, data)
+    backup = state.back_up(INDEX, data)
     state.displaced = "" if force else backup
     return [Note(Event.BACKED_UP if force else Event.INDEX_DISPLACED, INDEX, backup)]
 
@@ -175,7 +172,7 @@ def _evict(state: State, is_v9: bool) -> list[Note]:
     notes = []
     for name in v9.ONLY_IN_V9 if is_v9 else []:
         if (data := read_if_exists(state.root / name)) is not None:
-            notes.append(Note(Event.BACKED_UP, name, back_up(state.root, name, data)))
+            notes.append(Note(Event.BACKED_UP, name, state.back_up(name, data)))
             delete(state.root, name)
     for part in PARTS:
         if part is MODE or part.file in state.shared:

@@ -13,7 +13,7 @@ import copier
 
 from .. import SOURCE
 from ..git import try_git
-from .answers import USUAL_FILE, Answers
+from .state import USUAL_ANSWERS, Answers
 
 REPOSITORY = "gh:jezweb/roo-commander"
 
@@ -66,7 +66,7 @@ def render(answers: Answers, commit: str = "HEAD") -> dict[str, bytes]:
             str(SOURCE),
             folder,
             data,
-            answers_file=USUAL_FILE,
+            answers_file=USUAL_ANSWERS,
             vcs_ref=commit,
             defaults=True,
             quiet=True,

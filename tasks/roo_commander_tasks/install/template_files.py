@@ -18,12 +18,12 @@ from copier.errors import CopierError
 from roo_commander.project import ZIPAPP
 from roo_commander.support.ownership import digest
 
-from ..files import back_up, delete, read_if_exists, with_lf, with_line_ends_of, write_if_changed
+from ..files import delete, read_if_exists, with_lf, with_line_ends_of, write_if_changed
 from ..git import try_git
-from .journal import Journal
 from .notes import Event, Note
 from .state import State
 from .template import render
+from .unfinished import Run
 
 CONFLICT = b"<<<<<<< before updating"
 
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 
 class TemplateFiles:
     def __init__(
-        self, state: State, journal: Journal | None, new: dict[str, bytes], resuming: bool
+        self, state: State, journal: Run | None, new: dict[str, bytes], resuming: bool
     ) -> None:
         """`resuming`: the journal may be an earlier run's, and files may have been edited since."""
         self.state, self.root, self.journal = state, state.root, journal
@@ -48,8 +48,8 @@ class TemplateFiles:
 
     def users_content(self, name: str) -> bytes | None:
         """What was there before Copier ran."""
-        if self.journal and name in self.journal.texts:
-            data = self.journal.content(name)
+        if self.journal and name in self.journal.files.texts:
+            data = self.journal.files.content(name)
         else:
             data = read_if_exists(self.root / name)
         # With no record, the whole or the start of our text is from an install that was cut short.
@@ -88,13 +88,13 @@ class TemplateFiles:
 
     def _restore_link(self, name: str) -> None:
         path = self.root / name
-        if self.journal and name in self.journal.links and not path.is_symlink():
+        if self.journal and name in self.journal.files.links and not path.is_symlink():
             path.unlink(missing_ok=True)
-            path.symlink_to(self.journal.links[name])
+            path.symlink_to(self.journal.files.links[name])
 
     def _restore_own_command(self, name: str) -> None:
         """Copier deletes a command that the user has just taken over, as no longer rendered."""
-        data = self.journal.content(name) if self.journal and name in self.digests else None
+        data = self.journal.files.content(name) if self.journal and name in self.digests else None
         if data is not None and not (self.resuming and read_if_exists(self.root / name)):
             write_if_changed(self.root / name, data)
 
@@ -108,7 +108,7 @@ class TemplateFiles:
 
         backup = ""
         if users and outcome.event is Event.BACKED_UP:
-            backup = back_up(self.root, name, users)
+            backup = self.state.back_up(name, users)
         if outcome.content is None:
             delete(self.root, name)
         else:
@@ -150,7 +150,7 @@ class TemplateFiles:
 
     @cached_property
     def _as_last_installed(self) -> dict[str, bytes]:
-        answers = self.journal.answers() if self.journal else {}
+        answers = self.journal.old_answers() if self.journal else {}
         try:
             return render(answers, str(answers.get("_commit", "HEAD"))) if answers else {}
         except (CopierError, ValueError):  # That commit is not in this repository.

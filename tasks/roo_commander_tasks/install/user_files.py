@@ -11,8 +11,8 @@ from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_bytes
 from roo_commander.support.ownership import digest
 
-from ..files import BACKUP, back_up, delete, write_if_changed
-from .entries import SERVER, Part
+from ..files import as_bytes, delete, write_if_changed
+from .entries import Part
 from .notes import Event, Note
 from .state import State
 
@@ -38,7 +38,7 @@ def merge_part(state: State, part: Part, new: Any) -> list[Note]:
         state.shared[part.file] = record
         state.save()
     notes = []
-    if write_if_changed(state.root / part.file, _encode(merged)):
+    if write_if_changed(state.root / part.file, as_bytes(merged)):
         notes.append(Note(Event.PART_ADDED if is_new else Event.PART_RENEWED, part.file))
     if base != new and not is_new and part.is_edited(merged, new):
         notes.append(Note(Event.PART_EDITED, part.file))
@@ -73,9 +73,7 @@ def evict_part(state: State, part: Part) -> list[Note]:
         text = read_user_file(state, part) or ""
         if part.current(text) is None or not part.is_edited(text, record.get("installed")):
             return []
-        if part is SERVER:  # It often holds keys, and the backup outlives our .roo/.gitignore.
-            write_if_changed(state.root / BACKUP / ".gitignore", b"mcp.json\n")
-        backup = back_up(state.root, part.file, _encode(text))
+        backup = state.back_up(part.file, as_bytes(text))
         _cut(state, part, text, record.get("undo", {}))
     except BadFile:
         return []  # merge_part says what is wrong with it.
@@ -86,13 +84,9 @@ def _refusal(part: Part, error: BadFile) -> Note:
     return Note(Event.PART_REFUSED, f"{part.file}:{error.line}", str(error))
 
 
-def _encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
-
-
 def _undo(bare: str, original: str | None) -> dict[str, Any]:
     """How to get from `bare`, the file with our part cut out again, back to `original`."""
-    when = digest(_encode(bare))
+    when = digest(as_bytes(bare))
     if original is None:
         return {"when": when, "delete": True}
     if bare == original:
@@ -111,7 +105,7 @@ def _common_start(one: str, other: str) -> int:
 def _cut(state: State, part: Part, text: str, undo: dict[str, Any]) -> None:
     path = state.root / part.file
     text = part.remove(text)
-    untouched = undo.get("when") == digest(_encode(text))
+    untouched = undo.get("when") == digest(as_bytes(text))
     if untouched and undo.get("delete"):
         if path.is_symlink():
             path.resolve().unlink()
@@ -121,4 +115,4 @@ def _cut(state: State, part: Part, text: str, undo: dict[str, Any]) -> None:
     if untouched and undo["length"] == len(text):
         start, end, old = undo["replace"]
         text = text[:start] + old + text[end:]
-    write_if_changed(path, _encode(text))
+    write_if_changed(path, as_bytes(text))
