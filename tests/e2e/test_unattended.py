@@ -83,8 +83,20 @@ def test_a_round_for_each_phase_and_then_the_closing_word(stand_in):
     assert loop("--", "--model", "m", status=0).endswith("\nLOOP_COMPLETE\n")
     assert [message["command"] for message in received()] == ["start"] * 3
     assert received()[0]["options"][-4:] == ["--mode", "roo-commander", "--model", "m"]
+    assert "--ephemeral" in received()[0]["options"]
     assert not re.search(r"(?:^|\s)/[\w.-]+(?=\s|$)", received()[0]["prompt"])  # as Roo matches
     assert loop(status=0).endswith("\nLOOP_COMPLETE\n") and len(received()) == 3
+
+
+def test_with_only_the_install_for_all_projects(stand_in, project, home):
+    stand_in("finish_phase(); wrap()")
+    shutil.move(project / ".roo/commander", home / ".roo-commander")
+    script = home / SCRIPT.replace(".roo/commander", ".roo-commander")
+    modes = (project / ".roomodes").rename(home / "modes")
+    assert "--modes-file" in run(sys.executable, script, ok=False).out and not received()
+    write(home / ".vscode-mock/global-storage/settings/custom_modes.yaml", read(modes))
+    assert run(sys.executable, script).out.endswith("\nLOOP_COMPLETE\n")
+    assert "--ephemeral" not in received()[0]["options"]  # With it, Roo sees no global mode.
 
 
 def test_the_command_in_the_ralph_configuration(stand_in):
@@ -113,6 +125,7 @@ def test_a_round_that_only_ticks_a_task_is_progress(stand_in):
         ("emit(type='control', subtype='error', content='401'); input()", "cannot go on: 401"),
         ("emit(type='assistant', subtype='mistake_limit_reached'); input()", "cannot go on"),
     ],
+    ids=["blocked", "no progress", "uncommitted", "a question", "a crash", "an error", "stuck"],
 )
 def test_it_stops_for_a_person(code, reason, stand_in):
     stand_in(code)
@@ -167,6 +180,7 @@ def test_it_starts_no_round_without_phases_git_or_roo(stand_in, project, monkeyp
         ("Deploy", "Deploy 🚫 is blocked", 2),
         ("Chatter", "Roo cannot go on", 1),
     ],
+    ids=["to the end", "a question", "no tool is used"],
 )
 def test_with_the_real_roo(second, ending, checkpoints, installed, tmp_path):
     write(installed / "SESSION.md", session("One", second, "Three"))

@@ -27,6 +27,7 @@ LAUNCHER = ".roo/commander/add_launcher.py"
             [r"C:\Program Files (x86)\Py\python.exe", "-X", "utf8"],
         ),
     ],
+    ids=["an option", "through env", "spaces", "a Windows path"],
 )
 def test_a_path_with_spaces_stays_one_word(answer, typed, words, source, project):
     copier.run_copy(str(source), project, {"roo_python": answer}, defaults=True, skip_tasks=True)
@@ -82,3 +83,9 @@ def test_the_launcher_replaces_nothing_and_goes_only_on_the_path(teammate, proje
     edit(project / SETTINGS, "py -3", "../ls")
     assert "cannot stand in" in run("python", LAUNCHER, ok=False).out
     assert sorted(os.listdir(teammate)) == ["py", "python"]
+
+
+def test_the_launcher_of_the_install_for_all_projects(teammate, project, home):
+    (project / ".roo/commander").rename(home / ".roo-commander")
+    run("python", home / ".roo-commander/add_launcher.py")
+    assert run("py", "-3", "-c", "print(6 * 7)").stdout == "42\n"

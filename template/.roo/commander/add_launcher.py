@@ -1,8 +1,8 @@
-"""Make this project's spelling of Python work on this machine.
+"""Make the Python command that Roo Commander's rules use work on this machine.
 
-The rules and .roo/mcp.json spell Python one way for the whole team, such as `py -3`. Run this once
-with the Python that you have. It writes a small launcher of that name into a folder on your PATH.
-To undo that, delete the launcher.
+The rules and .roo/mcp.json spell Python one way, such as `py -3`, which settings.json beside this
+file records. Run this once with the Python that you have. It writes a small launcher of that name
+into a folder on your PATH. To undo that, delete the launcher.
 """
 
 from __future__ import annotations

@@ -26,7 +26,10 @@ CLOSING_WORD = "LOOP_COMPLETE"
 COMPLETE, BLOCKED = "✅", "🚫"
 
 # A plain `roo --print` dies at its second delegation. This form of it does not.
-ROO_OPTIONS = ["--print", "--output-format", "stream-json", "--stdin-prompt-stream", "--ephemeral"]
+ROO_OPTIONS = ["--print", "--output-format", "stream-json", "--stdin-prompt-stream"]
+
+MODE = "roo-commander"
+GLOBAL_MODES = "~/.vscode-mock/global-storage/settings/custom_modes.yaml"  # of Roo's command line
 
 # The backticks matter: Roo would expand a bare command here, and leave Commander for Code.
 PROMPT = """\
@@ -92,6 +95,22 @@ def require_committed() -> None:
         raise PersonNeededError(
             "SESSION.md has uncommitted changes. Check the work, and commit it by `/wrap-session`."
         )
+
+
+def mode_options() -> list[str]:
+    """With --ephemeral Roo keeps no history of the round, but it sees only the project's modes."""
+
+    def has_mode(file: Path) -> bool:
+        return file.is_file() and MODE.encode() in file.read_bytes()
+
+    if has_mode(Path(".roomodes")):
+        return ["--ephemeral", "--mode", MODE]
+    if has_mode(Path(GLOBAL_MODES).expanduser()):
+        return ["--mode", MODE]
+    raise PersonNeededError(
+        "Roo's command line has no Commander mode here. Run `roo-commander init` in this project,"
+        f' or: roo-commander update --global --modes-file "{Path(GLOBAL_MODES).expanduser()}"'
+    )
 
 
 def send(roo: IO[bytes], command: str, prompt: str = "") -> None:
@@ -197,7 +216,7 @@ def main() -> int:
         roo = shutil.which("roo")
         if not roo:
             raise PersonNeededError("Roo's command line, roo, is not on the PATH.")
-        command = [roo, *ROO_OPTIONS, "--mode", "roo-commander", *args.roo_options]
+        command = [roo, *ROO_OPTIONS, *mode_options(), *args.roo_options]
         progress = run_rounds(command, args.rounds, args.minutes)
     except (PersonNeededError, OSError) as error:
         print(f"Stopped. {error}")
