@@ -21,9 +21,13 @@ def oldest_first(found: list[Skill]) -> list[Skill]:
     return list(dict.fromkeys([*_found_then(found), *found]))
 
 
-def claim(names: Names, skills: list[Skill]) -> None:
-    """Add those of `skills` that the first release found, and keep each name that read them."""
-    old = _found_then(skills)
+def claim(names: Names, skills: list[Skill], found: list[Skill]) -> None:
+    """Add those of `skills` that the first release found, and keep each name that read them.
+
+    `found` has the samples and pins too, since other skills may lie inside those.
+    """
+    found_then = set(_found_then(found))
+    old = [skill for skill in skills if skill in found_then]
     to_rename = {}
     for skill in old:
         given = names.add(skill._replace(name=_old_name(skill)))

@@ -76,7 +76,7 @@ def catalogue_of(scan: Scan) -> Catalogue:
     skills += [copy for copy, source in sources.items() if not source]
 
     names = Names(scan.places)
-    old_names.claim(names, skills)
+    old_names.claim(names, skills, found)
     for skill in (*skills, *(s for s in found if s.sample and not s.facts.pin_of)):
         names.add(skill)
 
