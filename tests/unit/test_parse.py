@@ -1,13 +1,11 @@
 import json
 
 import pytest
-import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import listed, skill, write
 from roo_commander.skill.parse import parse
-from roo_commander.support import simple_yaml
 from roo_commander.support.errors import BadFile
 
 CLEAN = "---\nname: café\ndescription: Brews coffee.\n---\n\n# Café\n\nGrind first.\n"
@@ -234,33 +232,6 @@ def test_any_input_loads_or_is_refused_cleanly(data):
 def test_no_jumble_below_them_spoils_the_name_or_the_description(jumble):
     found = facts(f"name: brew\ndescription: Brews coffee.\nother: {jumble[:60]}")
     assert (found["title"], found["description"]) == ("brew", "Brews coffee.")
-
-
-VALUES = st.lists(
-    st.sampled_from(["a", "b c", "é", " ", "[x, y]", '"q"', "'s'", *"-?:,[]{}#&*!|>'\"%@`\\\t"]),
-    max_size=3,
-).map("".join)
-STARTS = [
-    *("k: ", "key: ", "k:", "- ", "", " ", "  ", "  i: ", "  - "),
-    *("k:\n  j: ", "k:\n  - ", "k:\n- ", "k: |\n  a", "k: >\n  a\n  ", "k: >-\n  a\n\n  "),
-]
-
-
-@settings(max_examples=600)
-@given(st.lists(st.tuples(st.sampled_from(STARTS), VALUES).map("".join), max_size=3))
-def test_simple_yaml_agrees_with_pyyaml_or_declines(lines):
-    text = "\n".join(lines)
-    try:
-        found = simple_yaml.load(text)
-    except simple_yaml.NotSimple:
-        return
-    assert found == yaml.load(text, yaml.BaseLoader)
-
-
-def test_usual_frontmatter_is_simple():
-    text = "a: It's 1:1, C#\nb: [x, 'y z']\n\nc:\n  d: \"Use: it\"\n  e:\n    - f\ng:\n- h\ni:\n"
-    text += "j: |\n  k: l\n\n  # m\nn: >-\n  o\n  p\n\n  q\n\n"
-    assert simple_yaml.load(text) == yaml.load(text, yaml.BaseLoader)
 
 
 @given(st.text(st.characters(categories=["L", "N", "P", "S"]) | st.just(" "), min_size=1))

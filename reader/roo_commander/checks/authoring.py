@@ -1,25 +1,33 @@
-"""`doctor NAME`: will this one skill be found, loaded and of use?"""
+"""Is this skill well made: its frontmatter, its description, and the files that it names?"""
 
 from __future__ import annotations
 
+import os
 import re
+import unicodedata
 from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any
+from urllib.parse import unquote
 
-from ..discovery.catalogue import Catalogue
-from ..output import pages
-from ..output.advice import DUE_BYTES, command
-from ..output.reading import read
-from ..project import Project
+from ..skill import bundle, header
 from ..skill.model import UNWRITTEN, Skill
-from ..support.errors import Finding
+from ..support.errors import BadFile, Finding
 from ..support.markdown import scan
-from ..support.shell import quote
-from ..support.text import count, size
-from . import discovered, references, specification
+from ..support.text import clip
+from ..support.yamltree import line_of, plain
 
-MIN_TELLING_WORDS = 3
-MAX_PAGES = 4  # about twice the 5,000 tokens that the specification advises
-_SAYS_NOTHING = (
+# The keys of the Agent Skills specification, and the others that Claude Code reads.
+MAX_LENGTHS = {"name": 64, "description": 1024, "compatibility": 500}
+KEYS = (*MAX_LENGTHS, "license", "allowed-tools", "metadata")
+CLAUDE_KEYS = (
+    *("disable-model-invocation", "user-invocable", "argument-hint", "arguments", "when_to_use"),
+    *("disallowed-tools", "model", "effort", "context", "agent", "background", "hooks", "paths"),
+    "shell",
+)
+
+MIN_SPECIFIC_WORDS = 3
+_VAGUE_WORDS = (
     "a about all also an and any anything are as assist assistant assists at be best by can "
     "claude description different do does doing everything for from general good handle handles "
     "help helper helpful helpers helping helps here how if in is it its kind kinds many misc "
@@ -28,49 +36,125 @@ _SAYS_NOTHING = (
     "use used useful user users utilities utility utils various want wants what when whenever "
     "with work working works you your"
 )
-_NO_SPACES = r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
+_NO_SPACES = r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"  # Thai, CJK...
+
+MAX_REFERENCES = 1000
+_FILE = r"[\w./-]{1,200}\.[A-Za-z]\w{0,7}(?![\w/*{<-])"
+_LINK = re.compile(r"\]\((?:<([^<>\n]{1,300})>|([^()\s]{1,300}))(?: \"[^\"\n]{0,300}\")?\)")
+_ROOTED = re.compile(r"(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})/(" + _FILE + ")")
+_FOLDERS = "references?|scripts|assets|templates|examples|resources"
+_BARE = re.compile(rf"(?<![\w/.}}>~$-])(?:\./)?((?:{_FOLDERS})/{_FILE})")
+# A line that makes up a file to explain something, or that tells the model to write one.
+_ONLY_AN_EXAMPLE = re.compile(
+    r"\be\.g\.|\bfor example|\bexamples?\W{0,2}:|\bsuch as|\bcreate\b", re.I
+)
 
 
-def check(project: Project, catalogue: Catalogue, skill: Skill) -> Iterator[Finding]:
-    faults = list(specification.check(skill))
-    yield from faults
-    # A broken rule is also what the reader mended and what Roo would refuse: say it once.
-    broken = any(fault.level == "error" for fault in faults)
-    yield from skill.encoding_findings() if broken else discovered.loading(skill)
-    yield from discovered.standing(skill, catalogue.named(skill.shadowed_by))
-    yield from _description(skill)
+def header_faults(skill: Skill) -> Iterator[Finding]:
+    """Where its frontmatter breaks the specification, or has a key that no host reads."""
+    try:
+        root = header.as_written(skill)
+        if not isinstance(fields := plain(root), dict):
+            raise BadFile("the frontmatter has no keys", "Give it a name and a description.")
+    except BadFile as error:
+        yield error.finding("specification", skill.path)
+        return
+    lines = {str(plain(key)): line_of(key) for key, _ in root.value}
+    for key, cause, fix in _broken_rules(skill, fields):
+        yield Finding("error", "specification", skill.path, cause, fix, lines.get(key, 1))
+    others = [key for key in fields if key not in (*KEYS, *CLAUDE_KEYS)]
+    absent = [key for key in (*KEYS, *CLAUDE_KEYS) if key not in fields]
+    for key in others:
+        if near := get_close_matches(key.lower()[:100], absent, n=1, cutoff=0.85):
+            cause, fix = f"the key {key} is not known", f"Write {near[0]} if you meant that."
+            yield Finding("warning", "specification", skill.path, cause, fix, lines[key])
+    if others:
+        cause = f"the specification has no {clip(', '.join(others), 200)}"
+        fix = "Strict validators refuse other keys. Move those that no host reads under metadata."
+        yield Finding("note", "specification", skill.path, cause, fix, lines[others[0]])
+
+
+def _broken_rules(skill: Skill, fields: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Each as its key, its cause and its fix."""
+    for key, limit in MAX_LENGTHS.items():
+        value = fields.get(key, "")
+        if not isinstance(value, str):
+            yield key, f"its {key} is not text", "Put the value in quotes."
+        elif not value.strip() and key != "compatibility":
+            yield key, f"it has no {key}", f"Add a `{key}:` line."
+        elif (length := len(value.strip())) > limit:
+            cause = f"its {key} has {length:,} characters, over the limit of {limit:,}"
+            yield key, cause, "Shorten it."
+    if isinstance(name := fields.get("name"), str) and name.strip():
+        name = unicodedata.normalize("NFKC", name.strip())
+        if name != name.lower() or not all(word.isalnum() for word in name.split("-")):
+            cause = "its name is not lower-case letters and digits, with single hyphens between"
+            yield "name", cause, "Rename it, and its folder to match."
+        if name != unicodedata.normalize("NFKC", skill.folder_name):
+            cause = f"its name is not its folder's, {skill.folder_name}"
+            yield "name", cause, "Make the two the same."
+    if fields.get("metadata") and not isinstance(fields["metadata"], dict):
+        yield "metadata", "its metadata is not a mapping", "Write it as `key: value` lines."
+
+
+def text_faults(skill: Skill) -> Iterator[Finding]:
+    """A description that nobody could find it by, or no instructions."""
+    spaced, characters = re.subn(_NO_SPACES, " ", skill.description.lower())
+    words = {word.strip(".,:;!?()\"'。，：") for word in re.split(r"[\s/]", spaced)}
+    # In a script without spaces, two characters count as a word.
+    specific_words = len(words - {"", *_VAGUE_WORDS.split()}) + characters // 2
+    is_unwritten = re.match(UNWRITTEN, skill.description)
+    if is_unwritten or specific_words < MIN_SPECIFIC_WORDS:
+        fault = "still a placeholder" if is_unwritten else "too vague to be found by"
+        fix = "Name the job and the technology, then when to use it, in a user's own words."
+        yield Finding("warning", "description", skill.path, f"its description is {fault}", fix)
     if not any(line.strip() and not heading for line, heading, _ in scan(skill.body())):
         fix = "Write the instructions below the frontmatter."
         yield Finding("error", "body", skill.path, "its body is empty, headings aside", fix)
-    yield from references.check(skill)
-    yield _size(project, skill)
 
 
-def _description(skill: Skill) -> Iterator[Finding]:
-    if re.match(UNWRITTEN, skill.description):
-        cause = "its description is still a placeholder"
-    elif _telling_words(skill.description) < MIN_TELLING_WORDS:
-        cause = "its description is too vague to be found by"
-    else:
-        return
-    fix = "Name the job and the technology, then when to use it, in the words a user would type."
-    yield Finding("warning", "description", skill.path, cause, fix)
+def broken_references(skill: Skill) -> Iterator[Finding]:
+    """Files that it names and that are missing or out of `read`'s reach, and links to nothing."""
+    for folder, subfolders, files in os.walk(skill.folder):
+        subfolders[:] = sorted(set(subfolders) - {*bundle.NOT_LISTED})
+        for path in (os.path.join(folder, file) for file in sorted(files)):
+            if not os.path.exists(path):
+                fix = "Point it at a file, or remove it."
+                yield Finding("warning", "reference", path, "a broken or circular link", fix)
+    first_lines: dict[str, int] = {}
+    for line, file in _references(skill):
+        if len(first_lines) < MAX_REFERENCES:
+            first_lines.setdefault(file.removeprefix("./"), line)
+    for file, line in first_lines.items():
+        try:
+            path = bundle.locate(skill, file)
+        except BadFile as error:
+            yield Finding("warning", "reference", skill.path, error.cause, error.fix, line)
+            continue
+        if not os.path.exists(path or os.path.join(skill.folder, file)):
+            cause, fix = "which does not exist", "Add the file, or correct the path."
+        elif not path:
+            cause, fix = "which `read` does not serve", "Move the file into the skill's folder."
+        else:
+            continue
+        yield Finding("warning", "reference", skill.path, f"it names {file}, {cause}", fix, line)
 
 
-def _telling_words(text: str) -> int:
-    """In a script without spaces, two characters count as a word."""
-    spaced, characters = re.subn(_NO_SPACES, " ", text.lower())
-    words = {word.strip(".,:;!?()\"'。，：") for word in re.split(r"[\s/]", spaced)}
-    return len(words - {"", *_SAYS_NOTHING.split()}) + characters // 2
-
-
-def _size(project: Project, skill: Skill) -> Finding:
-    again = command(project, "read", quote(skill.name))
-    text = read(skill, f'{again} "FILE"')
-    number = len(
-        pages.pages_of(text, project.settings.page_bytes - DUE_BYTES, again, outlined=True)
-    )
-    cause = f"`read` gives it in {count(number, 'page')} ({count(size(text), 'byte')})"
-    fix = "Each page costs the model a call. Move detail into files beside it, and name them."
-    level = "warning" if number > MAX_PAGES else "note"
-    return Finding(level, "size", skill.path, cause, fix if number > 1 else "None needed.")
+def _references(skill: Skill) -> Iterator[tuple[int, str]]:
+    text = skill.text()
+    header_lines = text.count("\n", 0, skill.facts.header[1])
+    body = text[skill.facts.header[1] :]
+    for number, (line, _, fence) in enumerate(scan(body), header_lines + 1):
+        yield from ((number, file) for file in _ROOTED.findall(line))
+        if not fence:
+            for bracketed, bare in _LINK.findall(re.sub(r"`[^`]*`", "", line)):
+                file = unquote((bracketed or bare).partition("#")[0])
+                if re.fullmatch(r"[\w.][\w ./-]*\.\w+", file) and not file.startswith("www."):
+                    yield number, file
+        if not _ONLY_AN_EXAMPLE.search(line):
+            for file in _BARE.findall(_LINK.sub("", re.sub(r"\[[^][]*(?=\]\()", "", line))):
+                folder = file.partition("/")[0]
+                # The user's project may have scripts/ or assets/ too, but hardly references/.
+                is_bundled = os.path.isdir(os.path.join(skill.folder, folder))
+                if is_bundled or (folder == "references" and not fence):
+                    yield number, file

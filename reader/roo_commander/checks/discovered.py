@@ -1,4 +1,4 @@
-"""Why is a skill missing, repaired or not offered?"""
+"""Why is a skill missing, repaired or not offered? For all skills, or at length for one."""
 
 from __future__ import annotations
 
@@ -6,24 +6,57 @@ from collections.abc import Iterator
 
 from ..discovery import lists, passed_over
 from ..discovery.catalogue import Catalogue
-from ..project import HIDDEN_LOCAL
+from ..output import pages
+from ..output.advice import DUE_BYTES, command
+from ..output.reading import read
+from ..project import HIDDEN_GLOBAL, HIDDEN_LOCAL, Project
 from ..roo import native_skills as native
 from ..skill.model import Skill
 from ..support.errors import Finding
 from ..support.shell import quote
+from ..support.text import count, size
+from . import authoring
+
+MAX_PAGES = 4  # about twice the 5,000 tokens that the specification advises
 
 
 def check(catalogue: Catalogue) -> Iterator[Finding]:
     yield from catalogue.findings
     by_name = {skill.name: skill for skill in (*catalogue.skills, *catalogue.unlisted)}
     for skill in by_name.values():
-        yield from standing(skill, by_name.get(skill.shadowed_by))
+        yield from _standing(skill, by_name.get(skill.shadowed_by))
         if skill.listed:
-            yield from loading(skill)
+            yield from _loading(skill)
+        if skill.place.is_projects and skill.listed and skill.own and not skill.facts.pin_of:
+            yield from authoring.broken_references(skill)
     yield from passed_over.passed_over(catalogue)
 
 
-def loading(skill: Skill) -> Iterator[Finding]:
+def check_one(project: Project, catalogue: Catalogue, skill: Skill) -> Iterator[Finding]:
+    faults = list(authoring.header_faults(skill))
+    yield from faults
+    # A broken rule is also what the reader mended and what Roo would refuse: say it once.
+    broken = any(fault.level == "error" for fault in faults)
+    yield from skill.encoding_findings() if broken else _loading(skill)
+    yield from _standing(skill, catalogue.named(skill.shadowed_by))
+    yield from authoring.text_faults(skill)
+    yield from authoring.broken_references(skill)
+    yield _size(project, skill)
+
+
+def _size(project: Project, skill: Skill) -> Finding:
+    again = command(project, "read", quote(skill.name))
+    text = read(skill, f'{again} "FILE"')
+    number = len(
+        pages.pages_of(text, project.settings.page_bytes - DUE_BYTES, again, outlined=True)
+    )
+    cause = f"`read` gives it in {count(number, 'page')} ({count(size(text), 'byte')})"
+    fix = "Each page costs the model a call. Move detail into files beside it, and name them."
+    level = "warning" if number > MAX_PAGES else "note"
+    return Finding(level, "size", skill.path, cause, fix if number > 1 else "None needed.")
+
+
+def _loading(skill: Skill) -> Iterator[Finding]:
     """What the reader had to mend, and what Roo would not."""
     yield from skill.encoding_findings()
     for line, cause, fix in skill.facts.repairs:
@@ -35,7 +68,7 @@ def loading(skill: Skill) -> Iterator[Finding]:
         yield Finding(level, "native", skill.path, cause, fix, refused[0])
 
 
-def standing(skill: Skill, winner: Skill | None) -> Iterator[Finding]:
+def _standing(skill: Skill, winner: Skill | None) -> Iterator[Finding]:
     """Why it is not offered, or not under its plain name. `winner` has that name."""
     if skill.copy_of:
         cause = f"a copy of {skill.copy_of}, which is listed in its place"
@@ -54,6 +87,7 @@ def standing(skill: Skill, winner: Skill | None) -> Iterator[Finding]:
         if skill.hidden_by.startswith(f"{lists.SWITCHES} in "):
             fix = "To offer it, remove its entry there."
         else:
-            local = " --local" if skill.hidden_by.endswith(HIDDEN_LOCAL) else ""
-            fix = f"To offer it, remove that line, as `roo-commander skills unhide{local}` does."
+            file = skill.hidden_by.rpartition(" in ")[2]
+            flag = {HIDDEN_LOCAL: " --local", HIDDEN_GLOBAL: " -g"}.get(file, "")
+            fix = f"To offer it, remove that line, as `roo-commander skills unhide{flag}` does."
         yield Finding("note", "hidden", skill.path, cause, fix)

@@ -1,4 +1,4 @@
-"""Is the install whole, and can this machine run what it names?"""
+"""Is each install whole and up to date, and can this machine run what it names?"""
 
 from __future__ import annotations
 
@@ -6,68 +6,176 @@ import glob
 import json
 import os
 import re
+import zipfile
 from collections.abc import Iterator
 
+from .. import __version__
 from ..output.advice import python_here
-from ..project import OWN, REPAIR, SHARED_RULES, SLUG, ZIPAPP, Project
-from ..roo import modes as roomodes
+from ..project import (
+    COMMANDS,
+    INDEX_END,
+    INDEX_START,
+    LOCK,
+    MODES_FILES,
+    OWN,
+    REPAIR,
+    RULES,
+    SHARED_RULES,
+    SLUG,
+    USER_FOLDER,
+    ZIPAPP,
+    Project,
+)
+from ..roo.modes import host_text, modes
+from ..roo.prompt import rule_files
 from ..support.errors import BadFile, Finding
 from ..support.files import read_bytes, read_text
 from ..support.shell import find_program, split_command
-from ..support.yamltree import fields, plain
+from ..support.text import count
+from ..support.yamltree import plain
 
 MCP_SETTINGS = ".roo/mcp.json"
+USER_REPAIR = "Run `roo-commander init --global`."
+SLASH_COMMANDS = (
+    *("wrap-session", "continue-session", "list-skills", "load-skill", "explore-idea"),
+    *("plan-project", "plan-feature", "github-release", "release"),
+)
 
 
 def check(project: Project) -> Iterator[Finding]:
-    yield from _modes(project)
+    """The project's files, whether or not it has an install of its own."""
+    yield from _modes_file(project.path(".roomodes"), REPAIR if project.installed else "")
+    yield from _rules(project)
+    yield from _conflicts("rules", "", *_matching(project, f"{COMMANDS}/*.md"))
+    locks = (project.path(f"{folder}/{LOCK}") for folder in (OWN, USER_FOLDER))
+    yield from _conflicts("lock", "Run `roo-commander skills restore`, which merges them.", *locks)
     if not project.installed:
-        cause = "Roo Commander is not installed here"
-        yield Finding("note", "install", project.root, cause, REPAIR)
+        if not project.user_wide:
+            cause = "Roo Commander is not installed here"
+            yield Finding("note", "install", project.root, cause, REPAIR)
         return
-    answers = _answers_files(project)
-    yield from _files(project)
-    for path in (project.path(f"{OWN}/state.json"), *answers):
-        yield from _conflicts(path)
-    yield from _python(project)
-    if any(re.search(r"^roo_mcp: *true", text, re.M) for text in answers.values()):
+    yield from _reader(project, project.path(ZIPAPP), ZIPAPP)
+    yield from _present(REPAIR, *map(project.path, SHARED_RULES))
+    # The answers are searched as text, since a file with a conflict is not YAML.
+    answers = [
+        p for p in _matching(project, ".copier-answers*.y*ml") if "roo_python:" in read_text(p)
+    ]
+    fix = "They stop an update. Keep the newer version's lines, and delete the rest."
+    yield from _conflicts("install", fix, project.path(f"{OWN}/state.json"), *answers)
+    if any(re.search(r"^roo_mcp: *true", read_text(path), re.M) for path in answers):
         yield from _mcp_server(project)
 
 
-def _answers_files(project: Project) -> dict[str, str]:
-    """Ours, by path. They are searched as text, since one with a conflict is not YAML."""
-    paths = glob.glob(os.path.join(glob.escape(project.root), ".copier-answers*.y*ml"))
-    return {path: text for path in sorted(paths) if "roo_python:" in (text := read_text(path))}
+def check_user_install(install: Project) -> Iterator[Finding]:
+    zipapp = install.path(f"{USER_FOLDER}/{os.path.basename(ZIPAPP)}")
+    yield from _reader(install, zipapp, f'"{zipapp.replace(os.sep, "/")}"')
+    commands = [install.path(f"{COMMANDS}/{name}.md") for name in SLASH_COMMANDS]
+    yield from _present(USER_REPAIR, *commands)
+    yield from _conflicts("rules", "", *commands)
+    listing = install.path(f"{USER_FOLDER}/{MODES_FILES}")
+    paths = [path for path in read_text(listing).split("\n") if path.strip()]
+    if not paths:
+        fix = "Open Roo once and run `roo-commander init --global`, or give that --modes-file PATH."
+        yield Finding("error", "roomodes", listing, "no editor has the Commander mode", fix)
+    for path in paths:
+        yield from _modes_file(path, USER_REPAIR, holds_index=True)
 
 
-def _files(project: Project) -> Iterator[Finding]:
-    for name in (ZIPAPP, *SHARED_RULES):
-        if not os.path.exists(project.path(name)):
-            level = "error" if name == ZIPAPP else "warning"
-            yield Finding(level, "install", project.path(name), "missing", REPAIR)
-        elif not os.path.getsize(project.path(name)):
-            yield Finding("warning", "install", project.path(name), "empty", REPAIR)
-    journal = project.path(f"{OWN}/unfinished/journal.json")
-    if os.path.exists(journal):
+def _reader(install: Project, path: str, as_typed: str) -> Iterator[Finding]:
+    """Is the zipapp at `path` whole and current, and what must Roo allow for it to run?"""
+    flag, repair = (" --global", USER_REPAIR) if install.user_wide else ("", REPAIR)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            source = archive.read("site-packages/roo_commander/__init__.py").decode()
+    except (OSError, KeyError, zipfile.BadZipFile):
+        cause = "damaged" if os.path.exists(path) else "missing"
+        yield Finding("error", "install", path, cause, repair)
+    else:
+        version = source.partition("__version__")[2].strip(' ="\r\n')
+        if _numbers(version) < _numbers(__version__):
+            cause = f"this reader is version {version}, older than the {__version__} that you ran"
+            yield Finding("warning", "version", path, cause, f"Run `roo-commander update{flag}`.")
+    if os.path.exists(journal := install.path(f"{install.own}/unfinished/journal.json")):
         cause = "an install or an update did not finish"
         fix = "Run it again. After `copier update`, run `copier recopy --trust --defaults`."
         yield Finding("warning", "install", journal, cause, fix)
 
+    python = install.settings.python
+    program = next(iter(split_command(python)), "")
+    if not find_program(program, install.root):
+        cause = f"the rules spell Python `{python}`, which this machine does not have"
+        yield Finding("warning", "python", install.root, cause, _python_fix(install, program))
+    outside = ' (with "Include files outside workspace")' if install.user_wide else ""
+    fix = (
+        f'In Roo, open Settings > Auto-Approve. Turn on "Auto-Approve Enabled", Read{outside},'
+        ' Subtasks and Execute. Under "Allowed Auto-Execute Commands" paste this prefix, press'
+        f" Add, then Save: {python} {as_typed}"
+    )
+    yield Finding("note", "approval", path, "Roo asks before each use, unless you allow it", fix)
 
-def _conflicts(path: str) -> Iterator[Finding]:
-    text = read_text(path)
-    if marker := re.search(r"^(<{7}|>{7})( |$)", text, re.M):
-        cause = "merge conflict markers, which stop an update or an uninstall"
-        fix = "Keep the lines of the newer version, and delete the others with the markers."
-        yield Finding("error", "install", path, cause, fix, text.count("\n", 0, marker.start()) + 1)
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
-def _python(project: Project) -> Iterator[Finding]:
-    spelling = project.settings.python
-    program = next(iter(split_command(spelling)), "")
-    if not find_program(program, project.root):
-        cause = f"the rules spell Python `{spelling}`, which this machine does not have"
-        yield Finding("warning", "python", project.root, cause, _python_fix(project, program))
+def _present(repair: str, *paths: str) -> Iterator[Finding]:
+    for path in paths:
+        if not (os.path.exists(path) and os.path.getsize(path)):
+            cause = "empty" if os.path.exists(path) else "missing"
+            yield Finding("warning", "install", path, cause, repair)
+
+
+def _modes_file(path: str, repair: str, holds_index: bool = False) -> Iterator[Finding]:
+    """With `repair`, our mode must be in it."""
+    try:
+        entries = modes(host_text(read_bytes(path))) if os.path.exists(path) else []
+    except BadFile as error:
+        cause = f"Roo would reject this file and hide every mode in it: {error.cause}"
+        yield Finding("error", "roomodes", path, cause, error.fix, error.line)
+        return
+    ours = next((mode for mode in map(plain, entries) if mode["slug"] == SLUG), None)
+    if repair and not ours:
+        yield Finding("error", "roomodes", path, f"the {SLUG} mode is missing", repair)
+    elif ours and holds_index:
+        if INDEX_END not in ours.get("whenToUse", "").partition(INDEX_START)[2]:
+            cause = f"the whenToUse of the {SLUG} mode has lost its {INDEX_START} lines"
+            yield Finding("error", "roomodes", path, cause, f"Delete that mode. {repair}")
+
+
+def _matching(project: Project, pattern: str) -> list[str]:
+    return sorted(map(os.path.normpath, glob.glob(f"{glob.escape(project.root)}/{pattern}")))
+
+
+def _rules(project: Project) -> Iterator[Finding]:
+    """What do the rules cost, and is anything among them that should not be?"""
+    for folder in [project.path(RULES), *_matching(project, f"{RULES}-*")]:
+        paths = rule_files(folder)
+        for path in paths:
+            name = os.path.basename(path)
+            if name.startswith(".") or not name.lower().endswith((".md", ".mdc", ".txt")):
+                cause = "a stray file, which Roo puts into the prompt"
+                yield Finding("warning", "rules", path, cause, "Delete it, or move it elsewhere.")
+            else:
+                yield from _conflicts("rules", "", path)
+        if paths:
+            mode = os.path.basename(folder).partition("-")[2]
+            whose = f"the {mode} mode" if mode else "every mode"
+            cost = count(sum(map(os.path.getsize, paths)), "byte")
+            fix = "None needed. To spend less, move detail into a skill."
+            yield Finding("note", "cost", folder, f"{cost} in every request of {whose}", fix)
+
+
+def _conflicts(kind: str, fix: str, *paths: str) -> Iterator[Finding]:
+    fix = fix or "Keep the lines you want, and delete the rest with the markers."
+    for path in paths:
+        try:
+            text = read_text(path)
+        except BadFile as error:
+            yield error.finding(kind, path)
+            continue
+        if marker := re.search(r"^(<{7}|>{7})( |$)", text, re.M):
+            line = text.count("\n", 0, marker.start()) + 1
+            yield Finding("error", kind, path, "merge conflict markers", fix, line)
 
 
 def _mcp_server(project: Project) -> Iterator[Finding]:
@@ -92,20 +200,8 @@ def _python_fix(project: Project, program: str) -> str:
     if [program] != split_command(project.settings.python)[:1]:
         return f"Correct that command: the project's Python is `{project.settings.python}`."
     if re.fullmatch(r"py|python[\d.]*", program):
-        return f"Run `{python} {OWN}/add_launcher.py` once. It adds `{program}` to your PATH."
-    change = "roo-commander update --keep-version -d roo_python=python3"
+        launcher = f"{project.own}/add_launcher.py"
+        return f"Run `{python} {launcher}` once. It adds `{program}` to your PATH."
+    flag = " --global" if project.user_wide else ""
+    change = f"roo-commander update{flag} --keep-version -d roo_python=python3"
     return f"Install it, or choose a spelling that every machine can have: {change}"
-
-
-def _modes(project: Project) -> Iterator[Finding]:
-    path = project.path(".roomodes")
-    try:
-        entries = (
-            roomodes.modes(roomodes.host_text(read_bytes(path))) if os.path.exists(path) else []
-        )
-    except BadFile as error:
-        cause = f"Roo would reject this file and hide every mode in it: {error.cause}"
-        yield Finding("error", "roomodes", path, cause, error.fix, error.line)
-    else:
-        if project.installed and SLUG not in (plain(fields(entry)["slug"]) for entry in entries):
-            yield Finding("error", "roomodes", path, f"the {SLUG} mode is missing", REPAIR)

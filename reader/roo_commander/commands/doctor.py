@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from ..checks import authoring, discovered, generated, installation, rules
+from .. import __version__
+from ..checks import discovered, generated, installation
 from ..discovery import lookup
 from ..discovery.catalogue import discover
 from ..output.advice import command
 from ..output.console import out_json
-from ..project import DamagedSettings, Project
+from ..project import DamagedSettings, Project, open_user_install
 from ..support.errors import Finding
 from ..support.shell import quote, unescape
 from ..support.text import count, one_line
 from . import common
 from .common import one_skill, print_page
 
+EXAMPLE = "doctor my-skill"
 LEVELS = ("error", "warning", "note")
-MAX_SHOWN = 3  # of the warnings or notes under one head
+MAX_SHOWN = 3  # of the warnings or notes that share a fix
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,7 +36,7 @@ def run(args: Namespace) -> int:
     try:
         project, findings = common.project_of(args), []
     except DamagedSettings as damaged:
-        project, findings = damaged.project._replace(installed=True), [damaged.finding]
+        project, findings = damaged.project, [damaged.finding]
     again = ["--verbose"] if args.verbose else []
     if args.name is None:
         findings += _examine_all(project, settings_known=not findings)
@@ -51,14 +53,17 @@ def run(args: Namespace) -> int:
 
 
 def _examine_all(project: Project, settings_known: bool) -> list[Finding]:
+    findings = list(installation.check(project))
+    try:
+        if install := open_user_install():
+            findings += installation.check_user_install(install)
+    except DamagedSettings as damaged:
+        findings.append(damaged.finding)
+        settings_known = False
     catalogue = discover(project)
-    return [
-        *installation.check(project),
-        # The settings say what the generated files should hold.
-        *(generated.check(project, catalogue) if settings_known else ()),
-        *rules.check(project),
-        *discovered.check(catalogue),
-    ]
+    if settings_known:  # The settings say what the generated files should hold.
+        findings += generated.check(project, catalogue)
+    return [*findings, *discovered.check(catalogue)]
 
 
 def _examine_one(project: Project, name: str) -> list[Finding]:
@@ -68,7 +73,7 @@ def _examine_one(project: Project, name: str) -> list[Finding]:
     skill = one_skill(project, catalogue, name)
     # The one that its author is working on may be a broken namesake of the one that loaded.
     namesakes = [finding for finding in catalogue.findings if lookup.skips(finding, name)]
-    return [*namesakes, *authoring.check(project, catalogue, skill)]
+    return [*namesakes, *discovered.check_one(project, catalogue, skill)]
 
 
 def report(findings: list[Finding], everything: bool) -> str:
@@ -76,7 +81,8 @@ def report(findings: list[Finding], everything: bool) -> str:
     groups: dict[tuple[str, str, str], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.level, finding.kind, finding.fix), []).append(finding)
-    return f"{', '.join(tally)}\n\n" + "".join(_group(g, everything) for g in groups.values())
+    body = "".join(_group(group, everything) for group in groups.values())
+    return f"{', '.join(tally)}\n\n{body}\nChecked by Roo Commander {__version__}.\n"
 
 
 def _group(group: list[Finding], everything: bool) -> str:

@@ -49,7 +49,7 @@ class Names:
         """Give the name that it got, or nothing if its folder was added before, by another path."""
         name, folder = skill.name, skill.real_folder
         is_free = name not in self.skills and name not in self.aliases
-        reserved_for = self.reserved.get(loose(name), folder)
+        reserved_for = folder if skill.sample else self.reserved.get(loose(name), folder)
         if folder in self.by_folder:
             if is_free and reserved_for == folder:
                 self.aliases[name] = folder

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterator
+from itertools import islice
 
 from ..support.errors import Finding
 from ..support.files import TEXT_LINK, TEXT_LINK_FIX, real_path, resolved, text_link_target
 from .catalogue import Catalogue
 from .disk import Disk
-from .walk import MAX_DEPTH, MAX_FOLDERS, Reason, walks
+from .walk import MAX_DEPTH, MAX_FOLDERS, TOOL_FOLDERS, Reason, is_for_own_files, walks
+
+MAX_SUBPROJECT_FOLDERS = 5000
 
 _MOVE = "If it is meant as a skill, move it into a skills folder, or link to it from one."
 _CAUSES = {
@@ -39,6 +43,37 @@ def passed_over(catalogue: Catalogue) -> Iterator[Finding]:
                 yield Finding("note", "passed-over", top, cause, _MOVE)
             elif os.path.realpath(os.path.dirname(path)) not in known:
                 yield Finding("note", "passed-over", path, _CAUSES[reason], _MOVE)
+    yield from _in_subprojects(catalogue, known)
+
+
+def _in_subprojects(catalogue: Catalogue, known: set[str]) -> Iterator[Finding]:
+    """Skills such as apps/web/.claude/skills/x. Every run would be slow if it looked for them."""
+    tops = [place.folder for place in catalogue.places if place.key == ".claude/skills"]
+    if not tops:
+        return
+    root = os.path.dirname(os.path.dirname(tops[0]))
+    missed: dict[str, str] = {}  # a SKILL.md, and its skills folder from the root
+    queue = [root]
+    for folder in islice(queue, MAX_SUBPROJECT_FOLDERS):
+        names = Disk().names(folder)
+        if folder != root and ".git" in names:  # another repository
+            continue
+        for agent in {".claude", ".agents", ".roo"}.intersection(names) if folder != root else ():
+            skills = os.path.join(folder, agent, "skills")
+            for path in glob.glob(os.path.join(glob.escape(skills), "*", "SKILL.md")):
+                if os.path.realpath(os.path.dirname(path)) not in known:
+                    missed[path] = os.path.relpath(skills, root).replace(os.sep, "/")
+        wanted = (
+            n for n in names if n[0] != "." and n not in TOOL_FOLDERS and not is_for_own_files(n)
+        )
+        below = (os.path.join(folder, name) for name in wanted)
+        queue += [path for path in below if os.path.isdir(path) and not os.path.islink(path)]
+    present = [p.group or p.key for p in catalogue.places if p.kind == "configured"]
+    answer = ", ".join(dict.fromkeys([*present, *sorted(missed.values())]))
+    fix = f'Add the folder: roo-commander update --keep-version -d "roo_skill_dirs=[{answer}]"'
+    for path in sorted(missed):
+        cause = "not offered: it lies in a subfolder's skills folder, which is not searched"
+        yield Finding("warning", "passed-over", path, cause, fix)
 
 
 def sample(path: str) -> Finding:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 
+from ..skill import header
 from ..skill.model import Skill
-from ..support import yamltree
 from ..support.errors import BadFile
-from ..support.files import read_bytes
+from ..support.yamltree import fields, is_text, line_of
 
 MAX_NAME, MAX_DESCRIPTION = 64, 1024
 
@@ -33,32 +33,19 @@ def refusal(skill: Skill) -> tuple[int, str] | None:
         return 1, "it does not lie directly in the skills folder"
     if os.path.basename(skill.path) != "SKILL.md":
         return 1, "the file is not called SKILL.md"
-    if not skill.facts.encoding.startswith("utf-8"):
-        return 1, "the file is not UTF-8"
-    text = read_bytes(skill.path).decode("utf-8-sig", "replace")
-    header = re.match(r"(---.*?)\n---", text, re.S)
-    if not header:
-        return 1, "it does not start with frontmatter"
     try:
-        root = yamltree.compose(header[1])
+        given = fields(header.as_written(skill))
     except BadFile as error:
         return error.line, error.cause
-    except yamltree.SYNTAX_ERRORS as error:
-        return yamltree.explain(error, header[1])[0], "its frontmatter is not valid YAML"
-    if twice := yamltree.repeated_key(root):
-        return yamltree.line_of(twice), "a key is given twice"
-    fields = yamltree.fields(root)
     for key in ("name", "description"):
-        if not yamltree.is_text(fields.get(key)) or not fields[key].value.strip():
+        if not is_text(given.get(key)) or not given[key].value.strip():
             return 1, f"it has no {key} as text"
-    name, description = fields["name"], fields["description"]
+    name, description = given["name"], given["description"]
     if name.value != skill.folder_name:
-        return yamltree.line_of(name), "its name is not its folder's"
+        return line_of(name), "its name is not its folder's"
     if not valid_name(name.value):
         rule = f"up to {MAX_NAME} lower-case letters, digits and single hyphens"
-        return yamltree.line_of(name), f"its name is not {rule}"
+        return line_of(name), f"its name is not {rule}"
     if js_length(description.value.strip()) > MAX_DESCRIPTION:
-        return yamltree.line_of(
-            description
-        ), f"its description is over {MAX_DESCRIPTION:,} characters"
+        return line_of(description), f"its description is over {MAX_DESCRIPTION:,} characters"
     return None

@@ -13,7 +13,6 @@ from ..support.text import encode
 
 MAX_NAME = 100  # well within what a file name may be
 
-_FRONTMATTER = r"---[ \t]*\n(\w(?:(?!\n---).)*)\n---[ \t]*(?:\n|\Z)"
 # A line that continues a value, or starts a plainly written key. Roo would act on `mode`.
 _HARMLESS_LINE = r"$|[ #]|- |(?!mode:)[A-Za-z_][\w-]*:( |$)"
 
@@ -49,13 +48,14 @@ def reads_rightly(skill: Skill, data: bytes) -> bool:
     if not skill.facts.encoding.startswith("utf-8") or skill.facts.stray_line:
         return False
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    start, end = skill.facts.header
     if not text.startswith("---"):
-        return not skill.facts.header[1]
-    header = re.match(_FRONTMATTER, text, re.S)
-    if not header or header.span() != skill.facts.header or skill.facts.repairs:
+        return not end
+    if start or not end or skill.facts.repairs or re.search(r"!!|\r", text[:end]):
         return False
-    plain_lines = all(re.match(_HARMLESS_LINE, line) for line in header[1].split("\n"))
-    return plain_lines and "!!" not in header[1] and "\r" not in header[1]
+    opening, *lines, closing = text[:end].rstrip("\n").split("\n")
+    is_plain = opening.rstrip(" \t") == closing.rstrip(" \t") == "---" and lines[0][:1].isalpha()
+    return is_plain and all(re.match(_HARMLESS_LINE, line) for line in lines)
 
 
 def rule_files(folder: str) -> list[str]:

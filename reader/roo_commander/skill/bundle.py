@@ -10,7 +10,8 @@ from __future__ import annotations
 import errno
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Any
 
 from ..support.errors import BadFile
 from ..support.files import (
@@ -25,6 +26,7 @@ from ..support.files import (
 from .model import Skill
 
 MAX_FOLDERS = 50_000
+MAX_ARGUMENTS = 20
 NOT_LISTED = (".git", "node_modules", "__pycache__", ".venv", ".DS_Store")
 
 _MEANINGS = {
@@ -36,7 +38,7 @@ _MEANINGS = {
     "CLAUDE_EFFORT": "low, medium or high",
 }
 _VARIABLE = "|".join(_MEANINGS)
-_PLACEHOLDER = rf"\{{baseDir\}}|\$\{{(?:{_VARIABLE})\}}|(?<!\\)\$(?:ARGUMENTS|{_VARIABLE})\b"
+_PLACEHOLDER = rf"\{{baseDir\}}|\$\{{(?:{_VARIABLE})\}}|\$(?<!\\\$)(?:ARGUMENTS|{_VARIABLE})\b"
 
 
 def locate(skill: Skill, file: str) -> str | None:
@@ -170,20 +172,20 @@ def _files_under(skill: Skill, top: str, prefix: str) -> Iterator[str]:
                 queue.append((entry.path, real, f"{name}/"))
 
 
-def placeholders(text: str, arguments: Sequence[str] = ()) -> tuple[str, ...]:
-    """Those that Claude Code would replace. `arguments` has the names that the skill declares."""
-    found = re.findall(_PLACEHOLDER, text)
-    # $1 is also a price, and a variable of shells and of SQL. So code counts only with a sign that
-    # the skill takes arguments.
-    takes_arguments = arguments or "$ARGUMENTS" in found
-    prose = text if takes_arguments else re.sub(r"(?s)```.*?```", "", text)
-    names = "|".join(["[0-9]" if takes_arguments else "[0-2]", *map(re.escape, arguments)])
-    found += re.findall(rf"(?<![\\\w])\$(?:{names})(?![\w/+-]|[.,]\d)", prose)
+def placeholders(body: str, fields: dict[str, Any]) -> tuple[str, ...]:
+    """Those that Claude Code would replace. `fields` is the skill's frontmatter."""
+    found = re.findall(_PLACEHOLDER, body)
+    names = re.findall(r"[\w-]+", str(fields.get("arguments", "")))[:MAX_ARGUMENTS]
+    if not (names or "argument-hint" in fields or "$ARGUMENTS" in found):
+        # Then $1 is no argument if it stands in code, or in a text that has prices.
+        has_prices = re.search(r"\$([3-9]|\d[\d.,]\d|\d\d)", body)
+        body = "" if has_prices else re.sub(r"(?s)```.*?```", "", body)
+    found += re.findall(rf"\$(?<!\\\$)(?:{'|'.join(['[0-9]', *names])})\b(?![.,]\d)", body)
     return tuple(dict.fromkeys(found))
 
 
 def has_placeholders(data: bytes) -> bool:
-    return bool(placeholders(decode(data)))
+    return bool(placeholders(decode(data), {}))
 
 
 def fill_in(skill: Skill, text: str, project_root: str = "") -> str:

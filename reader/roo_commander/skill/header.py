@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from frontmatter import YAMLHandler
 
-from ..support import simple_yaml, yamltree
+from ..support import yamltree
 from ..support.errors import BadFile
+from .model import Skill
 
 MAX_HEADER_BYTES = 64_000
 MAX_LINES_ABOVE = 10
@@ -27,6 +28,7 @@ _BODY_START = re.compile(
     r"\n\.\.\.[ \t]*\n|\n\n(?=\S)(?!(#.*\n+){0,5}[\w\"'-]+ ?:|- )",
 )
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’"}
+_YAML_FIX = "Put the value in quotes, or write it as an indented block after `|`."
 
 
 class Header(NamedTuple):
@@ -86,6 +88,26 @@ def _is_frontmatter(yaml: str, closed: bool, above: str, below_banner: str) -> b
     return len(keys) >= (1 if below_banner.strip().count("\n") < MAX_LINES_ABOVE else 2)
 
 
+def as_written(skill: Skill) -> Any:
+    """The YAML tree of its frontmatter, as a strict loader sees it: any fault raises BadFile."""
+    if not skill.facts.encoding.startswith("utf-8"):
+        raise BadFile("the file is not UTF-8", "Save it as UTF-8.")
+    repairs: list[Note] = []
+    found = locate(skill.text(), repairs)
+    if repairs or not found.end:
+        fix = "Begin with a `---` line, a name, a description and another `---` line."
+        raise BadFile("it does not start with frontmatter", fix)
+    yaml = "\n" * (found.first_line - 1) + found.yaml  # so that its lines are the file's
+    try:
+        root = yamltree.compose(yaml)
+    except yamltree.SYNTAX_ERRORS as error:
+        line, cause = yamltree.explain(error, yaml)
+        raise BadFile(f"the frontmatter is not valid YAML ({cause})", _YAML_FIX, line) from None
+    if twice := yamltree.repeated_key(root):
+        raise BadFile("a key is given twice", "Keep one.", yamltree.line_of(twice))
+    return root
+
+
 def read(yaml: str, first_line: int, notes: list[Note]) -> dict[str, Any]:
     """The fields, under lower-case keys. One bad line spoils no other."""
     yaml = textwrap.dedent(yaml)
@@ -93,8 +115,7 @@ def read(yaml: str, first_line: int, notes: list[Note]) -> dict[str, Any]:
         found = _load(yaml, first_line)
     except yamltree.SYNTAX_ERRORS as error:
         line, cause = yamltree.explain(error, yaml)
-        fix = "Put the value in quotes, or write it as an indented block after `|`."
-        notes.append((first_line + line - 1, f"invalid YAML ({cause})", fix))
+        notes.append((first_line + line - 1, f"invalid YAML ({cause})", _YAML_FIX))
         found = None
     if not isinstance(found, dict):
         found = _field_by_field(yaml, first_line)
@@ -109,10 +130,6 @@ def read(yaml: str, first_line: int, notes: list[Note]) -> dict[str, Any]:
 
 
 def _load(text: str, first_line: int = 1) -> Any:
-    try:
-        return simple_yaml.load(text)
-    except simple_yaml.NotSimple:
-        pass
     try:
         return _HANDLER.load(text, Loader=yamltree.Loader)
     except BadFile as error:

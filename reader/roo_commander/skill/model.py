@@ -142,6 +142,9 @@ class Skill(NamedTuple):
         name = clip(" ".join(words), 40)
         return name[:1].upper() + name[1:] or self.facts.guessed_category
 
+    def text(self) -> str:
+        return decode(read_bytes(self.path), self.facts.encoding)
+
     def body(self) -> str:
         """Everything but the frontmatter."""
         return self.without_frontmatter(read_bytes(self.path)).strip("\n") + "\n"

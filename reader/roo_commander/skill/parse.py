@@ -16,7 +16,6 @@ from .summary import first_paragraph, guess_category, keywords, strings, summari
 
 PIN_KEY = "roo-commander-source"
 PIN_IDENTITY_KEY = "roo-commander-identity"
-MAX_ARGUMENTS = 20
 
 _TRUE = ("true", "yes", "y", "on", "1")
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -47,7 +46,6 @@ def parse(data: bytes, folder_name: str) -> Facts:
         notes.append((1, cause, "Give it frontmatter with a name and a description."))
     marks = text.count("\ufffd")  # from bytes that did not decode, unless the author typed them
     stray = marks and marks > data.decode(encoding, "ignore").count("\ufffd")
-    arguments = re.findall(r"[\w-]+", _text(fields.get("arguments")))
     summary = summarise(description)
     return Facts(
         title=one_line(_text(fields.get("name"))),
@@ -57,7 +55,7 @@ def parse(data: bytes, folder_name: str) -> Facts:
         category=one_line(_text(fields.get("category") or metadata.get("category"))),
         guessed_category=guess_category(folder_name, summary),
         manual=_is_manual(fields),
-        placeholders=placeholders(text[end:], arguments[:MAX_ARGUMENTS]),
+        placeholders=placeholders(text[end:], fields),
         pin_of=_text(metadata.get(PIN_KEY)),
         pin_identity=_text(metadata.get(PIN_IDENTITY_KEY)),
         encoding=encoding,
