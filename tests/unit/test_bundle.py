@@ -125,7 +125,7 @@ def test_one_skill_as_the_source_shares_nothing(tmp_path, cli):
     assert_refused(cli("read", "a", "../secret", "-s", tmp_path / "work/a"))
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(10), ids="random links, seed {}".format)
 def test_what_is_listed_can_be_read_and_nothing_leaks(seed, skills, home, cli):
     rng = random.Random(seed)
     folder = skill(skills / "a").parent

@@ -3,15 +3,18 @@ import json
 import pytest
 
 from helpers import USER_MODES, ZIPAPP, skill, write
+from roo_commander import __version__
 
 
 def findings(cli, kind):
     return [found for found in json.loads(cli("doctor", "--json").out) if found["kind"] == kind]
 
 
-def test_a_fresh_install_has_only_its_cost(installed, cli):
+def test_a_fresh_install_has_only_notes(installed, cli):
     done = cli("doctor")
-    assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 2 notes")
+    assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 3 notes")
+    assert done.out.endswith(f"Checked by Roo Commander {__version__}.\n")
+    assert f"then Save: python3 {ZIPAPP}\n" in done.out
     cost = sum(path.stat().st_size for path in (installed / ".roo/rules").iterdir())
     assert f"{cost:,} bytes in every request of every mode" in done.out
 
@@ -54,7 +57,15 @@ def test_each_kind_of_trouble_has_its_place_and_fix(installed, skills, cli):
         ("a", "name: a\nname: a\ndescription: x", "twice"),
         ("group/a", "name: a\ndescription: x", "directly in"),
     ],
-    ids=range(7),
+    ids=[
+        "another name",
+        "underscore",
+        "number",
+        "long description",
+        "bad YAML",
+        "key twice",
+        "nested",
+    ],
 )
 def test_what_roo_would_refuse(folder, header, why, project, cli):
     write(project / ".roo/skills" / folder / "SKILL.md", f"---\n{header}\n---\nBody")
@@ -76,7 +87,18 @@ def test_what_roo_would_refuse(folder, header, why, project, cli):
         ('{\n  // mine\n  "customModes": []\n}', 2, "a // comment"),
         (USER_MODES.encode("utf-16"), 1, "UTF-16"),
     ],
-    ids=range(10),
+    ids=[
+        "unknown group",
+        "empty role",
+        "curly quotes",
+        "slug twice",
+        "key twice",
+        "list for text",
+        "bad pattern",
+        "bad indent",
+        "JSON comment",
+        "UTF-16",
+    ],
 )
 def test_roomodes_that_roo_would_reject(text, line, why, project, cli):
     write(project / ".roomodes", text)
@@ -130,3 +152,34 @@ def test_why_a_skill_is_hidden(project, skills, cli):
     cli("sync-index", "-o", "index.md")
     index = (project / "index.md").read_text()
     assert "kept" in index and "noisy" not in index and "azure" not in index
+
+
+def test_broken_links_are_named_in_the_projects_skills_only(project, skills, cli):
+    ours = skill(project / ".claude/skills/ours", body="See [the guide](guide.md).")
+    (ours.parent / "run.sh").symlink_to("gone.sh")
+    skill(skills / "personal", body="See [the guide](guide.md).")
+    assert [(one["path"], one["message"]) for one in findings(cli, "reference")] == [
+        (str(ours.parent / "run.sh"), "a broken or circular link"),
+        (str(ours), "it names guide.md, which does not exist"),
+    ]
+
+
+@pytest.mark.parametrize("folder", ["project/.roo/commander", "home/.roo-commander"])
+def test_conflict_markers_in_a_lock(folder, tmp_path, cli):
+    lock = write(tmp_path / folder / "skills-lock.json", "{\r\n<<<<<<< HEAD\r\n")
+    assert [(one["path"], one["line"]) for one in findings(cli, "lock")] == [(str(lock), 2)]
+    assert cli("doctor").status == 1
+
+
+def test_skills_in_a_subfolder_get_the_setting_that_finds_them(project, cli):
+    settings = write(project / ".roo/commander/settings.json", '{"skill_dirs": ["team"]}')
+    nested = skill(project / "apps/web/.claude/skills/storefront")
+    for elsewhere in ("node_modules/kit", "tests/fixtures", "other-repository"):
+        skill(project / elsewhere / ".claude/skills/theirs")
+    write(project / "other-repository/.git/HEAD", "")
+    (found,) = findings(cli, "passed-over")
+    assert found["path"] == str(nested)
+    assert found["fix"].endswith('"roo_skill_dirs=[team, apps/web/.claude/skills]"')
+    assert found["fix"] in cli("read", "storefront").err
+    write(settings, '{"skill_dirs": ["team", "apps/web/.claude/skills"]}')
+    assert cli("read", "storefront").status == 0 and not findings(cli, "passed-over")

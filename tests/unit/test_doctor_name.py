@@ -21,7 +21,7 @@ def test_a_good_skill_has_only_its_size(skills, cli):
     assert "in 1 page" in done.out
 
 
-@pytest.mark.parametrize("lines", [900, 2500, 6000])
+@pytest.mark.parametrize("lines", [900, 2500, 6000], ids=["short", "long", "very long"])
 def test_the_size_is_the_pages_that_read_gives(lines, skills, cli):
     skill(skills / "a", GOOD, "A line of text that is long.\n" * lines)
     pages = cli("read", "a").out.rpartition("Page 1 of ")[2].partition(".")[0]
@@ -45,7 +45,21 @@ def test_the_size_is_the_pages_that_read_gives(lines, skills, cli):
         ("a", f"name: a\ndescription: {GOOD}\ncompatibility: {'x' * 501}", 4, "limit of 500"),
         ("a", f"name: a\ndescription: {GOOD}\nmetadata: x", 4, "not a mapping"),
     ],
-    ids=range(13),
+    ids=[
+        "another name",
+        "capital",
+        "two hyphens",
+        "underscore",
+        "long name",
+        "no name",
+        "no description",
+        "long description",
+        "list for text",
+        "bad YAML",
+        "key twice",
+        "long compatibility",
+        "text for metadata",
+    ],
 )
 def test_the_specification(folder, header, line, why, skills, cli):
     write(skills / folder / "SKILL.md", f"---\n{header}\n---\n{GOOD}\n")
@@ -60,12 +74,18 @@ def test_the_specification_allows_any_script_and_any_line_end(skills, cli):
     assert [finding["kind"] for finding in found(cli, "データ")] == ["native"]
 
 
+def test_claude_codes_keys_are_no_finding(skills, cli):
+    keys = "disallowed-tools paths effort shell arguments argument-hint background model hooks"
+    skill(skills / "a", GOOD, extra="".join(f"{key}: x\n" for key in keys.split()))
+    assert found(cli) == []
+
+
 def test_other_keys_are_a_note_and_a_misspelt_one_a_warning(skills, cli):
-    skill(skills / "a", GOOD, extra="argument-hint: x\nallowed_tools: Read\n")
+    skill(skills / "a", GOOD, extra="version: x\nallowed_tools: Read\n")
     warning, note = found(cli)
     assert (warning["level"], warning["line"]) == ("warning", 5)
     assert "allowed-tools" in warning["fix"]
-    assert note["level"] == "note" and "argument-hint, allowed_tools" in note["message"]
+    assert note["level"] == "note" and "version, allowed_tools" in note["message"]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +103,19 @@ def test_other_keys_are_a_note_and_a_misspelt_one_a_warning(skills, cli):
         ("```md\n[a](a.md)\n```\nWrite `[b](b.md)`.", None),
         ("Split it up, e.g. references/finance.md. Then references/{topic}.md.", None),
     ],
-    ids=range(11),
+    ids=[
+        "link",
+        "link with a space",
+        "bare path",
+        "in a fence",
+        "baseDir",
+        "sibling",
+        "present",
+        "the project's files",
+        "no files",
+        "quoted links",
+        "examples",
+    ],
 )
 def test_references(text, missing, skills, cli):
     skill(skills / "a", GOOD, text)
@@ -110,7 +142,15 @@ def test_a_reference_that_read_refuses(skills, cli):
         (GOOD, "", ["body"]),
         (GOOD, "# Title\n\n## Steps\n", ["body"]),
     ],
-    ids=range(7),
+    ids=[
+        "vague",
+        "one word",
+        "unwritten",
+        "vague Chinese",
+        "good Chinese",
+        "no body",
+        "only headings",
+    ],
 )
 def test_vague_description_and_empty_body(description, body, kinds, skills, cli):
     skill(skills / "a", description, body)

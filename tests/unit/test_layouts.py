@@ -185,7 +185,17 @@ def test_a_library_is_searched_whole(libraries, cli):
         ({"defaultEnabled": False}, {}, ""),
         ({}, {"defaultEnabled": False}, ""),
     ],
-    ids=range(9),
+    ids=[
+        "usual",
+        "manifest path",
+        "manifest list",
+        "manifest root",
+        "entry adds",
+        "entry path",
+        "entry at the market's root",
+        "off in manifest",
+        "off in entry",
+    ],
 )
 def test_plugin_manifests(manifest, entry, names, home, cli):
     root = install_plugin(home, manifest, entry)
@@ -201,7 +211,7 @@ def test_a_plugin_that_is_off_until_enabled(home, project, cli):
     assert set(listed(cli)) == {"tools:a"}
 
 
-@pytest.mark.parametrize("manifest", [{}, {"skills": "./"}])
+@pytest.mark.parametrize("manifest", [{}, {"skills": "./"}], ids=["undeclared", "declared"])
 def test_a_plugin_that_is_one_skill_is_not_named_for_its_version(manifest, home, cli):
     root = install_plugin(home, manifest)
     titled(root, "lint")

@@ -20,7 +20,7 @@ def facts(header, body="Body.\n"):
     [
         ("|\n  One.\n\n  Two.", "One.\n\nTwo."),
         (">\n  One\n  two.", "One two."),
-        ("x" * 2000, "x" * 2000),
+        pytest.param("x" * 2000, "x" * 2000, id="very long"),
         ("Use when: deploying", "Use when: deploying"),
         ("Use when: deploying\n  to the edge", "Use when: deploying to the edge"),
         ("Edge SQL.\n\n  Keywords: d1", "Edge SQL.\n\nKeywords: d1"),
@@ -71,6 +71,19 @@ def test_another_line_spoils_nothing(bad):
         CLEAN.replace("description", "Description").encode(),
         CLEAN.replace(".\n---\n", ".\n").encode(),
     ],
+    ids=[
+        "BOM",
+        "CRLF",
+        "CR",
+        "UTF-16",
+        "UTF-16 without BOM",
+        "blank lines",
+        "no-break spaces",
+        "control codes",
+        "space after dashes",
+        "capital key",
+        "unclosed",
+    ],
 )
 def test_saved_any_way_it_reads_as_the_clean_file(data, skills, cli):
     write(skills / "cafe/SKILL.md", CLEAN)
@@ -104,7 +117,19 @@ LICENCE = "Licensed under the usual terms.\n" * 15
         "````markdown\n",
         "<!--\n",
     ],
-    ids=range(11),
+    ids=[
+        "HTML comment",
+        "comment with an example",
+        "C comment",
+        "hash comments",
+        "slash comments",
+        "prose",
+        "blank lines",
+        "two BOMs",
+        "zero-width space",
+        "chat fence",
+        "open comment",
+    ],
 )
 def test_frontmatter_is_read_below_a_banner(banner):
     header = "---\nname: a\ndescription: Ships.\ndisable-model-invocation: true\n---\n"
@@ -120,6 +145,7 @@ def test_frontmatter_is_read_below_a_banner(banner):
         LICENCE + "\n---\nname: a field of some form\n---\n",
         "---\nNote: between two rules\n---\n",
     ],
+    ids=["in a fence", "far down", "between rules"],
 )
 def test_an_example_in_the_body_is_not_frontmatter(example):
     found = parse(f"# Title\n\nWrites skills.\n\n{example}".encode(), "a")
@@ -140,7 +166,9 @@ def test_manual_only_however_it_is_spelt(line, manual):
 
 
 @pytest.mark.parametrize(
-    "top", ["", "---\nname: a\n---\n", f"<!--\n{LICENCE}-->\n", f"/*\n{LICENCE}*/\n"], ids=range(4)
+    "top",
+    ["", "---\nname: a\n---\n", f"<!--\n{LICENCE}-->\n", f"/*\n{LICENCE}*/\n"],
+    ids=["no frontmatter", "no description", "HTML comment", "C comment"],
 )
 def test_first_paragraph_stands_in(top):
     body = "# Title\n\n---\n\n**Tier**: 1\n\n---\n\n```\ncode\n```\n\n"
@@ -194,7 +222,17 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i},' * 9}]\n" f
         (f"---\nname: a\n{BOMB}---\n", "aliases expanded is over the limit"),
         (f"---\nname: a: b\nx: {'[' * 5000}\n---\n", ":3: YAML nesting is over the limit"),
     ],
-    ids=range(9),
+    ids=[
+        "empty",
+        "link as text",
+        "binary",
+        "huge file",
+        "huge header",
+        "deep nesting",
+        "alias loop",
+        "alias bomb",
+        "deep and invalid",
+    ],
 )
 def test_refused_with_the_cause_while_the_rest_work(content, cause, skills, cli):
     write(skills / "bad/SKILL.md", content)

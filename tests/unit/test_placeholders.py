@@ -37,6 +37,10 @@ def test_the_others_are_named(placeholder, filled):
     assert body == f"Use {placeholder}.\n"
 
 
+def test_a_numbered_argument_needs_no_declaration(filled):
+    assert "$1 (from the user's request)" in filled("Fix issue $1.\n")
+
+
 def test_prices_and_shell_variables_are_no_placeholders(filled):
     body = "It costs $1.50, $5 or $20. \\$ARGUMENTS $HOME\n```sh\necho $1\n```\n"
     assert filled(body) == body

@@ -117,10 +117,10 @@ def broken_references(skill: Skill) -> Iterator[Finding]:
     """Files that it names and that are missing or out of `read`'s reach, and links to nothing."""
     for folder, subfolders, files in os.walk(skill.folder):
         subfolders[:] = sorted(set(subfolders) - {*bundle.NOT_LISTED})
-        for path in (os.path.join(folder, file) for file in sorted(files)):
-            if not os.path.exists(path):
+        for link in (os.path.join(folder, file) for file in sorted(files)):
+            if not os.path.exists(link):
                 fix = "Point it at a file, or remove it."
-                yield Finding("warning", "reference", path, "a broken or circular link", fix)
+                yield Finding("warning", "reference", link, "a broken or circular link", fix)
     first_lines: dict[str, int] = {}
     for line, file in _references(skill):
         if len(first_lines) < MAX_REFERENCES:

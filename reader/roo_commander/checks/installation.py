@@ -133,13 +133,12 @@ def _modes_file(path: str, repair: str, holds_index: bool = False) -> Iterator[F
         cause = f"Roo would reject this file and hide every mode in it: {error.cause}"
         yield Finding("error", "roomodes", path, cause, error.fix, error.line)
         return
-    ours = next((mode for mode in map(plain, entries) if mode["slug"] == SLUG), None)
+    ours = {mode["slug"]: mode for mode in map(plain, entries)}.get(SLUG, {})
     if repair and not ours:
         yield Finding("error", "roomodes", path, f"the {SLUG} mode is missing", repair)
-    elif ours and holds_index:
-        if INDEX_END not in ours.get("whenToUse", "").partition(INDEX_START)[2]:
-            cause = f"the whenToUse of the {SLUG} mode has lost its {INDEX_START} lines"
-            yield Finding("error", "roomodes", path, cause, f"Delete that mode. {repair}")
+    elif holds_index and INDEX_END not in ours.get("whenToUse", "").partition(INDEX_START)[2]:
+        cause = f"the whenToUse of the {SLUG} mode has lost its {INDEX_START} lines"
+        yield Finding("error", "roomodes", path, cause, f"Delete that mode. {repair}")
 
 
 def _matching(project: Project, pattern: str) -> list[str]:

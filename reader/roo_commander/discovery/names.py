@@ -37,7 +37,7 @@ class Names:
     def __init__(self, places: list[Place]) -> None:
         self.skills: dict[str, Skill] = {}
         self.aliases: dict[str, str] = {}  # another name, and the real folder that it reads
-        self.reserved: dict[str, str] = {}  # a loose name, and the one real folder that may have it
+        self.reserved: dict[Skill, str] = {}  # a skill, and the folder that its name is kept for
         self.by_folder: dict[str, str] = {}  # a real folder, and its skill's name
         self._rank = {place.folder: rank for rank, place in reversed(list(enumerate(places)))}
         self._numbers: dict[str, int] = {}
@@ -49,7 +49,7 @@ class Names:
         """Give the name that it got, or nothing if its folder was added before, by another path."""
         name, folder = skill.name, skill.real_folder
         is_free = name not in self.skills and name not in self.aliases
-        reserved_for = folder if skill.sample else self.reserved.get(loose(name), folder)
+        reserved_for = self.reserved.get(skill, folder)
         if folder in self.by_folder:
             if is_free and reserved_for == folder:
                 self.aliases[name] = folder

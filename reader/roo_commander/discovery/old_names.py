@@ -36,8 +36,12 @@ def claim(names: Names, skills: list[Skill], found: list[Skill]) -> None:
 
     # `read` also took a folder's name and a frontmatter's. The last one written here wins.
     real = [skill for skill in reversed(old) if not skill.facts.pin_of]
-    names.reserved = {loose(n): s.real_folder for s in real for n in (s.title, s.folder_name)}
-    names.reserved.update((loose(_old_name(skill)), skill.real_folder) for skill in real)
+    taken = {loose(name): s.real_folder for s in real for name in (s.title, s.folder_name)}
+    taken.update((loose(_old_name(skill)), skill.real_folder) for skill in real)
+    for skill in found:
+        is_new_name = skill not in found_then or skill.name != _old_name(skill)
+        if is_new_name and loose(skill.name) in taken:
+            names.reserved[skill] = taken[loose(skill.name)]
 
     for old_name, skill in to_rename.items():
         del names.by_folder[skill.real_folder]
@@ -53,11 +57,11 @@ def claim(names: Names, skills: list[Skill], found: list[Skill]) -> None:
 
 def as_named_then(catalogue: Catalogue) -> list[Skill]:
     """The skills that the first release found, under its names."""
-    now = {skill.path: skill for skill in (*catalogue.skills, *catalogue.unlisted)}
+    now = {skill.real_folder: skill for skill in (*catalogue.skills, *catalogue.unlisted)}
     names = Names(catalogue.places)
     for skill in _found_then(catalogue.scan.found):
-        if skill.path in now and not skill.sample:
-            names.add(skill._replace(name=_old_name(skill), copy_of=now[skill.path].copy_of))
+        if skill.real_folder in now and not skill.sample:
+            names.add(skill._replace(name=_old_name(skill), copy_of=now[skill.real_folder].copy_of))
     return list(names.skills.values())
 
 
