@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -32,6 +33,17 @@ def home(tmp_path, monkeypatch):
     (tmp_path / "home").mkdir()
     use_home(monkeypatch, tmp_path / "home")
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def skip_on_windows(request, monkeypatch):
+    """Skips a test that is marked `posix`, or that makes a link or a named pipe."""
+    if os.name != "nt":
+        return
+    if request.node.get_closest_marker("posix"):
+        pytest.skip("needs Linux or macOS")
+    monkeypatch.setattr(Path, "symlink_to", lambda *_, **__: pytest.skip("needs links"))
+    monkeypatch.setattr(os, "mkfifo", lambda *_: pytest.skip("needs named pipes"), raising=False)
 
 
 @pytest.fixture

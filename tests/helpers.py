@@ -11,6 +11,7 @@ from plumbum import local
 
 REPO = Path(__file__).resolve().parents[1]
 REAL_ENV = dict(os.environ)  # for package managers, whose settings live in the real home folder
+PROGRAMS = "Scripts" if os.name == "nt" else "bin"  # the folder in a virtual environment
 INDEX = ".roo/rules/01-skills-index.md"
 ZIPAPP = ".roo/roo-commander.pyz"
 RULE = ".roo/rules/03-skill-patterns.md"

@@ -3,14 +3,15 @@
 import json
 import re
 import shutil
-import site
 import sys
+import sysconfig
 
 import pytest
 import yaml
 
 from helpers import (
     INDEX,
+    PROGRAMS,
     RULE,
     USER_MODES,
     commit,
@@ -31,10 +32,10 @@ OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "UV_OFFLINE": "1"}
 def install(folder, requirement):
     """A new environment with the package, borrowing its dependencies from this one."""
     run(sys.executable, "-m", "venv", "--without-pip", folder)
-    write(next(folder.glob("lib/*/site-packages")) / "borrowed.pth", site.getsitepackages()[0])
+    write(next(folder.rglob("site-packages")) / "borrowed.pth", sysconfig.get_path("purelib"))
     options = ["--no-deps", "--no-build-isolation", "--ignore-installed"]
-    run(folder / "bin/python", "-m", "pip", "install", *options, requirement, env=OFFLINE)
-    return folder / "bin"
+    run(folder / PROGRAMS / "python", "-m", "pip", "install", *options, requirement, env=OFFLINE)
+    return folder / PROGRAMS
 
 
 @pytest.fixture(scope="session")

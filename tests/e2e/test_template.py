@@ -12,6 +12,7 @@ import yaml
 
 from helpers import (
     INDEX,
+    PROGRAMS,
     REAL_ENV,
     RELEASE,
     REPO,
@@ -148,7 +149,7 @@ def committed(project):
 def test_copier_alone_builds_the_same_bytes(source, default_install, project, tmp_path):
     """With nothing beside Copier, the task fetches what it builds with."""
     run(sys.executable, "-m", "venv", tmp_path / "venv")
-    python = tmp_path / "venv/bin/python"
+    python = tmp_path / "venv" / PROGRAMS / "python"
     run(python, "-m", "pip", "install", "-q", "copier==9.19.1", env=REAL_ENV)
     command = [python, "-m", "copier", "copy", "--trust", "--defaults", source, project]
     no_packages = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "UV_OFFLINE": "1", "UV_NO_CACHE": "1"}
@@ -174,7 +175,7 @@ def test_zipapp_holds_only_pure_python(default_install):
 
 
 def find_python(minor):
-    pyenv = Path(REAL_ENV.get("PYENV_ROOT") or Path(REAL_ENV["HOME"], ".pyenv"))
+    pyenv = Path(REAL_ENV.get("PYENV_ROOT") or Path(REAL_ENV.get("HOME", ""), ".pyenv"))
     candidates = [*pyenv.glob(f"versions/3.{minor}.*/bin/python"), shutil.which(f"python3.{minor}")]
     return next((p for p in candidates if p and not run(p, "-V", ok=None).returncode), None)
 
