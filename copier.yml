@@ -201,6 +201,18 @@ roo_reader: # The whole command that runs the reader.
     {{ roo_python_command }}
     {{ '"%s/roo-commander.pyz"' % roo_folder if roo_global else '.roo/roo-commander.pyz' }}
 
+roo_git_summary: # The commands that run two scripts of a starter skill.
+  when: false
+  type: str
+  default: >-
+    {{ roo_python_command }}
+    {{ '"' * roo_global ~ roo_folder }}/skills/session-md-handoff/scripts/git_summary.py{{ '"' * roo_global }}
+
+roo_scan_secrets:
+  when: false
+  type: str
+  default: "{{ roo_git_summary | replace('git_summary.py', 'scan_secrets.py') }}"
+
 roo_own_commands:
   help: Slash commands of your own, to be left alone
   type: yaml

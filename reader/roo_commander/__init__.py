@@ -4,4 +4,4 @@ An agent starts this program for every page that it reads. So YAML, SQLite and o
 sit inside the functions that need them, and neither pathlib nor dataclasses is used.
 """
 
-__version__ = "10.0.0"
+__version__ = "10.2.0"

@@ -15,7 +15,7 @@ from .support.text import clip, one_line
 
 
 class Command(NamedTuple):
-    module: str  # has add_arguments(parser) and run(args), and is imported only if chosen
+    module: str  # has EXAMPLE, add_arguments(parser) and run(args); imported only if chosen
     about: str
 
 
@@ -67,20 +67,22 @@ def _run(argv: list[str], commands: dict[str, Command]) -> int:
         if name not in commands:
             raise UsageError(f"Unknown command {name[:60]!r}. Use one of: {', '.join(commands)}.")
         module = import_module(commands[name].module)
-        parser = _parser(f"{program} {name}", commands[name].about)
+        parser = _parser(f"{program} {name}", commands[name].about, getattr(module, "EXAMPLE", ""))
         module.add_arguments(parser)
         parser.set_defaults(command=name)
         return int(module.run(parser.parse_args(argv[:position] + argv[position + 1 :])))
 
     rows = "".join(f"  {name:<16}{command.about}\n" for name, command in commands.items())
     about = f"List, search and read Agent Skills.\n\ncommands:\n{rows}"
-    _parser(program, about, usage="%(prog)s COMMAND [--help]").parse_known_args(argv)
+    example = "%(prog)s init\n" * ("init" in commands) + '%(prog)s search "write a changelog"'
+    _parser(program, about, example, "%(prog)s COMMAND [--help]").parse_known_args(argv)
     raise UsageError(f"Give a command: {', '.join(commands)}. See --help.")
 
 
-def _parser(program: str, about: str, usage: str | None = None) -> Parser:
+def _parser(program: str, about: str, example: str, usage: str | None = None) -> Parser:
     plain = argparse.RawDescriptionHelpFormatter
     parser = Parser(prog=program, description=about, usage=usage, formatter_class=plain)
+    parser.epilog = "example:\n  " + example.replace("\n", "\n  ")
     parser.add_argument("-V", "--version", action="version", version=f"roo-commander {__version__}")
     return parser
 

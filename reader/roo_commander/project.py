@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .support.cache import PROGRAM
 from .support.errors import BadFile, Failure, Finding
-from .support.files import is_inside, read_json, repository_of
+from .support.files import is_inside, read_json, read_text, repository_of
 
 ZIPAPP = ".roo/roo-commander.pyz"
 OWN = ".roo/commander"
@@ -68,6 +68,17 @@ class Project(NamedTuple):
         return USER_FOLDER if self.user_wide else OWN
 
     @property
+    def own_as_spelt(self) -> str:
+        """That folder as the rules spell it. Roo's tools do not expand `~`."""
+        return self.path(USER_FOLDER).replace(os.sep, "/") if self.user_wide else OWN
+
+    @property
+    def reader(self) -> str:
+        """The reader's command as the rules spell it, which is the prefix that Roo approves."""
+        zipapp = f'"{self.own_as_spelt}/roo-commander.pyz"' if self.user_wide else ZIPAPP
+        return f"{self.settings.python} {zipapp}"
+
+    @property
     def is_user_install(self) -> bool:
         """Whether this stands for the install for all projects itself, and for no project."""
         return self.user_wide and self.installed
@@ -122,6 +133,11 @@ def open_user_install() -> Project | None:
     project = Project(os.path.expanduser("~"), installed=True, user_wide=True)
     exists = os.path.isfile(project.path(f"{USER_FOLDER}/settings.json"))
     return _with_settings(project) if exists else None
+
+
+def modes_files(project: Project) -> list[str]:
+    """The editors' modes files that the install for all projects has its entry in."""
+    return read_text(project.path(f"{USER_FOLDER}/{MODES_FILES}")).strip().splitlines()
 
 
 def _with_settings(project: Project) -> Project:

@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 import yaml
+from roo_commander.sync.skills_index import OTHER_RULES_BYTES
 
 from helpers import REPO, copy, read, reader, skill, write
-from roo_commander.sync.skills_index import OTHER_RULES_BYTES
 
 COMMANDS = """wrap-session continue-session list-skills load-skill explore-idea plan-project
 plan-feature github-release release"""

@@ -1,4 +1,4 @@
-"""Are the generated files up to date, and is the index private where it should be?"""
+"""Are the generated files up to date, and how does the model come to see a skill?"""
 
 from __future__ import annotations
 
@@ -7,42 +7,97 @@ from collections.abc import Iterator
 
 from ..discovery.catalogue import Catalogue, discover
 from ..output.advice import command
-from ..project import INDEX, Project
+from ..project import CATALOGUE, Project, open_user_install
+from ..skill.model import Skill
 from ..support.errors import Finding
-from ..sync import changes, plan
+from ..support.shell import quote
+from ..sync import links, plan
 from ..sync.changes import Change
+
+_NAMES = {"index": "the index", "modes": "the index in it", "catalogue": "the catalogue"}
 
 
 def check(project: Project, catalogue: Catalogue) -> Iterator[Finding]:
-    if not project.installed:
+    install, planned = _plan(project, catalogue)
+    if not planned:
         return
-    if project.sources:  # They are judged by the usual search path.
-        project = project._replace(sources=())
-        catalogue = discover(project)
-    planned = plan.plan(project, catalogue)
     yield from planned.findings
-    fix = f"Run `{command(project, 'sync-index')}`."
-    never_made = changes.never_made(project, planned.changes)
-    for change in planned.changes:
-        level = "note" if change.path in never_made else "warning"
-        kind = "attachment" if change.kind == "attachment" else "index"
+    fix = f"Run `{command(project._replace(sources=()), 'sync-index')}`."
+    stale = {change.path for change in plan.stale(install, planned.changes)}
+    of_links = [change for change in planned.changes if change.kind == "link"]
+    for change in (*(c for c in planned.changes if c.kind != "link"), *of_links[:1]):
+        level = "warning" if change.path in stale else "note"
+        kind = change.kind if change.kind in plan.PRIVATE else "index"
         yield Finding(level, kind, change.path, _what_is_wrong(change), fix)
 
-    index = project.path(INDEX)
-    private = project.settings.personal_skills
-    if private and changes.in_repository(project) and not changes.ignored(project, [index]):
-        cause = "git does not ignore it, so it is not kept fresh and may name personal skills"
-        fix = (
-            f"Run `git rm --cached {INDEX}` and commit."
-            " For one index that a team shares, answer roo_personal_skills=false."
-        )
-        yield Finding("note", "tracked", index, cause, fix)
+    spare = [
+        s
+        for s in planned.attached.values()
+        if s.name in planned.skills_index.left_out and not s.own
+    ]
+    if spare and len(planned.attached) > plan.MAX_ATTACHED:
+        cause = f"{len(planned.attached):,} attachments slow Roo's / menu down"
+        update = "roo-commander update" + (" --global" if install.user_wide else "")
+        fix = f"To attach only the skills in the index, run `{update} -d roo_attach_all=false`."
+        yield Finding("note", "attachment", install.path(".roo/commands"), cause, fix)
+
+
+def summary(project: Project, catalogue: Catalogue) -> str:
+    """One line on how many skills the index describes, names and leaves out."""
+    _, planned = _plan(project, catalogue)
+    return planned.summary if planned else ""
+
+
+def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
+    """A few sentences for `doctor NAME`."""
+    if skill.hidden_by or skill.facts.manual or not skill.offered:
+        why = "another skill stands in for it"
+        why = "it is marked disable-model-invocation" if skill.facts.manual else why
+        why = f"it is hidden by {skill.hidden_by}" if skill.hidden_by else why
+        return f"The model does not see it in the index or in a search: {why}."
+    if skill.own:
+        whose = "the project's" if skill.place.is_projects else "personal and from no collection"
+        why = f"it is starred by {skill.starred_by}" if skill.starred_by else f"it is {whose}"
+        lines = [f"It counts as your own, since {why}. A search that it fits puts it first."]
+    else:
+        star = f"roo-commander skills star {quote(skill.name)}"
+        lines = [f"It is not your own, but from {skill.collection}. To count it as yours: {star}"]
+
+    _, planned = _plan(project, catalogue)
+    if not planned:
+        return f"{lines[0]}\nNo install here tells the model of it. Run `roo-commander init`."
+    if project.user_wide and skill.place.is_projects:
+        lines.append("The index for all projects names no project's skill. A search finds it.")
+    elif line := planned.skills_index.described.get(skill.name):
+        lines.append(f"The index describes it, in every request:\n  {line.strip()}")
+    elif skill.name in planned.skills_index.named:
+        lines.append("The index only names it, to save room for descriptions of other skills.")
+    else:
+        full = skill.name in planned.skills_index.left_out
+        why = "there is no room" if full else "a committed index has only what the team shares"
+        lines.append(f"The index leaves it out: {why}. A search finds it, or {CATALOGUE}.")
+    if path := links.what_to_read(project, skill):
+        lines.append(f"The model reads it at {path}")
+    lines += [
+        f"/skill.{n} attaches it." for n, s in planned.attached.items() if s.path == skill.path
+    ]
+    return "\n".join(lines)
+
+
+def _plan(project: Project, catalogue: Catalogue) -> tuple[Project, plan.Plan | None]:
+    """The install that serves the project, judged by the usual search path, and its plan."""
+    install = (project.user_wide and open_user_install()) or project._replace(sources=())
+    if not install.installed:
+        return install, None
+    return install, plan.plan(install, catalogue if install == project else discover(install))
 
 
 def _what_is_wrong(change: Change) -> str:
-    what = {"index": "the index", "attachment": "this attachment"}.get(change.kind, "this copy")
+    what = _NAMES.get(
+        change.kind, f"this {change.kind}" if change.kind in plan.PRIVATE else "this copy"
+    )
     if not os.path.lexists(change.path):
         return f"{what} is missing"
-    if change.kind == "attachment" and not change.content:
+    if change.kind == "attachment" and change.removes:
         return f"{what} is stale: its skill is gone or not offered, or attachments are off"
     return f"{what} is stale"

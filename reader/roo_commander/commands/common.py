@@ -8,7 +8,7 @@ from ..discovery import lookup
 from ..discovery.catalogue import Catalogue
 from ..output import pages
 from ..output.advice import DUE_BYTES, command, sync_is_due
-from ..output.console import err, out, progress_bytes
+from ..output.console import err, out
 from ..output.listing import names
 from ..project import Project, find_root, open_project
 from ..roo.prompt import spellings
@@ -47,8 +47,8 @@ def one_skill(project: Project, catalogue: Catalogue, name: str) -> Skill:
 def _attached_as(catalogue: Catalogue, name: str) -> list[Skill]:
     """A subtask may know a skill only by the `/skill.NAME` in its brief."""
     wanted = name.removeprefix("/").removeprefix("skill.")
-    spelt = spellings(skill.name for skill in catalogue.offered)
-    return [skill for skill in catalogue.offered if spelt[skill.name] == wanted]
+    linked = {s.name: s for s in catalogue.skills if not (s.hidden_by or s.overridden)}
+    return [linked[name] for name, spelling in spellings(linked).items() if spelling == wanted]
 
 
 def print_page(
@@ -61,7 +61,7 @@ def print_page(
 ) -> None:
     """`again` is the command that gave `text`. What goes to stderr counts towards the limit."""
     if not args.all:
-        on_stderr = progress_bytes() + DUE_BYTES + (WARNING_BYTES if warning else 0)
+        on_stderr = DUE_BYTES + (WARNING_BYTES if warning else 0)
         limit = project.settings.page_bytes - on_stderr
         text = pages.show(text, args.page or 1, limit, again, outlined)
     err(warning, WARNING_BYTES)

@@ -6,10 +6,12 @@ from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
 from ..output.advice import command, troubles, warning
-from ..output.console import Progress, err, out_json
+from ..output.console import err, out_json
 from ..output.listing import as_json, list_text
 from . import common
 from .common import keep_fresh, print_page
+
+EXAMPLE = "%(prog)s --verbose"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,8 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     project = common.project_of(args)
-    with Progress() as progress:
-        catalogue = discover(project, progress.reading)
+    catalogue = discover(project)
     keep_fresh(project, catalogue)
     notice = warning(project, troubles(catalogue))
     if args.json:

@@ -16,6 +16,8 @@ from ..sync.plan import sync
 from . import common
 from .common import one_skill
 
+EXAMPLE = "%(prog)s deploy"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("names", nargs="+", type=unescape, metavar="NAME")

@@ -6,12 +6,14 @@ from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
 from ..output.advice import command, warning
-from ..output.console import Progress, out
+from ..output.console import out
 from ..output.reading import raw, read
 from ..support.errors import UsageError
 from ..support.shell import quote, unescape
 from . import common
 from .common import keep_fresh, one_skill, print_page
+
+EXAMPLE = '%(prog)s deploy --section "Rolling back"'
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,8 +37,7 @@ def run(args: Namespace) -> int:
     if args.raw and (args.toc or args.section or args.page):
         raise UsageError("--raw gives the whole file. Drop it, or --toc, --section and --page.")
     project = common.project_of(args)
-    with Progress() as progress:
-        catalogue = discover(project, progress.reading)
+    catalogue = discover(project)
     keep_fresh(project, catalogue)
     skill = one_skill(project, catalogue, args.name)
     if args.raw:
@@ -44,7 +45,7 @@ def run(args: Namespace) -> int:
         return 0
 
     whole = command(project, "read", quote(skill.name))
-    text = read(skill, f'{whole} "FILE"', args.file, args.toc, args.section)
+    text = read(project, skill, f'{whole} "FILE"', args.file, args.toc, args.section)
     again = [whole, *([quote(args.file)] if args.file else []), *(["--toc"] if args.toc else [])]
     again += [f"--section {quote(heading)}" for heading in args.section]
     notice = warning(project, skill.encoding_findings())

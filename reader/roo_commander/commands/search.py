@@ -6,12 +6,16 @@ from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
 from ..output.advice import command, troubles, warning
-from ..output.console import Progress, err, out_json
+from ..output.console import err, out_json
 from ..output.results import results_json, results_text
 from ..search.query import MAX_ALSO, check, search
+from ..skill.model import Skill
 from ..support.shell import quote, unescape
+from ..sync.links import what_to_read
 from . import common
 from .common import keep_fresh, print_page
+
+EXAMPLE = '%(prog)s "roll back a failed deploy" --also "rollback" --also "helm"'
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,11 +42,8 @@ def run(args: Namespace) -> int:
     query = " ".join(args.words)
     check(query, args.also)
     project = common.project_of(args)
-    with Progress() as progress:
-        catalogue = discover(project, progress.reading)
-        results = search(
-            project, catalogue.offered, query, args.also, args.limit, progress.indexing
-        )
+    catalogue = discover(project)
+    results = search(project, catalogue.offered, query, args.also, args.limit)
     keep_fresh(project, catalogue)
     notice = warning(project, troubles(catalogue))
     if args.json:
@@ -50,13 +51,15 @@ def run(args: Namespace) -> int:
         out_json(results_json(results))
         return 0
 
-    def how_to_read(name: str, section: str) -> str:
-        only = ["--section", quote(section)] if section else []
-        return command(project, "read", quote(name), *only)
+    def how_to_read(skill: Skill) -> str:
+        path = "" if project.sources else what_to_read(project, skill)
+        return f"read_file {path}" if path else command(project, "read", quote(skill.name))
 
     flags = [f"--limit {args.limit}", *(["--verbose"] if args.verbose else [])]
     also = [f"--also {quote(words)}" for words in args.also]
     again = command(project, "search", quote(query), *also, *flags)
     text = results_text(results, catalogue, how_to_read, args.verbose)
+    if "   read_file " in text:
+        text += f"\nOutside Roo, read one with: {command(project, 'read', 'NAME')}\n"
     print_page(project, args, text, again, notice)
     return 0

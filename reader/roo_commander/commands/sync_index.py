@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 
 from ..discovery.catalogue import discover
 from ..output.advice import command, troubles, warning
 from ..output.console import err, out
-from ..project import Project
+from ..project import Project, is_home, open_user_install
 from ..support.errors import Failure
-from ..support.text import clip, count, one_line
+from ..support.ownership import seal
+from ..support.text import clip, count, one_line, size
 from ..sync import plan
-from ..sync.changes import Change, apply, never_made
+from ..sync.changes import Change
 from . import common
+
+EXAMPLE = "%(prog)s --check"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,30 +29,37 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     project = common.project_of(args)
-    in_home = os.path.realpath(project.root) == os.path.realpath(os.path.expanduser("~"))
-    if in_home and not project.installed and not args.output:
+    if project.user_wide and not args.output:  # Nothing is written into such a project.
+        project = open_user_install() or project
+    if is_home(project.root) and not project.installed and not args.output:
         raise Failure(
             "This is your home folder, where an index would turn off .roorules in every project.\n"
             "Run this in a project, or name a file with -o."
         )
     catalogue = discover(project)
-    planned = plan.plan(project, catalogue, args.output and os.path.abspath(args.output))
-    err(warning(project, troubles(catalogue) + planned.findings))
-    stale = planned.changes
+    if args.check or args.output:
+        planned = plan.plan(project, catalogue, args.output and os.path.abspath(args.output))
+    else:
+        planned = plan.sync(project, catalogue)
+    worth_saying = [f for f in planned.findings if f.level != "note" or f.kind == "tracked"]
+    err(warning(project, troubles(catalogue) + worth_saying))
+    changes = planned.changes
     if args.check:
-        absent = never_made(project, stale)
-        if stale := [change for change in stale if change.path not in absent]:
+        if changes := plan.stale(project, changes):
             fix = command(project, "sync-index")
-            raise Failure(f"Out of date: {_names(project, stale)}. Run: {fix}")
-    apply(stale)
-    done = f"Updated {_names(project, stale)}." if stale else "Up to date."
-    skills, size = count(planned.skills, "skill"), count(planned.size, "byte")
-    out(f"{done} The index has {skills} in {size}.\n")
+            raise Failure(f"Out of date: {_names(project, changes)}. Run: {fix}")
+    elif args.output:
+        for change in changes:
+            change.make()
+    done = f"Updated {_names(project, changes)}." if changes else "Up to date."
+    text, described, named, left_out = planned.skills_index
+    skills = count(len(described) + len(named) + len(left_out), "skill")
+    out(f"{done} The index has {skills} in {count(size(seal(text)), 'byte')}.\n")
     return 0
 
 
 def _names(project: Project, changes: list[Change]) -> str:
-    names = [c.path.removeprefix(project.root + os.sep) for c in changes if c.kind != "attachment"]
-    if attachments := len(changes) - len(names):
-        names.append(count(attachments, "attachment"))
+    many = Counter(change.kind for change in changes if change.kind in ("attachment", "link"))
+    names = [c.path.removeprefix(project.root + os.sep) for c in changes if c.kind not in many]
+    names += [count(number, kind) for kind, number in many.items()]
     return clip(one_line(", ".join(names)), 1000)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import subprocess
 import sys
 import threading
 from argparse import ArgumentParser, Namespace
@@ -15,6 +17,7 @@ from ..support.errors import Failure
 from ..sync.freshness import refresh
 from .protocol import serve
 
+EXAMPLE = "%(prog)s"
 REFRESH_SECONDS = 1.5
 
 
@@ -38,10 +41,13 @@ def run(args: Namespace) -> int:
 def _keep_fresh(args: Namespace, stop: threading.Event) -> None:
     """Roo reads the index anew for every request, so a new skill shows up with no call at all."""
     while True:
-        # Once the zipapp is replaced, this older code must not undo what the newer one writes.
-        if cache.build() == cache.BUILD:
-            with suppress(Failure, OSError):
+        with suppress(Failure, OSError):
+            if cache.build() == cache.BUILD:
                 project = common.project_of(args)
                 refresh(project, discover(project))
+            elif os.path.isfile(cache.PROGRAM) and not args.source:
+                # The zipapp was replaced. This code may be older, so the new file does the work.
+                command = [sys.executable, cache.PROGRAM, "list"]
+                subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
         if stop.wait(REFRESH_SECONDS):
             return

@@ -36,7 +36,7 @@ def _search_skills(
 ) -> str:
     also = [also] if isinstance(also, str) else also
     results = search(project, catalogue.offered, query, also)
-    text = results_text(results, catalogue, lambda n, s: _call(n, section=s), verbose=False)
+    text = results_text(results, catalogue, lambda skill: _call(skill.name), verbose=False)
     return text + warning(project, troubles(catalogue))
 
 
@@ -45,7 +45,7 @@ def _read_skill(
 ) -> str:
     skill = one_skill(project, catalogue, unescape(name))
     headings = [unescape(section)] if section else []
-    return read(skill, _call(skill.name, file="FILE"), unescape(file), headings=headings)
+    return read(project, skill, _call(skill.name, file="FILE"), unescape(file), headings=headings)
 
 
 def _call(name: str, **more: str) -> str:

@@ -8,8 +8,7 @@ from ..discovery.catalogue import Catalogue
 from ..skill.model import Skill, by_category
 from ..support.shell import quote
 from ..support.text import count, one_line
-
-MAX_COUNTED_CATEGORIES = 30
+from ..sync.catalogue_file import counts
 
 
 def label(skill: Skill) -> str:
@@ -35,21 +34,12 @@ def entry(skill: Skill, verbose: bool) -> str:
 
 def list_text(catalogue: Catalogue, verbose: bool = False) -> str:
     groups = by_category(catalogue.skills)
-    parts = [count(len(catalogue.skills), "skill") + "\n", _counts(groups)]
+    parts = [count(len(catalogue.skills), "skill") + "\n", counts(groups)]
     for category, skills in groups.items():
         parts += [f"\n## {category}\n", *(f"- {entry(skill, verbose)}" for skill in skills)]
     if all(skill.place.kind == "starter" for skill in catalogue.skills):
         parts.append(where_it_looked(catalogue))
     return "".join(parts)
-
-
-def _counts(groups: dict[str, list[Skill]]) -> str:
-    """The largest categories, so that the first page is an overview of all."""
-    largest = sorted(groups, key=lambda category: -len(groups[category]))
-    counts = [f"{name} {len(groups[name]):,}" for name in largest[:MAX_COUNTED_CATEGORIES]]
-    if rest := largest[MAX_COUNTED_CATEGORIES:]:
-        counts.append(f"and {sum(len(groups[name]) for name in rest):,} in smaller categories")
-    return f"By category: {', '.join(counts)}\n" if len(groups) > 1 else ""
 
 
 def where_it_looked(catalogue: Catalogue) -> str:
@@ -74,5 +64,6 @@ def as_json(skill: Skill) -> dict[str, object]:
         "manual": skill.facts.manual,
         "shadowed_by": skill.shadowed_by or None,
         "hidden_by": skill.hidden_by or None,
+        "own": skill.own,
         "pinned_as": skill.pinned_as or None,
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
+from ..project import Project
 from ..skill import bundle
 from ..skill.model import Skill
 from ..support.errors import BadFile, Failure
@@ -18,14 +19,21 @@ MAX_LISTED = 100
 
 
 def read(
-    skill: Skill, how: str, file: str = "", toc: bool = False, headings: Sequence[str] = ()
+    project: Project,
+    skill: Skill,
+    how: str,
+    file: str = "",
+    toc: bool = False,
+    headings: Sequence[str] = (),
 ) -> str:
     """The text to show. `how` is the way to ask for a bundled file."""
     path = _existing(skill, file)
     if os.path.isdir(path):
         listed = _file_list(bundle.files(skill, path), how).lstrip()
         return _top(skill) + (listed or f"{quote(file)} holds no bundled files.\n")
-    text = bundle.fill_in(skill, skill.body()) if path == skill.path else _bundled(skill, path)
+    text = skill.body() if path == skill.path else _bundled(path)
+    if path == skill.path or path.lower().endswith(".md"):
+        text = bundle.fill_in(skill, text, project.root)
     if headings:
         text = _sections(text, headings)
     if toc:
@@ -68,12 +76,12 @@ def _bytes(path: str) -> bytes:
         raise Failure(f"{one_line(path)}: {error.cause}. Use it from that path.") from None
 
 
-def _bundled(skill: Skill, path: str) -> str:
+def _bundled(path: str) -> str:
     data = _bytes(path)
     text = decode(data)
     if "\0" in text or text.count("\ufffd") * 10 > len(text) or text.startswith("%PDF-"):
         return f"{one_line(path)} is a binary file of {count(len(data), 'byte')}, not printed.\n"
-    return bundle.fill_in(skill, text) if path.lower().endswith(".md") else text
+    return text
 
 
 def _top(skill: Skill) -> str:

@@ -6,17 +6,19 @@ from typing import Callable
 
 from ..discovery.catalogue import Catalogue
 from ..search.query import Results
-from ..support.markdown import plain_heading
-from ..support.text import clip
-from .listing import as_json, entry, where_it_looked
+from ..skill.model import Skill
+from ..support.text import one_line
+from ..sync.descriptions import describe
+from .listing import as_json, label, where_it_looked
 
-HowToRead = Callable[[str, str], str]  # spells the way to read a skill, or one section of it
+DESCRIPTION_BYTES = 360
 
 
 def results_json(results: Results) -> list[dict[str, object]]:
     return [
         {
             **as_json(hit.skill),
+            "own": hit.own,
             "matched": hit.matched,
             "section": hit.section or None,
             "weak": hit.weak,
@@ -26,17 +28,21 @@ def results_json(results: Results) -> list[dict[str, object]]:
     ]
 
 
-def results_text(results: Results, catalogue: Catalogue, how: HowToRead, verbose: bool) -> str:
+def results_text(
+    results: Results, catalogue: Catalogue, how_to_read: Callable[[Skill], str], verbose: bool
+) -> str:
     if not results.hits:
         looked = "" if catalogue.skills else where_it_looked(catalogue)
         return f"No skill matches. Try other words once, then go on without a skill.\n{looked}"
     parts = [f"Read {typo} as {word}.\n" for typo, word in results.corrections.items()]
     for number, hit in enumerate(results.hits, 1):
-        why = "; ".join(f"{at}: {clip(', '.join(w), 100)}" for at, w in hit.matched.items())
-        parts.append(f"{number}. {entry(hit.skill, verbose)}")
-        parts.append(f"   Matched in {why}\n")
-        if hit.section:
-            parts.append(f"   Section: {how(hit.skill.name, plain_heading(hit.section))}\n")
+        skill, mark = hit.skill, " (the user's own)" if hit.own else ""
+        about = describe(skill, DESCRIPTION_BYTES)
+        if verbose:
+            about = f"{one_line(skill.description)}\n   {one_line(skill.path)}"
+        parts.append(f"{number}. {label(skill)}{mark}: {about}\n   {how_to_read(skill)}\n")
     if all(hit.weak for hit in results.hits):
-        parts.append("\nThese hold few of your words. Choose by what each is for, or choose none.")
-    return "".join(parts) + f"\nRead one whole: {how('NAME', '')}\n"
+        parts.append(
+            "\nThese hold few of your words. Choose by what each is for, or choose none.\n"
+        )
+    return "".join(parts)

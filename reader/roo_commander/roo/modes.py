@@ -16,7 +16,7 @@ from ..support.yamltree import fields, is_text, line_of, plain
 
 GROUPS = ("read", "edit", "command", "mcp", "modes")
 RETIRED_GROUPS = ("browser",)  # Roo drops these and goes on
-_STRAIGHTEN = {
+STRAIGHTEN = {
     **dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-"),
     **dict.fromkeys(range(0x200B, 0x200E), ""),
     **str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"'}),
@@ -65,7 +65,7 @@ def compose(text: str) -> Any:
 
 def modes(text: str) -> list[Any]:
     """The entries as Roo sees them. Raises what would make it reject the file."""
-    straight = text.translate(_STRAIGHTEN)
+    straight = text.translate(STRAIGHTEN)
     try:
         root = compose(text if is_json(text) else straight)
     except BadFile as error:

@@ -12,7 +12,6 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 
-from ..discovery.catalogue import Progress
 from ..skill.model import Skill
 from ..support.errors import BadFile
 from ..support.files import read_bytes
@@ -44,9 +43,7 @@ _STEMMER = (
 class Index:
     """Makes `db` hold exactly these skills, and answers questions about their words."""
 
-    def __init__(
-        self, db: sqlite3.Connection, skills: list[Skill], progress: Progress | None
-    ) -> None:
+    def __init__(self, db: sqlite3.Connection, skills: list[Skill]) -> None:
         self._db = db
         self.skills: dict[int, Skill] = {}  # by id
         self.sizes: dict[int, Sequence[int]] = {}  # the length of each part, by skill
@@ -56,9 +53,7 @@ class Index:
                 self._note(number, missing.pop(key), sizes)
             else:
                 self._delete(number)
-        for done, skill in enumerate(missing.values(), 1):
-            if progress:
-                progress(done)
+        for skill in missing.values():
             self._insert(skill)
         self.changed = db.total_changes > 0
         for statement in _STEMMER:

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..discovery.catalogue import Progress
 from ..project import Project
 from ..skill.model import Skill
 from ..support import cache
@@ -30,6 +29,7 @@ class Hit(NamedTuple):
     matched: dict[str, list[str]]  # query words by where they were found: name, description, body
     section: str
     weak: bool
+    own: bool = False
 
 
 class Results(NamedTuple):
@@ -52,7 +52,6 @@ def search(
     query: str,
     also: Sequence[str] = (),
     limit: int = 5,
-    progress: Progress | None = None,
 ) -> Results:
     """`also` holds other phrasings of the query."""
     check(query, also)
@@ -61,7 +60,7 @@ def search(
         return Results([], {})
     path = cache.path_for("search", (project.root, project.sources))
     try:
-        return ask_index(path, skills, progress, lambda index: _answer(index, phrasings, limit))
+        return ask_index(path, skills, lambda index: _answer(index, phrasings, limit))
     except sqlite3.Error as error:
         raise Failure(f"Search needs SQLite 3.27 or later with FTS5 ({error}). Use list.") from None
 

@@ -11,7 +11,6 @@ import time
 from contextlib import closing, suppress
 from typing import Callable, TypeVar
 
-from ..discovery.catalogue import Progress
 from ..skill.model import Skill
 from ..support import cache
 from .index import SCHEMA, Index
@@ -31,25 +30,21 @@ BEGIN;
 Answer = TypeVar("Answer")
 
 
-def ask_index(
-    path: str, skills: list[Skill], progress: Progress | None, ask: Callable[[Index], Answer]
-) -> Answer:
+def ask_index(path: str, skills: list[Skill], ask: Callable[[Index], Answer]) -> Answer:
     """What `ask` gives for an index of exactly these skills."""
     for _ in range(2):
         try:
             cache.make_room(path)
-            return _transaction(path, skills, progress, ask)
+            return _transaction(path, skills, ask)
         except (OSError, sqlite3.OperationalError):  # locked, unwritable or full
             break
         except sqlite3.DatabaseError:  # damaged: start a new one
             with suppress(OSError):
                 os.remove(path)
-    return _transaction(IN_MEMORY, skills, progress, ask)
+    return _transaction(IN_MEMORY, skills, ask)
 
 
-def _transaction(
-    path: str, skills: list[Skill], progress: Progress | None, ask: Callable[[Index], Answer]
-) -> Answer:
+def _transaction(path: str, skills: list[Skill], ask: Callable[[Index], Answer]) -> Answer:
     with closing(sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None)) as db:
         db.executescript(_BEGIN)
         if db.execute("PRAGMA schema_version").fetchone()[0]:
@@ -57,7 +52,7 @@ def _transaction(
         else:
             for statement in SCHEMA:
                 db.execute(statement)
-        index = Index(db, skills, progress)
+        index = Index(db, skills)
         answer = ask(index)
         if path != IN_MEMORY and index.changed:
             _commit_and_seal(db, path)

@@ -2,47 +2,71 @@
 
 from __future__ import annotations
 
+import os
+import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..discovery.catalogue import Catalogue, discover, for_team
-from ..project import INDEX, LEGACY_COPY, Project, open_user_install
+from ..project import (
+    CATALOGUE,
+    COMMANDS,
+    HIDDEN_LOCAL,
+    INDEX,
+    LEGACY_COPY,
+    STARRED_LOCAL,
+    Project,
+    open_user_install,
+)
 from ..roo.prompt import spellings
-from ..support.errors import Finding
-from ..support.files import read_text
-from ..support.text import size
-from . import attachments, legacy_rules, pins, skills_index
-from .changes import Change, apply
+from ..skill.model import Skill
+from ..support.errors import Failure, Finding
+from ..support.files import read_text, remove
+from ..support.ownership import seal
+from ..support.text import count, one_line
+from . import attachments, catalogue_file, index, legacy_rules, links, pins, privacy
+from .changes import Change, to_text
+
+# Roo reads every command file at each keystroke in its `/` menu, so more would slow it down.
+MAX_ATTACHED = 300
+PRIVATE = ("catalogue", "attachment", "link")  # the kinds of file that are never committed
 
 
 class Plan(NamedTuple):
     changes: list[Change]
     findings: list[Finding]
-    skills: int  # in the index
-    size: int  # of the index, in bytes
+    skills_index: index.Index
+    attached: dict[str, Skill]  # by their spelling in /skill.NAME
+    linked: dict[str, Skill]
+
+    @property
+    def summary(self) -> str:
+        _, described, named, left_out = self.skills_index
+        return (
+            f"The index describes {count(len(described), 'skill')}, names {len(named):,} more and "
+            f"leaves out {len(left_out):,}. To put one first: roo-commander skills star NAME"
+        )
 
 
-def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> Plan:
-    """With `output`, the plan is for the index alone, at that path."""
-    indexed = (catalogue if project.settings.personal_skills else for_team(catalogue)).offered
-    attach = project.installed and project.settings.attach
-    attached_as = spellings(skill.name for skill in indexed) if attach else {}
-    index = skills_index.render(indexed, project.settings, attached_as)
+def sync(project: Project, catalogue: Catalogue | None = None, unasked: bool = False) -> Plan:
+    """Bring the generated files up to date, and give the changes that were needed.
 
-    findings: list[Finding] = []
-    files = [Change("index", output or project.path(INDEX), index)]
-    if not output:
-        files += [
-            Change("pin", *pin) for pin in pins.refreshed(project, catalogue, findings).items()
-        ]
-        legacy = legacy_rules.render(project, findings)
-        files.append(Change("legacy", project.path(LEGACY_COPY), legacy))
-    changes = [file for file in files if file.content != read_text(file.path)]
-    if project.installed and not output:
-        # A team's index cannot heed this machine's list of hidden skills, but attachments do.
-        hidden = {skill.path for skill in catalogue.skills if skill.hidden_by}
-        wanted = {attached_as[s.name]: s for s in indexed if attach and s.path not in hidden}
-        changes[:0] = attachments.changes(project, wanted, findings)
-    return Plan(changes, findings, len(indexed), size(index))
+    If `unasked`, no file that git would commit is changed, and the plan has the changes left to do.
+    """
+    privacy.exclude(_private_paths(project, with_index=project.settings.personal_skills))
+    if not project.settings.personal_skills:
+        privacy.exclude([project.path(INDEX)], wanted=False)
+    planned = plan(project, catalogue or discover(project))
+    left = []
+    if unasked:
+        shared = privacy.not_ignored(c.path for c in planned.changes if c.kind != "modes")
+        left = [c for c in planned.changes if c.path in shared or c.kind in ("pin", "legacy")]
+    left_paths = {change.path for change in left}
+    for change in planned.changes:
+        if change.path not in left_paths:
+            change.make()
+    links.record_checksums(project, planned.linked.values())
+    return planned._replace(changes=left) if unasked else planned
 
 
 def sync_installs(project: Project) -> bool:
@@ -53,8 +77,147 @@ def sync_installs(project: Project) -> bool:
     return bool(installs)
 
 
-def sync(project: Project) -> Plan:
-    """Bring every generated file up to date."""
-    planned = plan(project, discover(project))
-    apply(planned.changes)
-    return planned
+def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> Plan:
+    """Write nothing. With `output`, the plan is for the index alone, at that path."""
+    findings: list[Finding] = []
+    indexed = _indexed(project, catalogue, "" if output else project.path(INDEX), findings)
+    linked = _linked(project, catalogue, indexed) if project.installed else {}
+    spelt = spellings(skill.name for skill in indexed) if project.installed else {}
+    spelt.update({s.name: name for name, s in linked.items() if project.settings.personal_skills})
+    written = index.render(project, indexed, spelt)
+    if output:
+        return Plan(to_text("index", output, seal(written.text)), findings, written, {}, {})
+
+    changes, attached = [], {}
+    if project.installed:
+        attached = _attached(project, linked, indexed, written)
+        changes = _private_changes(project, catalogue, linked, attached, findings)
+    if project.is_user_install:
+        from . import modes_files  # It needs YAML, which is slow to import.
+
+        changes += modes_files.changes(project, written.text, findings)
+    else:
+        changes += to_text("index", project.path(INDEX), seal(written.text))
+        for path, text in pins.refreshed(project, catalogue, findings).items():
+            changes += to_text("pin", path, text)
+        legacy = legacy_rules.render(project, findings)
+        changes += to_text("legacy", project.path(LEGACY_COPY), legacy)
+    return Plan(changes, findings, written, attached, linked)
+
+
+def stale(project: Project, changes: list[Change]) -> list[Change]:
+    """The changes that count against the install. A git-ignored file that is absent does not."""
+    if not project.settings.personal_skills:  # A team's check must not turn on a personal skill.
+        changes = [change for change in changes if change.kind not in ("catalogue", "link")]
+    never_made: set[str] = set()
+    with suppress(Failure):
+        never_made = privacy.ignored(c.path for c in changes if not os.path.lexists(c.path))
+    return [change for change in changes if change.path not in never_made]
+
+
+def remove_generated(project: Project) -> None:
+    """Remove the attachments, the links, the catalogue, and our lines in git's `info/exclude`."""
+    catalogue = discover(project)
+    known = links.known_checksums(project, catalogue.skills)
+    linked = _linked(project, catalogue, [])
+    for change in attachments.changes(project, {}, known, []):
+        remove(change.path, project.root)
+    for change in links.changes(project, {}, known, []):
+        links.clear(change.path, linked.get(os.path.basename(change.path)), known)
+    checksums = os.path.join(links.folder(project), links.CHECKSUMS)
+    for path in filter(os.path.isfile, (checksums, project.path(f"{project.own}/{CATALOGUE}"))):
+        remove(path, project.root)
+    with suppress(OSError):
+        os.rmdir(links.folder(project))
+    # A personal list outlives the install, and so does its line.
+    gone = [p for p in map(project.path, (HIDDEN_LOCAL, STARRED_LOCAL)) if not os.path.exists(p)]
+    privacy.exclude([*_private_paths(project, with_index=True), *gone], wanted=False)
+
+
+def _private_paths(project: Project, with_index: bool) -> list[str]:
+    names = [INDEX] if with_index and not project.is_user_install else []
+    if project.installed:
+        names += [f"{COMMANDS}/{attachments.PREFIX}*.md", f"{project.own}/{CATALOGUE}"]
+        names += [links.folder(project)]
+    paths = [project.path(name) for name in names]
+    paths += filter(os.path.exists, map(project.path, (HIDDEN_LOCAL, STARRED_LOCAL)))
+    return [os.path.realpath(path) if os.path.isfile(path) else path for path in paths]
+
+
+def _indexed(
+    project: Project, catalogue: Catalogue, path: str, findings: list[Finding]
+) -> list[Skill]:
+    """The skills that an index at `path` may name."""
+    if not project.settings.personal_skills:
+        return _team_skills(project, catalogue)
+    if not path or project.is_user_install or not project.installed:
+        return catalogue.offered
+    real = os.path.realpath(path)
+    if not (reason := privacy.not_ignored([real]).get(real)):
+        return catalogue.offered
+    fix = (
+        f"Run `git rm --cached {INDEX}` and commit."
+        " For one index that a team shares, answer roo_personal_skills=false."
+    )
+    cause = f"no personal skill is added to it, and it is not kept fresh: {one_line(reason)}"
+    findings.append(Finding("note", "tracked", path, cause, fix))
+    # An index of the first release was committed. It keeps the skills that it has.
+    there = set(re.findall(r"^- ([^\s]+?):? ", read_text(path), re.M))
+    team = {skill.path for skill in _team_skills(project, catalogue)}
+    return [skill for skill in catalogue.offered if skill.path in team or skill.name in there]
+
+
+def _team_skills(project: Project, catalogue: Catalogue) -> list[Skill]:
+    """Those that a clone has too, or gets from the lock: none that git ignores."""
+    shared = [s for s in catalogue.scan.found if s.place.is_projects and not s.locked]
+    ignored: set[str] = set()
+    with suppress(Failure):
+        ignored = privacy.ignored(path for s in shared for path in (s.folder, s.path))
+    without = {s.path for s in shared if s.folder in ignored or s.path in ignored}
+    return for_team(catalogue, without=without).offered
+
+
+def _linked(project: Project, catalogue: Catalogue, indexed: list[Skill]) -> dict[str, Skill]:
+    """The skills that get a link, by its name. One for manual use gets it for /load-skill."""
+    skills = {s.name: s for s in catalogue.skills if not (s.hidden_by or s.overridden)}
+    spelt = spellings(skills)
+    if not project.settings.personal_skills:  # A team's names are spelt the same for everyone.
+        team = spellings(skill.name for skill in indexed)
+        taken = {spelling.lower() for spelling in team.values()}
+        spelt = {name: s for name, s in spelt.items() if s.lower() not in taken} | team
+    return {spelt[name]: skill for name, skill in skills.items() if spelt.get(name, ".")[0] != "."}
+
+
+def _attached(
+    project: Project, linked: dict[str, Skill], indexed: list[Skill], written: index.Index
+) -> dict[str, Skill]:
+    everything = project.settings.attach_all or len(indexed) <= MAX_ATTACHED
+    paths = {s.path for s in indexed if everything or s.own or s.name not in written.left_out}
+    return {
+        name: skill
+        for name, skill in linked.items()
+        if project.settings.attach and skill.offered and (skill.path in paths or skill.starred_by)
+    }
+
+
+def _private_changes(
+    project: Project,
+    catalogue: Catalogue,
+    linked: dict[str, Skill],
+    attached: dict[str, Skill],
+    findings: list[Finding],
+) -> list[Change]:
+    """The changes to links, attachments and the catalogue, less those that git would commit."""
+    known = links.known_checksums(project, catalogue.skills)
+    path = os.path.realpath(project.path(f"{project.own}/{CATALOGUE}"))
+    changes = [
+        *links.changes(project, linked, known, findings),
+        *attachments.changes(project, attached, known, findings),
+        *to_text("catalogue", path, catalogue_file.render(project, linked)),
+    ]
+    shared = privacy.not_ignored(change.path for change in changes if not change.removes)
+    for path, reason in list(shared.items())[:3]:
+        cause = f"not written, since it may hold personal text: {one_line(reason)}"
+        fix = "If git tracks it, run `git rm --cached` on it. Then run `sync-index`."
+        findings.append(Finding("warning", "tracked", path, cause, fix))
+    return [change for change in changes if change.path not in shared]

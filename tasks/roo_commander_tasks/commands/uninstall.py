@@ -18,7 +18,7 @@ from roo_commander.project import (
 from roo_commander.roo.prompt import rule_files
 from roo_commander.support.errors import Failure
 from roo_commander.support.ownership import is_ours
-from roo_commander.sync import attachments, pins
+from roo_commander.sync import pins, plan
 
 from ..files import delete, files_under, remove_empty_folders
 from ..install import report, unfinished
@@ -60,7 +60,7 @@ def uninstall(root: Path) -> list[Note]:
         project = damaged.project
     unfinished.remove_temporary_files(root)
     notes = unfinished.abandon(state) + _remove_pins(project)
-    attachments.remove_all(project)
+    plan.remove_generated(project)
     remove_empty_folders(root, root / COMMANDS)
     # Whole files before parts: on a full disk, that frees the space to rewrite the user's files in.
     notes += _remove_files(state)
