@@ -46,7 +46,7 @@ def check_one(project: Project, catalogue: Catalogue, skill: Skill) -> Iterator[
 
 def _size(project: Project, skill: Skill) -> Finding:
     again = command(project, "read", quote(skill.name))
-    text = read(skill, f'{again} "FILE"')
+    text = read(project, skill, f'{again} "FILE"')
     number = len(
         pages.pages_of(text, project.settings.page_bytes - DUE_BYTES, again, outlined=True)
     )
