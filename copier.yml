@@ -1,5 +1,6 @@
 # Copier asks the questions and renders template/. Then one task, tasks/run.py, does what a
 # template cannot: it builds the reader, merges our mode into .roomodes and writes the index.
+# Longer defaults are macros in tasks/defaults.jinja.
 
 _min_copier_version: "9.19.1"
 _subdirectory: template
@@ -15,7 +16,7 @@ _exclude:
   - __pycache__
   - "{% for name in roo_own_commands %}/.roo/commands/{{ name }}.md\n{% endfor %}"
   # Where a first install meets rules, the task checks that none has our names, then adds our files.
-  - "{% if roo_first_install and (roo_project ~ '/.roo/rules*/*') | fileglob %}/.roo{% endif %}"
+  - "{% if roo_first_install and roo_has_rules %}/.roo{% endif %}"
 
 # A copy would stop half-way at the first file that differs, so it skips them all, and the task
 # renews those that were not edited. An update always has `overwrite` set.
@@ -31,11 +32,10 @@ _tasks:
       - "{{ _copier_conf.src_path }}/tasks/run.py"
       - "{{ _copier_operation }}"
       - "--answers={{ _copier_conf.answers_file }}"
-      # Copier prints this command, so the URL loses its password and, over http, the user name and
-      # the query, which may be tokens.
-      - >-
-        --repo={{ roo_skills_repo | regex_replace('(://[^/:@]*):(?!\\d*/)[^@]*(@[^/]*)?@', '\\1@')
-        | regex_replace('(?i)(https?://)([^/]*@)?([^?#]*)(\\?[^#]*)?', '\\1\\3') }}
+      # Copier prints this command, so the URL must hold no password or token.
+      - |-
+        {% from 'tasks/defaults.jinja' import without_secrets with context -%}
+        --repo={{ without_secrets(roo_skills_repo) }}
       - "--first-install={{ roo_first_install }}"
       # The package sets these two; `init --force` is `-d _force=true`.
       - "--force={{ _copier_conf.data.get('_force', false) | bool }}"
@@ -47,63 +47,51 @@ _migrations:
   - command: *install
 
 # --- Facts about the project: worked out at each run, never asked and never stored. ---
-# `PATTERN | fileglob` lists the files that match, so it also says whether a file exists.
 
-roo_project: # The project's folder, escaped for use in a pattern.
-  when: false
-  default: "{{ _copier_conf.dst_path | string | regex_replace('([*?[])', '[\\\\1]') }}"
-
-roo_answers_file: # The usual name, unless another template has it.
+roo_answers_file:
   when: false
   default: |-
-    {% set usual, second = '.copier-answers.yml', '.copier-answers.roo-commander.yml' -%}
-    {% if (roo_project ~ '/' ~ usual) | fileglob -%}
-      {{ usual if 'roo_python' in _external_data.usual_answers else second }}
-    {%- else -%}
-      {{ second if (roo_project ~ '/' ~ second) | fileglob else usual }}
-    {%- endif %}
+    {% from 'tasks/defaults.jinja' import answers_file with context -%}
+    {{ answers_file() }}
 
 roo_previous: # Our answers from the last run. Copier reads them itself only under the usual name.
   when: false
   type: json
-  default: >-
-    {{ (_external_data.our_answers if (roo_project ~ '/' ~ _copier_conf.answers_file) | fileglob
-        else {}) | to_json }}
+  default: |-
+    {% from 'tasks/defaults.jinja' import project_has with context -%}
+    {{ (_external_data.our_answers if project_has(_copier_conf.answers_file | string) else {}) | to_json }}
 
 roo_first_install:
   when: false
   type: bool
   default: "{{ not roo_previous }}"
 
-roo_commands_found: # Files, or links, that have one of our commands' names and are not ours.
+roo_has_rules:
+  when: false
+  type: bool
+  default: |-
+    {% from 'tasks/defaults.jinja' import project_has with context -%}
+    {{ project_has('.roo/rules*/*') != '' }}
+
+roo_commands_found: # The user's own commands that have one of our names.
   when: false
   type: yaml
   default: |-
-    {% set has_state = (roo_project ~ '/.roo/commander/state.json') | fileglob -%}
-    {% set folder = (_copier_conf.dst_path ~ '/.roo/commands') | realpath ~ _copier_conf.sep -%}
-    {% set source = _copier_conf.src_path | string | regex_replace('([*?[])', '[\\1]') -%}
-    [
-    {% for template in (source ~ '/template/.roo/commands/*') | fileglob | sort -%}
-      {% set name = (template | basename).split('.')[0] -%}
-      {% set file = '.roo/commands/' ~ name ~ '.md' -%}
-      {% set is_link = (folder ~ name ~ '.md') | realpath != folder ~ name ~ '.md' -%}
-      {% set is_ours = file in _external_data.state.files if has_state
-           else roo_previous and name not in roo_previous.roo_own_commands -%}
-      {% if ((roo_project ~ '/' ~ file) | fileglob or is_link) and not is_ours %}{{ name }},{% endif %}
-    {% endfor -%}
-    ]
+    {% from 'tasks/defaults.jinja' import users_commands with context -%}
+    [{{ users_commands() }}]
 
-# Not an answer but a check: only a validator can stop Copier before its first write.
+# Not an answer but two checks: only a validator can stop Copier before its first write.
 roo_link_out:
   type: str
   ask: false
   default: |-
-    {% set top = _copier_conf.dst_path | string | realpath ~ _copier_conf.sep -%}
-    {% for name in ['.roo', '.roo/rules', '.roo/rules-roo-commander', '.roo/commands',
-         '.roo/commander', '.roo/commander/skills']
-         if not ((top ~ name) | realpath).startswith(top) %}{{ name if loop.first }}{% endfor %}
+    {% from 'tasks/defaults.jinja' import link_out_of_project with context -%}
+    {{ link_out_of_project() }}
   validator: >-
-    {% if roo_link_out %}
+    {% if _copier_conf.dst_path | string | realpath == '~' | expanduser | realpath %}
+    Your home folder is not a project. To install for all your projects, run
+    `roo-commander init --global`.
+    {% elif roo_link_out %}
     {{ roo_link_out }} is a link that leaves the project, and Copier does not write through one.
     Nothing was written. Make it a real folder, with links to single files in it if you like.
     {% endif %}
@@ -153,7 +141,7 @@ roo_clone_offer:
   type: bool
   default: false
   when: >-
-    {% from 'tasks/probe.jinja' import any_skills with context -%}
+    {% from 'tasks/defaults.jinja' import any_skills with context -%}
     {{ roo_first_install and not _copier_conf.defaults and not roo_skill_dirs
        and 'roo_skills_repo' not in _copier_conf.data and not any_skills() }}
 
@@ -168,20 +156,18 @@ roo_python:
   type: str
   ask: "{{ roo_first_install }}"
   default: |-
-    {% from 'tasks/probe.jinja' import usual_python with context -%}
+    {% from 'tasks/defaults.jinja' import usual_python with context -%}
     {{ roo_previous.get('roo_python') or usual_python() }}
   validator: >-
     {% if not roo_python | regex_search('^[\\w./~][\\w./~:\\\\ ()+-]{0,99}\\Z') %}
     Give a plain command of up to 100 characters with no quotes, such as python3 or py -3.
     {% endif %}
 
-# roo_python as it is typed. In a program's path, spaces and brackets are quoted where they stand,
-# as in C:\Program" "Files\Python\python.exe: PowerShell takes a wholly quoted word for a string.
-roo_python_command:
+roo_python_command: # roo_python, with any quotes that a shell needs.
   when: false
   default: |-
-    {% set path = roo_python | regex_search('^\\S*[/\\\\]\\S*(( +[^ /\\\\-]\\S*)* +[^ /\\\\-]\\S*[/\\\\]\\S*)?') or '' -%}
-    {{ path | regex_replace('([ ()]+)', '"\\1"') }}{{ roo_python[path | length:] }}
+    {% from 'tasks/defaults.jinja' import as_typed with context -%}
+    {{ as_typed(roo_python) }}
 
 roo_global: # `roo-commander init --global` sets it, to render the texts for all projects.
   when: false

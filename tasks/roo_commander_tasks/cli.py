@@ -6,7 +6,7 @@ from roo_commander import cli as reader
 from roo_commander.cli import Command
 
 COMMANDS = {
-    "init": Command("roo_commander_tasks.commands.init", "install into a project"),
+    "init": Command("roo_commander_tasks.commands.init", "install for one project, or for all"),
     "update": Command("roo_commander_tasks.commands.update", "upgrade, keeping your edits"),
     "uninstall": Command(
         "roo_commander_tasks.commands.uninstall", "remove what was added and not changed"

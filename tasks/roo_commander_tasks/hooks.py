@@ -6,9 +6,8 @@ from pathlib import Path
 from roo_commander.output.console import err
 from roo_commander.support.errors import Failure
 
-from .install import report, unfinished
+from .install import before_update, report, unfinished
 from .install.state import USUAL_ANSWERS, State
-from .install.update_risks import refuse_if_at_risk
 
 
 def main() -> int:
@@ -25,7 +24,7 @@ def main() -> int:
 
 
 def _install(args: argparse.Namespace) -> int:
-    from .install.steps import FilesInTheWay, Request, install  # It imports Copier, which is slow.
+    from .install.in_project import FilesInTheWay, Request, install  # It is slow to import Copier.
 
     request = Request(
         root=Path.cwd(),
@@ -35,22 +34,22 @@ def _install(args: argparse.Namespace) -> int:
         force=args.force,
         repo=args.repo.strip(),
     )
-    commands = report.commands_for(args.from_package, request.answers_file)
+    advice = report.advice_for(args.from_package, request.answers_file)
     try:
-        result = install(request)
+        done = install(request)
     except FilesInTheWay as refusal:
-        err(report.in_the_way(refusal.names, refusal.is_v9, commands))
+        err(report.in_the_way(refusal.names, refusal.is_v9, advice))
         return 1
     except (Failure, OSError) as error:
-        err(f"{error}\nTo try again, {commands.retry}")
+        err(f"{error}\nTo try again, {advice.retry}")
         return 1
-    report.show(report.installed(request, result, commands))
+    report.show(report.installed_in_project(done, advice))
     return 0
 
 
 def _before_update(root: Path) -> int:
     try:
-        refuse_if_at_risk(root)
+        before_update.prepare(root)
         notes = unfinished.begin(State(root), is_update=True)
     except (Failure, OSError) as error:
         err(str(error))

@@ -63,8 +63,8 @@ def test_init_twice_and_the_readers_commands(
     skill(home / "more/extra")
     out = command("init", "--defaults", "--project", "--source", home / "more").out
     assert len(out.splitlines()) <= 15 and not re.search(r"\x1b|None|run\.py|copier|personal", out)
-    assert "Execute and Subtasks" in out and "prefix: python3 .roo/roo-commander.pyz\n" in out
-    assert out.endswith("roo-commander update\n")
+    assert "Execute and Subtasks" in out and " python3 .roo/roo-commander.pyz\n" in out
+    assert "roo-commander update\nNext, in Roo:" in out and "turn on Read" in out
     first = snapshot(project)
     assert "nothing changed" in command("init", project).out
     assert snapshot(project) == first

@@ -117,7 +117,7 @@ def test_update_across_two_commits(template, project, skills):
     assert modes.startswith(USER_MODES) and "name: Boss" in modes and "Newer." in modes
     assert "roo-commander 11." in reader(project, "--version").out
     assert "added-since" in read(project / INDEX)
-    assert out.count("The index has") == 1
+    assert out.count("The index describes") == 1
 
 
 def test_mcp_and_other_agents_turn_on_and_off(installed):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from helpers import USER_MODES, edit, read, write
 from roo_commander_tasks.install.entries import AGENTS_BLOCK, IGNORES, MODE, SERVER
-from roo_commander_tasks.install.notes import Event
+from roo_commander_tasks.install.report import Event
 from roo_commander_tasks.install.state import State
 from roo_commander_tasks.install.user_files import merge_part, remove_part
 from roomodes_shapes import OURS, SHAPES, THEIRS, load

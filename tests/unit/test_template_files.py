@@ -6,7 +6,7 @@ from helpers import RULE, commit, read, write
 from roo_commander.support.ownership import digest
 from roo_commander_tasks.files import read_if_exists
 from roo_commander_tasks.install import unfinished
-from roo_commander_tasks.install.notes import Event
+from roo_commander_tasks.install.report import Event
 from roo_commander_tasks.install.state import State
 from roo_commander_tasks.install.template_files import TemplateFiles
 
@@ -17,9 +17,8 @@ BACKUP = f".roo/commander/backup/1/{RULE}"
 
 
 @pytest.fixture
-def begin(project, monkeypatch):
+def begin(project):
     """Install OLD, let the user leave `users` in its place, and start a run."""
-    monkeypatch.setattr(TemplateFiles, "_as_last_installed", {RULE: OLD})
 
     def call(users, is_update=True):
         state = State(project)
@@ -33,10 +32,11 @@ def begin(project, monkeypatch):
 
 
 def finish(project, new=NEW, resuming=False, force=False):
+    run, rendered = unfinished.current(project), {RULE: new} if new else {}
     files = TemplateFiles(
-        State(project), unfinished.current(project), {RULE: new} if new else {}, resuming
+        State(project), rendered, lambda: {RULE: OLD}, run.is_update, run, resuming
     )
-    return [note.event for note in files.reconcile(set(), force)]
+    return [note.event for note in files.write_all(set(), force)]
 
 
 def crlf(data):

@@ -6,9 +6,9 @@ import pytest
 
 from helpers import RULE, ZIPAPP, commit, run, write
 from roo_commander.support.errors import Failure
+from roo_commander_tasks.install.before_update import prepare
 from roo_commander_tasks.install.state import FORMAT, State
 from roo_commander_tasks.install.template import is_same_commit
-from roo_commander_tasks.install.update_risks import refuse_if_at_risk
 
 STATE = ".roo/commander/state.json"
 
@@ -26,26 +26,26 @@ def app(project):
 def test_a_rej_file_that_copier_would_take_for_its_own(name, app, project):
     write(project / name, "Mine.")
     with pytest.raises(Failure, match=f"would delete {name} in"):
-        refuse_if_at_risk(app)
+        prepare(app)
 
 
 def test_a_deleted_file_that_copier_would_bring_back(app, project):
     (project / "lib/café.c").unlink()
     with pytest.raises(Failure, match=r"bring back lib/café\.c in"):
-        refuse_if_at_risk(app)
+        prepare(app)
 
 
 def test_a_sparse_checkout_that_copier_would_fill(app, project):
     run("git", "sparse-checkout", "set", "app")
     with pytest.raises(Failure, match="bring back lib/"):
-        refuse_if_at_risk(app)
+        prepare(app)
 
 
 def test_other_uncommitted_work_is_no_risk(app, project):
     for name in ("lib/x.c", "lib/new.c", "build/out.rej"):
         write(project / name, "Uncommitted.")
     run("git", "mv", "lib/café.c", "lib/tea.c")
-    assert refuse_if_at_risk(app) is None
+    assert prepare(app) is None
 
 
 @pytest.mark.parametrize(

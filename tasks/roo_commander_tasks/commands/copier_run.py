@@ -1,10 +1,10 @@
 """What `init` and `update` share: their options, and running Copier without its chatter."""
 
 import io
-import warnings
+import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
-from contextlib import redirect_stderr
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 
 import yaml
@@ -15,16 +15,20 @@ from roo_commander.support.errors import Failure, UsageError
 
 from .. import SOURCE
 from ..git import without_secrets
-from ..install import report, unfinished
-from ..install.notes import Event, Note
+from ..install import report, template, unfinished, user_wide, zipapp
+from ..install.in_project import check_clones, clone_library
+from ..install.report import Event, Note
 from ..install.state import Answers, State
-from ..install.steps import clone_library
 
 LIST_ANSWERS = ("roo_skill_dirs", "roo_own_commands", "roo_other_agents")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", metavar="DIR")
+    parser.add_argument("folder", nargs="?", metavar="DIR", help="the project; by default, here")
+    about = "for all your projects, in your home folder"
+    parser.add_argument("-g", "--global", dest="for_user", action="store_true", help=about)
+    about = "with --global: an editor's custom_modes.yaml that was not found; repeatable"
+    parser.add_argument("--modes-file", action="append", default=[], metavar="PATH", help=about)
     parser.add_argument("--defaults", action="store_true", help="ask nothing")
     about = "set an answer; repeatable"
     parser.add_argument(
@@ -35,6 +39,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def given_answers(args: Namespace) -> Answers:
     questions = yaml.safe_load((SOURCE / "copier.yml").read_bytes())
     known = [key for key, value in questions.items() if key[0] != "_" and "help" in value]
+    if args.for_user:
+        known = [key for key in known if key not in user_wide.ONLY_FOR_PROJECTS]
     answers = {}
     for key, equals, value in (pair.partition("=") for pair in args.data):
         if not equals or key not in known:
@@ -43,35 +49,74 @@ def given_answers(args: Namespace) -> Answers:
     return answers
 
 
-def run(root: Path, data: Answers, repos: list[str], copier: Callable[[Answers], object]) -> int:
-    """Clone `repos`, then call `copier` with the data. The task prints what it did.
+def root_of(args: Namespace) -> Path:
+    """The project, or with --global the home folder."""
+    if args.for_user and args.folder:
+        raise UsageError("--global is for all projects, so it takes no folder.")
+    if args.modes_file and not args.for_user:
+        raise UsageError("--modes-file needs --global. A project's modes are in its .roomodes.")
+    return Path(os.path.expanduser("~" if args.for_user else args.folder or ".")).resolve()
 
-    The clones are made here, so that a password in a URL never enters the task's command line.
-    """
-    repos = [repo.strip() for repo in [*repos, data.get("roo_skills_repo", "")] if repo.strip()]
-    notes = [clone_library(repo) for repo in dict.fromkeys(repos)]
-    no_offer = {"roo_skills_repo": ""} if repos else {}
+
+def run_in_project(
+    root: Path, data: Answers, repos: list[str], copier: Callable[[Answers], object]
+) -> int:
+    """Clone `repos`, then call `copier` with the data. Its task prints what was done."""
+    clones = _clone(repos, data)
+    _show_clones(clones)
     try:
-        with redirect_stderr(io.StringIO()), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            copier({**data, **no_offer, "_from_package": True})
+        with _copier_explained():
+            copier({**data, "_from_package": True})
     except TaskError as error:
         if error.returncode != 1:  # Otherwise the task has said why.
             err("The install task was stopped. Run the same command again.")
         return 1
-    except (CopierError, ValueError, OSError, yaml.YAMLError) as error:
-        raise Failure(_explain(error)) from None
     finally:
         unfinished.finish_if_nothing_changed(root)
+    if clones:
+        report.show(report.describe(check_clones(clones, State(root).find_answers()[1])))
+    return int(any(note.event is Event.CLONE_FAILED for note in clones))
 
-    failed = [note for note in notes if note.event is Event.CLONE_FAILED]
-    cloned = [note for note in notes if note not in failed]
-    if cloned and not State(root).find_answers()[1]["roo_personal_skills"]:
-        cloned.append(Note(Event.CLONE_NOT_INDEXED))
-    report.show(report.describe(cloned))
-    for note in failed:
-        err(note.detail)
-    return 1 if failed else 0
+
+def run_for_user(args: Namespace, data: Answers, repos: list[str], is_update: bool) -> int:
+    """The status is 1 if a clone failed, or if an editor could not be given our mode."""
+    force = not is_update and args.force
+    user_wide.refuse_unusable_home()
+    modes_files = list(map(_modes_file, args.modes_file))
+    if not force and zipapp.is_newer_than_this_package(Path.home() / user_wide.open_state().zipapp):
+        raise Failure(
+            "Nothing was changed: what is installed is newer than this package.\n"
+            "Upgrade the package, or go back with `roo-commander init --global --force`."
+        )
+    clones = _clone(repos, data)
+    _show_clones(clones)
+    with _copier_explained():
+        done = user_wide.install(data, modes_files, is_update, force)
+    report.show(report.installed_for_user(done))
+    problems = (Event.CLONE_FAILED, Event.NO_MODES_FILE, Event.PART_REFUSED, Event.MODES_REJECTED)
+    return int(any(note.event in problems for note in clones + done.notes))
+
+
+def _modes_file(given: str) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(given)))
+    if path.is_dir() or path.suffix == ".json" or not str(path).isprintable():
+        raise UsageError(f"--modes-file takes the path of a custom_modes.yaml, not {given!r}.")
+    return path
+
+
+def _clone(repos: list[str], data: Answers) -> list[Note]:
+    """Clone here and not in Copier's task, whose command line must never hold a password."""
+    repos = [repo.strip() for repo in [*repos, data.get("roo_skills_repo", "")] if repo.strip()]
+    if repos:
+        data["roo_skills_repo"] = ""
+    return [clone_library(repo) for repo in dict.fromkeys(repos)]
+
+
+def _show_clones(notes: list[Note]) -> None:
+    report.show(report.describe([note for note in notes if note.event is not Event.CLONE_FAILED]))
+    for note in notes:
+        if note.event is Event.CLONE_FAILED:
+            err(note.detail)
 
 
 def _parse_list(key: str, value: str) -> object:
@@ -84,13 +129,20 @@ def _parse_list(key: str, value: str) -> object:
         raise UsageError(f"{key} takes a list, such as [a, b].") from None
 
 
-def _explain(error: Exception) -> str:
-    """Copier's or git's reason in a line, without any password."""
-    lines = str(getattr(error, "stderr", "") or error).strip().splitlines()
-    cause = next((line for line in lines if line.startswith("fatal")), " ".join(lines))
-    cause = without_secrets(cause)
-    if cause.startswith("Validation error"):
-        return cause.partition(": ")[2]
-    if hasattr(error, "stderr"):
-        return f"git stopped: {cause}\nThe template is fetched from _src_path in the answers file."
-    return f"Copier stopped: {cause}\nPut that right, then run the same command again."
+@contextmanager
+def _copier_explained() -> Iterator[None]:
+    """Hide Copier's progress. If it or its git fails, pass on their words without any password."""
+    try:
+        with redirect_stderr(io.StringIO()), template.copier_settings():
+            yield
+    except TaskError:
+        raise
+    except (CopierError, ValueError, OSError, yaml.YAMLError) as error:
+        if git_message := str(getattr(error, "stderr", "")).strip():
+            message = f"git stopped: {git_message}"
+        elif isinstance(error, OSError) and error.filename:
+            raise
+        else:
+            message = f"Copier stopped: {error}".strip()
+        again = "Put that right, then run the same command again."
+        raise Failure(f"{without_secrets(message)}\n{again}") from None

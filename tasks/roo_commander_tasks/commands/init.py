@@ -1,4 +1,4 @@
-"""`init`: install this package's version of the template into a project, or repair it there."""
+"""`init`: install this package's version of the template, or repair what is installed."""
 
 import glob
 import sys
@@ -7,43 +7,65 @@ from pathlib import Path
 
 import copier
 
-from roo_commander.project import ZIPAPP
+from roo_commander.discovery.catalogue import discover
+from roo_commander.project import ZIPAPP, Project, is_home
 from roo_commander.support.errors import Failure, UsageError
 
 from .. import SOURCE
 from ..git import without_secrets
-from ..install import report, unfinished
+from ..install import report, unfinished, user_wide
 from ..install.state import Answers, State
 from ..install.template import is_same_commit, origin
 from . import copier_run
 
+EXAMPLE = """\
+roo-commander init --global
+roo-commander init ~/code/shop --source ~/notes/skills -d roo_mcp=true"""
+
+OFFERED_SKILLS = "jezweb/claude-skills"
+QUESTIONS = ("roo_skill_dirs", "roo_personal_skills", "roo_python", "roo_mcp", "roo_other_agents")
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     copier_run.add_arguments(parser)
+    parser.add_argument("--ask", action="store_true", help="ask for a project's main answers")
     about = "one more folder of skills; repeatable"
     parser.add_argument("-s", "--source", action="append", default=[], metavar="DIR", help=about)
     about = "a repository of skills to clone; repeatable"
     parser.add_argument("--repo", action="append", default=[], metavar="URL", help=about)
     about = "back up what is in the way, then install afresh"
     parser.add_argument("-f", "--force", action="store_true", help=about)
-    parser.add_argument("--template", metavar="URL", help="where updates will come from")
-    about = "accepted; a project is the only scope"
-    parser.add_argument("--project", action="store_true", help=about)
+    parser.add_argument("--template", metavar="URL", help="where the project's updates come from")
+    parser.add_argument("--project", action="store_true", help="into one project, the default")
 
 
 def run(args: Namespace) -> int:
-    root = Path(args.folder).expanduser().resolve()
+    root = copier_run.root_of(args)
     data = copier_run.given_answers(args)
+    if not args.for_user:
+        return _init_project(args, root, data)
+    if args.project or args.template or args.ask:
+        raise UsageError("--project, --template and --ask are for one project, not for --global.")
+    previous = user_wide.stored_answers()
+    _add_sources(data, previous, args.source, project=None)
+    repos = args.repo or _offer_skills(args, root, data, previous)
+    return copier_run.run_for_user(args, data, repos, is_update=False)
+
+
+def _init_project(args: Namespace, root: Path, data: Answers) -> int:
+    if is_home(str(root)):
+        raise Failure(
+            "Nothing was changed: your home folder is not a project.\n"
+            "To install for all your projects, run `roo-commander init --global`."
+        )
     if args.template and args.template != without_secrets(args.template):
         raise UsageError("--template is stored in a committed file. Give it without a password.")
+    if args.ask and not _can_ask(args):
+        raise UsageError("--ask needs a terminal, and no --defaults. Or give answers with -d.")
     state = State(root)
     earlier_run = unfinished.recover(root)
     answers_file, previous = state.find_answers()
-    if args.source:
-        known = data.get("roo_skill_dirs", previous.get("roo_skill_dirs")) or []
-        folders = [known] if isinstance(known, str) else list(known)
-        folders += [_as_answer(source, root) for source in args.source]
-        data["roo_skill_dirs"] = list(dict.fromkeys(folders))
+    _add_sources(data, previous, args.source, root)
 
     source = origin(args.template or previous.get("_src_path", ""))
     theirs, ours = str(previous.get("_commit", "")), source.get("_commit", "")
@@ -69,20 +91,48 @@ def run(args: Namespace) -> int:
             {**data, "_origin": source, "_force": args.force},
             answers_file=answers_file,
             vcs_ref="HEAD",
-            defaults=args.defaults or not (sys.stdin and sys.stdin.isatty()),
+            defaults=True,
+            ask=[name for name in QUESTIONS if args.ask and name not in data],
             quiet=True,
             unsafe=True,
         )
 
-    return copier_run.run(root, data, args.repo, copy)
+    repos = args.repo or _offer_skills(args, root, data, previous)
+    return copier_run.run_in_project(root, data, repos, copy)
 
 
-def _as_answer(source: str, root: Path) -> str:
-    """A skills folder, or a pattern for several, without a home path where it can do without."""
+def _can_ask(args: Namespace) -> bool:
+    return not args.defaults and bool(sys.stdin and sys.stdin.isatty())
+
+
+def _offer_skills(args: Namespace, root: Path, data: Answers, previous: Answers) -> list[str]:
+    """In a first install that finds no skill, the repository that the user agrees to clone."""
+    has_chosen = data.keys() & {"roo_skill_dirs", "roo_skills_repo", "roo_clone_offer"}
+    if previous or has_chosen or not _can_ask(args) or discover(Project(str(root))).skills:
+        return []
+    question = f"You have no skills yet. Clone github.com/{OFFERED_SKILLS} into ~/.roo-commander?"
+    try:
+        return [OFFERED_SKILLS] if input(f"{question} [y/N] ").lower() in ("y", "yes") else []
+    except EOFError:
+        return []
+
+
+def _add_sources(
+    data: Answers, previous: Answers, sources: list[str], project: Path | None
+) -> None:
+    if sources:
+        known = data.get("roo_skill_dirs", previous.get("roo_skill_dirs")) or []
+        folders = [known] if isinstance(known, str) else list(known)
+        folders += [_as_answer(source, project) for source in sources]
+        data["roo_skill_dirs"] = list(dict.fromkeys(folders))
+
+
+def _as_answer(source: str, project: Path | None) -> str:
+    """A skills folder, or a pattern for several, written from the project or from ~ if possible."""
     folder = Path(source).expanduser().resolve()
     if not folder.is_dir() and not glob.glob(f"{folder}/", recursive=True):
         raise UsageError(f"--source {folder} is not a folder. Name a folder of skills.")
-    for base, prefix in ((root, ""), (Path.home().resolve(), "~/")):
-        if folder.is_relative_to(base):
+    for base, prefix in ((project, ""), (Path.home().resolve(), "~/")):
+        if base and folder.is_relative_to(base):
             return prefix + folder.relative_to(base).as_posix()
     return str(folder)

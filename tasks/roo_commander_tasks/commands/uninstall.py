@@ -1,6 +1,7 @@
 """`uninstall`: remove what we added and the user has not changed."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
@@ -9,66 +10,90 @@ from roo_commander.project import (
     COMMANDS,
     INDEX,
     LEGACY_COPY,
-    OWN,
+    LOCK,
     RULES,
     DamagedSettings,
     Project,
     open_project,
 )
 from roo_commander.roo.prompt import rule_files
-from roo_commander.support.errors import Failure
+from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.ownership import is_ours
-from roo_commander.sync import pins, plan
+from roo_commander.sync import pins
+from roo_commander.sync.plan import remove_generated
 
 from ..files import delete, files_under, remove_empty_folders
-from ..install import report, unfinished
+from ..install import report, unfinished, user_wide
 from ..install.entries import PARTS
-from ..install.notes import Event, Note
+from ..install.report import Event, Note
 from ..install.state import State
 from ..install.user_files import remove_part
-from ..skills.lock import lockfile
 
-STATE, BACKUP = f"{OWN}/state.json", f"{OWN}/backup"
-SKILLS_LOCK = f"{OWN}/{lockfile.FILE_NAME}"
+EXAMPLE = """\
+roo-commander uninstall
+roo-commander uninstall --global"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", metavar="DIR")
+    parser.add_argument("folder", nargs="?", metavar="DIR", help="the project; by default, here")
+    about = "the install for all your projects"
+    parser.add_argument("-g", "--global", dest="for_user", action="store_true", help=about)
 
 
 def run(args: Namespace) -> int:
-    root = Path(args.folder).expanduser().resolve()
-    notes = uninstall(root)
-    is_finished = not (root / STATE).exists()
+    if args.for_user and args.folder:
+        raise UsageError("--global is for all projects, so it takes no folder.")
+    if args.for_user:
+        state = user_wide.open_state()
+    else:
+        state = State(Path(args.folder or ".").expanduser().resolve())
+    if not state.exists:
+        remove_empty_folders(state.root, state.root / state.own)
+        init = "init --global" if args.for_user else "init"
+        raise Failure(
+            f"{state.root} has no {state.name}, the record of what was installed.\n"
+            f"If Roo Commander is there all the same, run `roo-commander {init}` and then this."
+        )
+    notes = _remove_for_user(state) if args.for_user else _remove_from_project(state)
+    # The state goes last, so a run that is cut short or meets a bad file can be repeated.
+    is_finished = not any(note.event is Event.PART_REFUSED for note in notes)
+    if is_finished:
+        delete(state.root, state.name)
+    notes += _left_behind(state, notes, "~/.claude/skills/" if args.for_user else ".claude/skills/")
     headline = "Removed Roo Commander from" if is_finished else "Not all could be removed from"
-    report.show([f"{headline} {root}.", *report.describe(notes)])
+    report.show([f"{headline} {state.root}.", *report.describe(notes)])
     return 0 if is_finished else 1
 
 
-def uninstall(root: Path) -> list[Note]:
-    """The state goes last, so a run that is cut short or meets a bad file can be repeated."""
-    state = State(root)
-    if not state.exists:
-        remove_empty_folders(root, root / OWN)
-        raise Failure(
-            f"{root} has no {STATE}, the record of what was installed.\n"
-            "If Roo Commander is there all the same, run `roo-commander init` and then this."
-        )
+def _remove_for_user(state: State) -> list[Note]:
+    notes = user_wide.remove_entries(state)
+    remove_generated(Project(str(state.root), installed=True, user_wide=True))
+    remove_empty_folders(state.root, state.root / COMMANDS)
+    return notes + _remove_files(state, list(state.files))
+
+
+def _remove_from_project(state: State) -> list[Note]:
+    root = state.root
     try:
         project = open_project(str(root))
     except DamagedSettings as damaged:
         project = damaged.project
     unfinished.remove_temporary_files(root)
     notes = unfinished.abandon(state) + _remove_pins(project)
-    plan.remove_generated(project)
+    remove_generated(Project(str(root), installed=True))
     remove_empty_folders(root, root / COMMANDS)
+
     # Whole files before parts: on a full disk, that frees the space to rewrite the user's files in.
-    notes += _remove_files(state)
+    notes += _remove_files(state, [*state.files, INDEX])
+    other_rules = set(rule_files(str(root / RULES))) - {str(root / LEGACY_COPY)}
+    if other_rules and state.is_ours(LEGACY_COPY):
+        notes.append(Note(Event.LEFT_LEGACY_COPY, LEGACY_COPY))
+    else:
+        notes += _remove_files(state, [LEGACY_COPY])
+    _put_back_users_index(state)
     for part in PARTS:
         notes += remove_part(state, part)
-    if not any(note.event is Event.PART_REFUSED for note in notes):
-        delete(root, STATE)
-    return notes + _left_behind(root, {note.subject for note in notes})
+    return notes
 
 
 def _remove_pins(project: Project) -> list[Note]:
@@ -86,23 +111,23 @@ def _remove_pins(project: Project) -> list[Note]:
     return notes
 
 
-def _remove_files(state: State) -> list[Note]:
-    root, notes = state.root, []
-    names = [*state.files, INDEX, LEGACY_COPY]
-    going = [name for name in names if state.is_ours(name) and not (root / name).is_symlink()]
-    staying_rules = set(map(Path, rule_files(str(root / RULES)))) - {root / n for n in going}
-    if LEGACY_COPY in going and staying_rules:
-        names.remove(LEGACY_COPY)
-        notes.append(Note(Event.LEFT_LEGACY_COPY, LEGACY_COPY))
-    for path in list((root / OWN).rglob("__pycache__/*.pyc")):
-        path.unlink()
+def _remove_files(state: State, names: Sequence[str]) -> list[Note]:
+    notes = []
     for name in names:
-        if name in going:
-            (root / name).unlink()
-        elif (root / name).is_file():
+        path = state.root / name
+        if state.is_ours(name) and not path.is_symlink():
+            path.unlink()
+        elif path.is_file():
             notes.append(Note(Event.LEFT_EDITED, name))
-        remove_empty_folders(root, (root / name).parent / "__pycache__")
+        if path.suffix == ".py":  # Running a script can leave bytecode beside it.
+            for bytecode in path.parent.glob("__pycache__/*.pyc"):
+                bytecode.unlink()
+        remove_empty_folders(state.root, path.parent / "__pycache__")
+    return notes
 
+
+def _put_back_users_index(state: State) -> None:
+    root = state.root
     if state.displaced:
         backup = root / state.displaced
         if backup.is_file() and not (root / INDEX).exists():
@@ -110,19 +135,20 @@ def _remove_files(state: State) -> list[Note]:
             backup.replace(root / INDEX)
         remove_empty_folders(root, backup.parent)
     if files_under(state.backups) == [state.backups / ".gitignore"]:
-        delete(root, f"{BACKUP}/.gitignore")
-    return notes
+        delete(state.backups.parent, f"{state.backups.name}/.gitignore")
 
 
-def _left_behind(root: Path, mentioned: set[str]) -> list[Note]:
-    paths = sorted(path for path in (root / OWN).rglob("*") if path.is_file())
-    names = (path.relative_to(root).as_posix() for path in paths)
-    names = (f"{BACKUP}/" if name.startswith(f"{BACKUP}/") else name for name in names)
-    notes = [
-        Note(Event.LEFT_ADDED_SKILLS if name == SKILLS_LOCK else Event.LEFT_OTHER, name)
-        for name in dict.fromkeys(names)
-        if name not in mentioned and name != STATE
-    ]
-    if any(Path(LIBRARIES).expanduser().glob("*/*")):
+def _left_behind(state: State, said: list[Note], added_skills: str) -> list[Note]:
+    """What is still in our folder and has not been named yet. A folder is named as a whole."""
+    own, libraries = state.root / state.own, Path(LIBRARIES).expanduser()
+    named = {state.root / name for name in (state.name, *(note.subject for note in said))}
+    notes = []
+    for path in sorted(own.iterdir() if own.is_dir() else []):
+        name = f"{state.own}/{path.name}{'/' if path.is_dir() else ''}"
+        if path.name == LOCK:
+            notes.append(Note(Event.LEFT_ADDED_SKILLS, name, added_skills))
+        elif path != libraries and set(files_under(path) if path.is_dir() else [path]) - named:
+            notes.append(Note(Event.LEFT_OTHER, name))
+    if any(libraries.glob("*/*")):
         notes.append(Note(Event.LEFT_LIBRARIES, LIBRARIES))
     return notes

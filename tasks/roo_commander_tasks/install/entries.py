@@ -1,16 +1,20 @@
 """Our part of each file that we share with the user. All of these take text and return text."""
 
 import re
+from pathlib import Path
 from typing import Any, Protocol
 
 import yaml
 
-from roo_commander.project import SLUG
-from roo_commander.roo.modes import compose, is_json
+from roo_commander.project import INDEX_END, INDEX_START, SLUG
+from roo_commander.roo.modes import STRAIGHTEN, compose, is_json, modes
 from roo_commander.support.errors import BadFile
+from roo_commander.support.files import read_json
 from roo_commander.support.yamltree import fields, is_text, line_of, plain
 
+from ..files import as_bytes, as_text
 from . import splice
+from .template_files import merge_edits
 
 
 class Part(Protocol):
@@ -35,6 +39,7 @@ class Entry:
     kind: type[yaml.Node]
 
     def route(self, text: str) -> splice.Route | None:
+        """Where our entry is, or None if it is not there."""
         raise NotImplementedError
 
     def collection(self, text: str) -> Any:
@@ -57,20 +62,29 @@ class Entry:
         route = self.route(text)
         if not route:
             return self.add(text, new)
-        theirs, base = self.current(text), base or {}
+        users, base = self.current(text), base or {}
         for field in {**base, **new}:
-            if theirs.get(field) == base.get(field) != new.get(field):
+            value = self.merge_field(users.get(field), base.get(field), new.get(field))
+            if value != users.get(field):
                 at = (*route, field)
-                text = splice.put(text, at, new[field]) if field in new else splice.drop(text, at)
+                text = splice.drop(text, at) if value is None else splice.put(text, at, value)
         return text
+
+    def merge_field(self, users: Any, base: Any, new: Any) -> Any:
+        return new if users == base else users
 
     def add(self, text: str, new: Any) -> str:
         raise NotImplementedError
 
     def is_edited(self, text: str, base: Any) -> bool:
-        theirs = self.current(text)
-        theirs.pop("source", None)  # Roo's own, added whenever its UI saves the file
-        return bool(theirs != base or "#" in splice.source_of(text, self.route(text) or ()))
+        users = self.current(text)
+        source = splice.source_of(text, self.route(text) or ())
+        has_comment = source.count("#") > str(users).count("#")
+        return has_comment or self.comparable(users) != base
+
+    def comparable(self, entry: Any) -> Any:
+        """The entry without what Roo and the reader change by themselves."""
+        return {field: value for field, value in entry.items() if field != "source"}
 
     def remove(self, text: str) -> str:
         return splice.drop(text, self.route(text) or ())
@@ -80,8 +94,8 @@ class Mode(Entry):
     file, key, kind = ".roomodes", "customModes", yaml.SequenceNode
 
     def route(self, text: str) -> splice.Route | None:
-        modes = self.collection(text)
-        entries = modes.value if modes else []
+        listed = self.collection(text)
+        entries = listed.value if listed else []
         ours = [i for i, entry in enumerate(entries) if plain(fields(entry).get("slug")) == SLUG]
         if ours[1:]:
             line = line_of(entries[ours[1]])
@@ -89,12 +103,78 @@ class Mode(Entry):
         return (self.key, ours[0]) if ours else None
 
     def add(self, text: str, new: Any) -> str:
-        modes = self.collection(text)
-        if modes and (
-            modes.value or compose(text).flow_style or "#" in splice.source_of(text, (self.key,))
+        """An empty `[]` in a YAML file becomes a block list, unless it holds a comment."""
+        listed = self.collection(text)
+        if listed and (
+            listed.value or compose(text).flow_style or "#" in splice.source_of(text, (self.key,))
         ):
-            return splice.put(text, (self.key, len(modes.value)), new)
+            return splice.put(text, (self.key, len(listed.value)), new)
         return splice.put(text, (self.key,), [new])
+
+
+class GlobalMode(Mode):
+    """Our entry in an editor's modes file. Its long texts are merged line by line, like files."""
+
+    INDEX = re.compile(f"(?<={INDEX_START}\n).*?(?={INDEX_END})", re.S)
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+
+    def old_file(self) -> Path | None:
+        """The JSON file of an older Roo, which Roo converts only while there is no YAML file."""
+        names = [] if Path(self.file).exists() else ["custom_modes.json", "cline_custom_modes.json"]
+        return next(filter(Path.is_file, map(Path(self.file).with_name, names)), None)
+
+    def merge(self, text: str, new: Any, base: Any) -> str:
+        if old_file := self.old_file():
+            text = _as_yaml(old_file)
+            text = self.remove(text) if self.route(text) else text  # v9's; the JSON file keeps it
+        if base is None and self.route(text) and self.is_edited(text, new):
+            fix = "Remove that mode, or have `init --global --force` back it up and replace it."
+            raise BadFile(f"it has a mode {SLUG} that this install did not write", fix)
+        merged = super().merge(text, new, base)
+        if _roo_accepts(text) and not _roo_accepts(merged):
+            fix = "Save it as plain YAML, or remove our entry from it."
+            raise BadFile("Roo would reject the file with our entry in it", fix)
+        return merged
+
+    def merge_field(self, users: Any, base: Any, new: Any) -> Any:
+        are_texts = all(isinstance(value, str) for value in (users, base, new))
+        if not are_texts or "\n" not in new:
+            return super().merge_field(users, base, new)
+        if base == new:
+            return users
+        value = new
+        if (edited := self._without_index(users)) != base:
+            merged = merge_edits(*(as_bytes(f"{text}\n") for text in (edited, base, new)))
+            value = as_text(merged.data).strip() if merged else edited
+        index = self.INDEX.search(users)
+        return self.INDEX.sub(lambda _: index[0] if index else "", value, count=1)
+
+    def comparable(self, entry: Any) -> Any:
+        entry = super().comparable(entry)
+        return {k: self._without_index(v) if isinstance(v, str) else v for k, v in entry.items()}
+
+    def _without_index(self, text: str) -> str:
+        return self.INDEX.sub("", text, count=1).strip()
+
+
+def _as_yaml(json_file: Path) -> str:
+    try:
+        stored = read_json(str(json_file))
+    except BadFile:
+        cause = f"{json_file.name} beside it, which Roo has yet to convert, is not valid JSON"
+        raise BadFile(cause, "Correct that file, or move it away.") from None
+    return yaml.safe_dump(stored, sort_keys=False, allow_unicode=True)
+
+
+def _roo_accepts(text: str) -> bool:
+    """Roo straightens curly quotes in a global modes file even where it is JSON."""
+    try:
+        modes(text.translate(STRAIGHTEN))
+    except BadFile:
+        return False
+    return True
 
 
 class Server(Entry):

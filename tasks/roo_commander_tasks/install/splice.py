@@ -79,8 +79,14 @@ class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        """Text of several lines is written as a block, which a person can read and edit."""
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
 
 class _Document:
+    """A text with its parsed tree. "Flow" is YAML's word for the JSON-like style with brackets."""
+
     def __init__(self, text: str) -> None:
         self.root = compose(text)
         self.newline = "\r\n" if "\r\n" in text else "\r" if "\r" in text else "\n"
@@ -126,9 +132,11 @@ class _Document:
         return position - self.line_start(position)
 
     def swap(self, start: int, end: int, new: str) -> str:
+        """The whole text, with `new` in place of that span."""
         return self.text[:start] + new + self.text[end:]
 
     def block(self, value: object, column: int) -> str:
+        """`value` as indented YAML lines."""
         lines = yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
         return textwrap.indent(lines, " " * column).replace("\n", self.newline)
 
@@ -158,8 +166,8 @@ class _Document:
         # Comments below the last member stay with it, unless they introduce what comes next.
         after = re.compile(r"(?:[ \t]*(?:#[^\r\n]*)?[\r\n])*\Z|(?:\s*[ \t]#[^\r\n]*\r?\n?)*")
         comments = after.match(self.text, self.line_end(spans[-1][1]))
-        a_field = isinstance(parent, yaml.MappingNode) and parent is not self.root
-        position = comments.end() if comments and not a_field else self.line_end(spans[-1][1])
+        is_field = isinstance(parent, yaml.MappingNode) and parent is not self.root
+        position = comments.end() if comments and not is_field else self.line_end(spans[-1][1])
         return self.swap(position, position, self.block(member, self.column(spans[0][0])))
 
     def replace(self, parent: Any, key: str, value: object) -> str:

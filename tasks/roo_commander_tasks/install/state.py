@@ -26,6 +26,7 @@ class State:
     def __init__(self, root: Path, own: str = OWN) -> None:
         self.root, self.own = root, own
         self.name = f"{own}/state.json"
+        self.zipapp = ZIPAPP if own == OWN else f"{own}/{Path(ZIPAPP).name}"
         self.exists = (root / self.name).exists()
         init = "roo-commander init" if own == OWN else "roo-commander init --global"
         fix = f"Restore an earlier copy, or delete it and run `{init}`."
@@ -65,6 +66,10 @@ class State:
     def is_ours(self, name: str) -> bool:
         """Did we write this file, and is it still as we wrote it?"""
         return is_ours(str(self.root / name), self.files.get(name))
+
+    def is_rendered(self, name: str) -> bool:
+        """Whether a name in `files` is that of a rule, a command, a skill or the settings."""
+        return name not in (self.zipapp, self.answers_file) and name.startswith(".roo")
 
     @property
     def backups(self) -> Path:

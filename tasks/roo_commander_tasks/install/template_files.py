@@ -1,31 +1,29 @@
-"""Once Copier has run, make each rendered file what it should be, losing none of the user's bytes.
+"""Make each rendered file what it should be, losing none of the user's bytes.
 
-A copy skips the files that exist. An update carries edits across as a git patch, which drops
-whatever git ignores, bytes that are not UTF-8, CRLF line ends and edits behind a link, and it
-deletes an edited file that the template no longer has. Either may have been cut short. So the right
-content is worked out from what the user had before, and written wherever Copier's result differs.
+In a project this runs after Copier, whose result cannot be trusted. Its copy skips the files that
+exist. Its update carries edits across as a git patch, which drops whatever git ignores, bytes that
+are not UTF-8, CRLF line ends and edits behind a link, and it deletes an edited file that the
+template no longer has. Either may have been cut short. So the right content is worked out from
+what the user had before, and written wherever Copier's result differs.
 """
 
-import shutil
-import subprocess
-import tempfile
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from copier.errors import CopierError
-
-from roo_commander.project import ZIPAPP
+from roo_commander.support.errors import Failure
 from roo_commander.support.ownership import digest
 
+from .. import git
 from ..files import delete, read_if_exists, with_lf, with_line_ends_of, write_if_changed
-from ..git import try_git
-from .notes import Event, Note
+from .report import Event, Note
 from .state import State
-from .template import render
 from .unfinished import Run
 
-CONFLICT = b"<<<<<<< before updating"
+LABELS = ("before updating", "last update", "after updating")  # as Copier labels a conflict
+CONFLICT = f"<<<<<<< {LABELS[0]}".encode()
 
 
 class Outcome(NamedTuple):
@@ -33,42 +31,45 @@ class Outcome(NamedTuple):
     event: Event | None = None
 
 
+@dataclass
 class TemplateFiles:
-    def __init__(
-        self, state: State, journal: Run | None, new: dict[str, bytes], resuming: bool
-    ) -> None:
-        """`resuming`: the journal may be an earlier run's, and files may have been edited since."""
-        self.state, self.root, self.journal = state, state.root, journal
-        self.new = new
-        self.resuming = resuming
-        self.is_update = bool(journal and journal.is_update)
-        digests = journal.digests if journal else state.files
-        self.digests = {n: d for n, d in digests.items() if n.startswith(".roo/") and n != ZIPAPP}
-        self.ignored = try_git(self.root, "check-ignore", "--", *new).splitlines()
+    state: State
+    new: dict[str, bytes]
+    get_old: Callable[[], Mapping[str, bytes]]  # as last installed; called only to merge an edit
+    is_update: bool
+    run: Run | None = None  # has the files as they were before Copier ran
+    resuming: bool = False  # `run` may be an earlier one, and files may have been edited since
+    ignored_by_git: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        self.root = self.state.root
+        recorded = self.run.digests if self.run else self.state.files
+        self.digests = {n: d for n, d in recorded.items() if self.state.is_rendered(n)}
 
     def users_content(self, name: str) -> bytes | None:
         """What was there before Copier ran."""
-        if self.journal and name in self.journal.files.texts:
-            data = self.journal.files.content(name)
+        if self.run and name in self.run.files.texts:
+            data = self.run.files.content(name)
         else:
             data = read_if_exists(self.root / name)
-        # With no record, the whole or the start of our text is from an install that was cut short.
+        # Plain `copier copy` writes before any task can record a thing. If it was cut short, it
+        # left the whole or the start of our text.
         is_leftover = not self.digests and self.new.get(name, b"").startswith(data or b"")
         return None if is_leftover else data
 
-    def is_copiers(self, name: str) -> bool:
+    def was_written_by_copier(self, name: str) -> bool:
         """Was there no such file, until Copier wrote ours or the start of it?"""
         now = read_if_exists(self.root / name)
         is_our_text = now is not None and name in self.new and self.new[name].startswith(now)
         return is_our_text and self.users_content(name) is None
 
-    def foreign_rules(self) -> list[str]:
+    def users_rules(self) -> list[str]:
         """In a first install, the user's rule files that have our names."""
         rules = [name for name in self.new if name.startswith(".roo/rules")]
-        return [name for name in rules if self.users_content(name) not in (None, b"")]
+        return [name for name in rules if self.users_content(name)]
 
-    def reconcile(self, own_commands: set[str], force: bool) -> list[Note]:
-        """Write every file, and record the new digests in the state. `force` replaces edits."""
+    def write_all(self, own_commands: Collection[str], force: bool) -> list[Note]:
+        """Write every file, and put the new digests in the state. `force` replaces edits."""
         notes = []
         for name in sorted({*self.new, *self.digests}):
             path = self.root / name
@@ -80,7 +81,7 @@ class TemplateFiles:
             elif path.is_symlink() and not path.exists():
                 notes.append(Note(Event.DANGLING_LINK, name))
             else:
-                notes += self._reconcile_one(name, force)
+                notes += self._write(name, force)
             self.state.files.pop(name, None)
             if name in self.new and name not in own_commands:
                 self.state.files[name] = digest(self.new[name])
@@ -88,17 +89,17 @@ class TemplateFiles:
 
     def _restore_link(self, name: str) -> None:
         path = self.root / name
-        if self.journal and name in self.journal.files.links and not path.is_symlink():
+        if self.run and name in self.run.files.links and not path.is_symlink():
             path.unlink(missing_ok=True)
-            path.symlink_to(self.journal.files.links[name])
+            path.symlink_to(self.run.files.links[name])
 
     def _restore_own_command(self, name: str) -> None:
         """Copier deletes a command that the user has just taken over, as no longer rendered."""
-        data = self.journal.files.content(name) if self.journal and name in self.digests else None
+        data = self.run.files.content(name) if self.run and name in self.digests else None
         if data is not None and not (self.resuming and read_if_exists(self.root / name)):
             write_if_changed(self.root / name, data)
 
-    def _reconcile_one(self, name: str, force: bool) -> list[Note]:
+    def _write(self, name: str, force: bool) -> list[Note]:
         path, now = self.root / name, read_if_exists(self.root / name)
         users = self.users_content(name)
         outcome = self._decide(name, users, force)
@@ -113,10 +114,10 @@ class TemplateFiles:
             delete(self.root, name)
         else:
             write_if_changed(path, outcome.content)
-        if self.is_update:
-            Path(f"{path}.rej").unlink(missing_ok=True)  # Copier's, if it was cut short.
+        if self.run and self.is_update:
+            Path(f"{path}.rej").unlink(missing_ok=True)  # left by Copier's patch
             if now and CONFLICT in now and outcome.event is not Event.CONFLICT:
-                try_git(self.root, "reset", "-q", "--", name)  # Copier marked it as unmerged.
+                git.try_git(self.root, "reset", "-q", "--", name)  # Copier marked it as unmerged.
         return [Note(outcome.event, name, backup)] if outcome.event else []
 
     def _was_edited_since(self, name: str, now: bytes, users: bytes | None, due: Outcome) -> bool:
@@ -128,8 +129,8 @@ class TemplateFiles:
     def _decide(self, name: str, users: bytes | None, force: bool) -> Outcome:
         new, recorded = self.new.get(name), self.digests.get(name)
         if users is None or (not users and not self.is_update):
-            # An update respects a deletion that git has. A copy is a repair.
-            stays_deleted = self.is_update and recorded and name not in self.ignored
+            # An update respects a deletion, unless a clone would lack the file too. A copy repairs.
+            stays_deleted = self.is_update and recorded and name not in self.ignored_by_git
             return Outcome(None) if stays_deleted or new is None else Outcome(new, Event.ADDED)
         is_edited = digest(users) != recorded
         if new is None:
@@ -142,37 +143,25 @@ class TemplateFiles:
             return Outcome(new, Event.BACKED_UP)
         if digest(new) == recorded:
             return Outcome(users)
-        base = self._as_last_installed.get(name)
-        merged = _merge(users, base, new) if base and digest(base) == recorded else None
-        if merged is not None:
-            return Outcome(merged, Event.CONFLICT if CONFLICT in merged else Event.MERGED)
+        base = self._old.get(name)
+        if base and digest(base) == recorded and (merged := merge_edits(users, base, new)):
+            return Outcome(merged.data, Event.MERGED if merged.is_clean else Event.CONFLICT)
         return Outcome(new, Event.BACKED_UP) if self.is_update else Outcome(users, Event.NOT_MERGED)
 
     @cached_property
-    def _as_last_installed(self) -> dict[str, bytes]:
-        answers = self.journal.old_answers() if self.journal else {}
-        try:
-            return render(answers, str(answers.get("_commit", "HEAD"))) if answers else {}
-        except (CopierError, ValueError):  # That commit is not in this repository.
-            return {}
+    def _old(self) -> Mapping[str, bytes]:
+        return self.get_old()
 
 
-def _what_a_patch_keeps(data: bytes) -> str:
-    return "".join(data.decode("utf-8", "ignore").split())
-
-
-def _merge(users: bytes, base: bytes, new: bytes) -> bytes | None:
-    """Both changes to `base`, with Copier's conflict markers; None if git cannot merge them."""
-    if not shutil.which("git"):
-        return None
+def merge_edits(users: bytes, base: bytes, new: bytes) -> git.MergedText | None:
+    """The user's and our changes to `base`. None if git is missing, or takes a text for binary."""
     base, new = with_lf(base), with_lf(new)
     edited, added = _split_off_additions(with_lf(users), base, new)
-    sides = {"before updating": edited, "last update": base, "after updating": new}
-    with tempfile.TemporaryDirectory() as folder:
-        for label, data in sides.items():
-            Path(folder, label).write_bytes(data)
-        done = subprocess.run(["git", "merge-file", "-p", *sides], cwd=folder, capture_output=True)
-    return with_line_ends_of(users, done.stdout + added) if 0 <= done.returncode < 128 else None
+    try:
+        merged = git.merge_file(edited, base, new, labels=LABELS)
+    except Failure:
+        return None
+    return merged._replace(data=with_line_ends_of(users, merged.data + added))
 
 
 def _split_off_additions(users: bytes, base: bytes, new: bytes) -> tuple[bytes, bytes]:
@@ -182,3 +171,7 @@ def _split_off_additions(users: bytes, base: bytes, new: bytes) -> tuple[bytes, 
         return users, b""
     end = users.rindex(last_line) + len(last_line)
     return users[:end], users[end:]
+
+
+def _what_a_patch_keeps(data: bytes) -> str:
+    return "".join(data.decode("utf-8", "ignore").split())

@@ -18,7 +18,7 @@ from .. import SOURCE, journal
 from ..files import delete, files_under, read_if_exists
 from ..git import try_git
 from ..journal import Journal
-from .notes import Event, Note
+from .report import Event, Note
 from .state import SECOND_ANSWERS, USUAL_ANSWERS, Answers, State, leaves_project
 
 FOLDER = f"{OWN}/unfinished"

@@ -4,17 +4,19 @@ For each file the state holds `installed`, our part as last installed, and `undo
 do once the part is cut out, such as dropping a final newline that we added, or the file itself.
 """
 
+from pathlib import Path
 from typing import Any
 
-from roo_commander.roo.modes import host_text
+from roo_commander.roo.modes import host_text, modes
 from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_bytes
 from roo_commander.support.ownership import digest
 
 from ..files import as_bytes, delete, write_if_changed
-from .entries import Part
-from .notes import Event, Note
+from .entries import Mode, Part
+from .report import Event, Note
 from .state import State
+from .template_files import CONFLICT
 
 
 def read_user_file(state: State, part: Part) -> str | None:
@@ -32,7 +34,7 @@ def merge_part(state: State, part: Part, new: Any) -> list[Note]:
         is_new = part.current(original or "") is None
         if is_new:
             record = {"installed": new, "undo": _undo(part.remove(merged), original)}
-    except BadFile as error:
+    except (BadFile, OSError) as error:
         return [_refusal(part, error)]
     if is_new:  # Saved first: a run that is killed after the write could not tell what was there.
         state.shared[part.file] = record
@@ -40,7 +42,9 @@ def merge_part(state: State, part: Part, new: Any) -> list[Note]:
     notes = []
     if write_if_changed(state.root / part.file, as_bytes(merged)):
         notes.append(Note(Event.PART_ADDED if is_new else Event.PART_RENEWED, part.file))
-    if base != new and not is_new and part.is_edited(merged, new):
+    if as_bytes(merged).count(CONFLICT) > as_bytes(original or "").count(CONFLICT):
+        notes.append(Note(Event.CONFLICT, part.file))
+    elif base != new and not is_new and part.is_edited(merged, new):
         notes.append(Note(Event.PART_EDITED, part.file))
     state.shared[part.file] = {**record, "installed": new}
     state.save()
@@ -59,33 +63,53 @@ def remove_part(state: State, part: Part) -> list[Note]:
                 return [Note(Event.PART_EDITED, part.file)]
             _cut(state, part, text, record.get("undo", {}))
             notes.append(Note(Event.PART_REMOVED, part.file))
-    except BadFile as error:
+    except (BadFile, OSError) as error:
         return [_refusal(part, error)]
     del state.shared[part.file]
     state.save()
     return notes
 
 
-def evict_part(state: State, part: Part) -> list[Note]:
-    """Take out a part that is edited or not ours at all, after backing the file up."""
+def remove_edited_part(state: State, part: Part) -> str | None:
+    """If the part is edited or not ours at all, take it out. Returns the file's backup."""
     record = state.shared.get(part.file, {})
     try:
         text = read_user_file(state, part) or ""
         if part.current(text) is None or not part.is_edited(text, record.get("installed")):
-            return []
-        backup = state.back_up(part.file, as_bytes(text))
+            return None
+        name = Path(part.file).name if _is_an_editors(part) else part.file
+        backup = state.back_up(name, as_bytes(text))
         _cut(state, part, text, record.get("undo", {}))
-    except BadFile:
-        return []  # merge_part says what is wrong with it.
-    return [Note(Event.BACKED_UP, part.file, backup)]
+    except (BadFile, OSError):
+        return None  # merge_part and remove_part say what is wrong with it.
+    return backup
 
 
-def _refusal(part: Part, error: BadFile) -> Note:
+def check_modes(state: State, part: Mode) -> list[Note]:
+    """One faulty entry of the user's makes Roo hide ours too."""
+    try:
+        if part.file in state.shared:  # Otherwise merge_part has said what is wrong.
+            modes(read_user_file(state, part) or "")
+    except BadFile as error:
+        return [Note(Event.MODES_REJECTED, f"{part.file}:{error.line}", str(error))]
+    return []
+
+
+def _refusal(part: Part, error: BadFile | OSError) -> Note:
+    if isinstance(error, OSError):
+        return Note(Event.PART_REFUSED, part.file, f"{error.strerror}. Put that right.")
     return Note(Event.PART_REFUSED, f"{part.file}:{error.line}", str(error))
 
 
+def _is_an_editors(part: Part) -> bool:
+    return Path(part.file).is_absolute()
+
+
 def _undo(bare: str, original: str | None) -> dict[str, Any]:
-    """How to get from `bare`, the file with our part cut out again, back to `original`."""
+    """How to get from `bare`, the file with our part cut out again, back to `original`.
+
+    `when` is the digest of `bare`: the step applies only while the rest of the file is unchanged.
+    """
     when = digest(as_bytes(bare))
     if original is None:
         return {"when": when, "delete": True}
@@ -107,7 +131,7 @@ def _cut(state: State, part: Part, text: str, undo: dict[str, Any]) -> None:
     text = part.remove(text)
     untouched = undo.get("when") == digest(as_bytes(text))
     if untouched and undo.get("delete"):
-        if path.is_symlink():
+        if path.is_symlink() or _is_an_editors(part):  # The link, or the editor's folder, stays.
             path.resolve().unlink()
         else:
             delete(state.root, part.file)

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,11 +12,15 @@ import zipfile
 from importlib import metadata
 from pathlib import Path
 
+from roo_commander import __version__
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
+from roo_commander.support.ownership import digest
 
 from .. import SOURCE
 from ..files import with_lf
+from .report import Event, Note
+from .state import State
 
 # python-frontmatter 1.1.0 is the last that runs on Python 3.9. A test ties these to pyproject.toml.
 PACKED = {"python-frontmatter": ("1.1.0", "frontmatter"), "PyYAML": ("6.0.3", "yaml")}
@@ -24,8 +29,29 @@ SHEBANG = "/usr/bin/env python3"
 READER = SOURCE / "reader"
 
 
-def build_if_stale(path: Path) -> bool:
-    """Build it, unless the one there is intact and from these very sources. Says which."""
+def install(state: State) -> list[Note]:
+    path = state.root / state.zipapp
+    was_built = _build_if_stale(path)
+    state.files[state.zipapp] = digest(path.read_bytes())
+    state.save()
+    return [Note(Event.RENEWED, state.zipapp)] if was_built else []
+
+
+def is_newer_than_this_package(path: Path) -> bool:
+    try:
+        source = _members(path)["site-packages/roo_commander/__init__.py"].decode()
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+        return False
+    found = re.search(r'__version__ = "(.*)"', source)
+    return bool(found and _numbers(found[1]) > _numbers(__version__))
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+def _build_if_stale(path: Path) -> bool:
+    """Build it, unless the one there is intact and from these very sources. True if built."""
     build_id = _hash_of_sources()
     is_current = _is_intact(path, build_id)
     if not is_current:
