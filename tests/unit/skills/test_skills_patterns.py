@@ -37,9 +37,23 @@ def test_the_local_list_stays_out_of_git(action, name, do, project):
     save(project)
     do(action, "--local", "Cloud Database")
     assert read(project / f".roo/commander/{name}.local.txt") == "d1\n"
-    assert "commander/" not in git(project, "status", "--porcelain")
+    assert ".local" not in git(project, "status", "--porcelain")
     do(f"un{action}", "--local", "other", status=1)
     do(f"un{action}", "Cloud Database")
+
+
+def test_a_local_list_that_git_tracks_is_not_written(do, project):
+    tracked = write(project / ".roo/commander/starred.local.txt", "old\n")
+    save(project)
+    assert "git rm --cached" in do("star", "--local", "merger", status=1).err
+    assert read(tracked) == "old\n"
+
+
+def test_a_local_list_is_ignored_by_a_repository_that_is_made_later(do, project):
+    (project / ".roo/commander/settings.json").unlink()
+    do("star", "--local", "merger")
+    save(project)
+    assert "local" not in git(project, "ls-files")
 
 
 @pytest.mark.parametrize("scope", [[], ["--local"], ["-g"]], ids=["team", "local", "global"])

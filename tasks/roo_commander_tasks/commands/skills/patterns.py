@@ -15,10 +15,11 @@ from roo_commander.discovery.lookup import matches
 from roo_commander.project import Project, find_root, is_home, open_project
 from roo_commander.skill.model import Skill
 from roo_commander.support.errors import Failure, UsageError
-from roo_commander.support.files import encoding_of, read_bytes, read_text, write_atomic
+from roo_commander.support.files import encoding_of, read_bytes, repository_of, write_atomic
 from roo_commander.support.mutex import alone_with
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip
+from roo_commander.sync.privacy import keep_out_of_git
 
 from ...skills.lock.store import check_inside
 from . import common
@@ -95,7 +96,7 @@ def _put_on(args: Namespace, project: Project, lists: Lists) -> None:
 
     path = _path(project, file)
     if file == lists.local:
-        _keep_private(project, path)
+        _keep_private(project, file)
     _append(path, patterns)
     say(*lines)
     personal = [skill for skill in named if skill.place.personal and skill.name in patterns]
@@ -158,11 +159,14 @@ def _path(project: Project, file: str) -> Path:
     return path
 
 
-def _keep_private(project: Project, path: Path) -> None:
-    """An install's .gitignore has the line already, unless it is older than this list."""
-    if f"/commander/{path.name}" not in read_text(project.path(".roo/.gitignore")).split("\n"):
-        ignore_file = _path(project, f"{names.OWN}/.gitignore")
-        _append(ignore_file, [*([] if ignore_file.exists() else ["/.gitignore"]), f"/{path.name}"])
+def _keep_private(project: Project, file: str) -> None:
+    if not (project.installed or repository_of(project.root)):  # for a later `git init`
+        _append(_path(project, f"{names.OWN}/.gitignore"), [f"/{Path(file).name}"])
+    elif not keep_out_of_git(project, [file]):
+        raise Failure(
+            f"Nothing was written, since git does not ignore {file}.\n"
+            f"If git tracks it, run: git rm --cached {file}"
+        )
 
 
 def _append(path: Path, patterns: list[str]) -> None:
