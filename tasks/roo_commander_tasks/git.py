@@ -1,15 +1,18 @@
 """What the package asks of git, on top of the reader's `support.git`, which starts it."""
 
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from pathlib import Path
+import unicodedata
+from collections.abc import Callable, Collection
+from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 
 from roo_commander.support.errors import Failure
+from roo_commander.support.files import repository_of
 from roo_commander.support.git import Folder, GitFailure, ignored, run, start, text
 
 __all__ = ["GitFailure", "ignored", "run", "start", "text"]
@@ -41,6 +44,41 @@ def try_git(folder: Folder, *args: str) -> str:
         return text(folder, *args)
     except Failure:
         return ""
+
+
+class WorkTree:
+    """What git would share of the files under a folder. Outside a repository, all of them."""
+
+    def __init__(self, folder: Path) -> None:
+        self._top = repository_of(os.path.realpath(folder)) if folder.is_dir() else ""
+        options = ("-z", "-t", "--cached", "--others", "--exclude-standard")
+        listing = text(folder, "ls-files", *options) if self._top else ""
+        # Each line is a letter, a space and a path. The letter is ? for an untracked file.
+        lines = unicodedata.normalize("NFC", listing).split("\0")[:-1]
+        self._shared = {line[2:].rstrip("/") for line in lines}
+        self.tracked_folders = {line[2:].split("/")[0] for line in lines if line[0] != "?"}
+
+    def shares(self, path: str) -> bool:
+        path = unicodedata.normalize("NFC", path)
+        if not self._top or path in self._shared:
+            return True
+        # Git lists a submodule or a nested repository as one path.
+        return any(str(above) in self._shared for above in PurePosixPath(path).parents)
+
+    def private(self, paths: Collection[str]) -> set[str]:
+        """Among all the files of one folder, those that are not meant for others, such as `.env`.
+
+        They are those that git ignores. If it ignores the whole folder, they are those whose name
+        starts with a dot, and those that it would also ignore in any other folder.
+        """
+        unshared = {path for path in paths if not self.shares(path)}
+        if not unshared or len(unshared) < len(paths):
+            return unshared
+        elsewhere = {f"any-other-folder/{path}": path for path in (*paths, "SKILL.md")}
+        by_name = {elsewhere[path] for path in ignored(self._top, elsewhere)}
+        if "SKILL.md" in by_name:  # This repository ignores everything that it is not told of.
+            by_name = set()
+        return by_name | {path for path in paths if PurePosixPath(path).name.startswith(".")}
 
 
 def merge_file(

@@ -1,9 +1,13 @@
-"""The files of one skill, held in memory: read, write, compare and hash them."""
+"""The files of one skill, held in memory: read, write, compare and hash them, within limits."""
 
 import hashlib
 import os
+import posixpath
 import re
+import stat
 import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,6 +15,29 @@ from roo_commander.support.errors import Failure
 
 # Running or browsing a skill leaves these behind. They are never copied, hashed or compared.
 LITTER = frozenset({"__pycache__", ".DS_Store", "Thumbs.db"})
+
+
+class OverLimit(Failure):
+    pass
+
+
+@dataclass
+class Limit:
+    files: int
+    megabytes: int
+    advice: str = "Put the skills that you need in a smaller repository or folder."
+
+    def allows(self, files: int, size: int) -> bool:
+        return files <= self.files and size <= self.megabytes * 1_000_000
+
+    def check(self, what: str, files: int, size: int) -> None:
+        if not self.allows(files, size):
+            limit = f"{self.files:,} files" if files > self.files else f"{self.megabytes:,} MB"
+            raise OverLimit(f"{what} is over the limit of {limit}. {self.advice}")
+
+
+SOURCE_LIMIT = Limit(files=100_000, megabytes=1_000)
+SKILL_LIMIT = Limit(files=10_000, megabytes=200, advice="Move the large files out of the skill.")
 
 
 class File(NamedTuple):
@@ -47,6 +74,22 @@ def executables(files: Files) -> tuple[str, ...]:
     return tuple(sorted(path for path, file in files.items() if file.kind == "executable"))
 
 
+def keeps_modes(files: Files) -> bool:
+    """Windows has no executable bit, and on its disks Linux shows every file with one."""
+    return os.name != "nt" and len(executables(files)) < len(files)
+
+
+def with_executables(files: Files, paths: Iterable[str]) -> Files:
+    """The same files, of which just those at `paths` are executable."""
+    runs = set(paths)
+    return {
+        path: file
+        if file.kind == "link"
+        else File(file.data, "executable" if path in runs else "file")
+        for path, file in files.items()
+    }
+
+
 def differences(old: Files, new: Files) -> dict[str, str]:
     """Each path that differs by more than its line ends, as added, removed or changed."""
     found = {}
@@ -58,36 +101,62 @@ def differences(old: Files, new: Files) -> dict[str, str]:
     return found
 
 
-def read_folder(folder: Path) -> Files | None:
-    """Nothing if it does not exist. Links are not followed."""
-    if not os.path.lexists(folder):
-        return None
+def list_folder(folder: Path) -> dict[str, int]:
+    """The size of each file and link. Links are not followed, and a `.git` is not entered."""
+    sizes = {}
+    queue = [(".", str(folder))] if os.path.lexists(folder) else []
+    for name, path in queue:
+        status = os.lstat(path)
+        if stat.S_ISDIR(status.st_mode) and posixpath.basename(name) != ".git":
+            prefix = "" if name == "." else f"{name}/"
+            children = (child for child in os.listdir(path) if child not in LITTER)
+            queue += [(prefix + child, os.path.join(path, child)) for child in children]
+        elif stat.S_IFMT(status.st_mode) in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
+            sizes[name] = status.st_size
+    return sizes
+
+
+def read_files(folder: Path, sizes: dict[str, int]) -> Files:
+    """`sizes` is what `list_folder` gave, or a part of that."""
+    SKILL_LIMIT.check(str(folder), len(sizes), sum(sizes.values()))
     files: Files = {}
-    queue = [folder]
-    for path in queue:
-        name = path.relative_to(folder).as_posix()
-        if path.is_symlink():
+    for name in sizes:
+        path = folder / name
+        mode = path.lstat().st_mode
+        if stat.S_ISLNK(mode):
             files[name] = File(os.fsencode(os.readlink(path)), "link")
-        elif path.is_dir():
-            queue += [child for child in path.iterdir() if child.name not in LITTER]
-        elif path.is_file():
-            runs = os.name != "nt" and path.stat().st_mode & 0o100
+        elif stat.S_ISREG(mode):
+            runs = os.name != "nt" and mode & 0o100
             files[name] = File(path.read_bytes(), "executable" if runs else "file")
     return files
 
 
 def write_folder(folder: Path, files: Files) -> None:
-    """`folder` must be new. Links come last, so that nothing is written through one."""
-    for name, file in sorted(files.items(), key=lambda item: item[1].kind == "link"):
-        if os.name == "nt" and re.search(r'[\\:*?"<>|]|(^|/)git~1(/|$)', name, re.I):
-            raise Failure(
-                f"Windows cannot hold a file named {name!r}. Ask its author to rename it."
-            )
+    """Write files that are no links into a new folder, without their executable bits."""
+    for name, file in files.items():
+        check_file_name(name)
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        if file.kind == "link":
-            path.symlink_to(os.fsdecode(file.data))
-            continue
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-        with open(os.open(path, flags, 0o777 if file.kind == "executable" else 0o666), "wb") as out:
-            out.write(file.data)
+        path.write_bytes(file.data)
+
+
+def check_file_name(path: str) -> None:
+    if os.name == "nt" and re.search(r'[\\:*?"<>|]|(^|/)git~1(/|$)', path, re.I):
+        raise Failure(f"Windows cannot hold a file named {path!r}. Ask its author to rename it.")
+
+
+def is_safe_path(path: str) -> bool:
+    """Git refuses to check the others out, but a crafted commit or lock can hold them."""
+    names = path.split("/")
+    return "..\\" not in path and all(n.rstrip(". ").lower() not in ("", ".git") for n in names)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders above a path, nearest first. The last is the top, which is the empty path."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path

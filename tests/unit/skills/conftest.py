@@ -1,10 +1,16 @@
+import io
+import sys
 from types import SimpleNamespace
 
 import pytest
+from prompt_toolkit.application import create_app_session
+from prompt_toolkit.input import create_pipe_input
+from prompt_toolkit.output import DummyOutput
 
 from helpers import skill, write
 from roo_commander import cli as reader
 from roo_commander_tasks.cli import COMMANDS
+from roo_commander_tasks.commands.skills import choose, common, report
 from skill_sources import BODY, MIT, save, serving
 
 
@@ -39,3 +45,17 @@ def server(upstream, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with serving(upstream.parents[1]) as settings:
         yield settings
+
+
+@pytest.fixture
+def typing(monkeypatch):
+    """Be a person at a terminal, who answers a question or ticks skills in a list."""
+    with create_pipe_input() as keys, create_app_session(keys, DummyOutput()):
+
+        def type_in(text):
+            monkeypatch.setattr(sys, "stdin", io.StringIO(text))
+            keys.send_text(text)
+            for module in (choose, common, report):
+                monkeypatch.setattr(module, "can_ask", lambda: True)
+
+        yield type_in

@@ -1,6 +1,5 @@
 """`skills add` and `remove`."""
 
-import io
 import json
 import os
 import subprocess
@@ -9,21 +8,10 @@ import sys
 import pytest
 
 from helpers import INDEX, REPO, edit, read, run, skill, snapshot, write
-from roo_commander_tasks.commands.skills import choose, report
-from roo_commander_tasks.skills import limits
+from roo_commander_tasks.skills import contents
 from skill_sources import LOCK, MIT, SKILLS, git, locked, save
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links and executable bits")
-
-
-@pytest.fixture
-def typing(monkeypatch):
-    def type_in(text):
-        monkeypatch.setattr(sys, "stdin", io.StringIO(text))
-        for module in (choose, report):
-            monkeypatch.setattr(module, "can_ask", lambda: True)
-
-    return type_in
 
 
 @posix_only
@@ -51,12 +39,13 @@ def test_several_on_offer(do, upstream, project, typing):
     assert "About beta." in offered and "secret" not in offered
     assert do("add", upstream, "--list").out == offered
     assert "alpha, beta, gamma" in do("add", f"{upstream}@absent", status=1).err
-    typing("\n")
+    typing("\r")
     do("add", upstream, status=1)
     assert snapshot(project) == before
-    typing("9\n2-3, secret\n")
+    typing("j j \r")  # down, tick, down, tick, enter
     do("add", upstream)
-    assert list(locked(project)) == ["beta", "gamma", "secret"]
+    assert list(locked(project)) == ["beta", "gamma"]
+    do("add", f"{upstream}@secret")
 
 
 def test_a_folder_of_the_users_is_never_overwritten(do, upstream, project):
@@ -213,10 +202,10 @@ def test_remove_backs_up_edits_only(do, upstream, project):
     assert "beta" not in read(project / INDEX)
 
 
-@pytest.mark.parametrize("limit", ["SOURCE", "SKILL"])
-@pytest.mark.parametrize("value", [limits.Limit(1, 100), limits.Limit(100, 0)])
-def test_limits(limit, value, do, upstream, server, project, monkeypatch):
-    monkeypatch.setattr(limits, limit, value)
+@pytest.mark.parametrize("limit", ["SOURCE_LIMIT", "SKILL_LIMIT"])
+@pytest.mark.parametrize("unit", ["files", "megabytes"])
+def test_limits(limit, unit, do, upstream, server, project, monkeypatch):
+    monkeypatch.setattr(getattr(contents, limit), unit, 1 if unit == "files" else 0)
     for source in (upstream, server.url):
         assert "over the limit" in do("add", f"{source}@alpha", status=1).err
     assert not (project / SKILLS).exists()

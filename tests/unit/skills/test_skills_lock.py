@@ -64,11 +64,13 @@ def test_a_lock_as_windows_saves_it(encoding, do, upstream, project):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"format": 2}', "newer Roo Commander"),
+        ('{"format": 3}', "newer Roo Commander"),
         ('{\n"format": 1,,', "line 2"),
         ("[]", "no format number"),
         ('{"format": 1, "skills": {"a": 1}}', '"source" of a'),
+        ('{"format": 2, "skills": {}, "follow": [{"source": "ext::x"}]}', '"follow"'),
     ],
+    ids=["newer format", "not JSON", "no format", "bad entry", "bad followed source"],
 )
 def test_a_lock_that_cannot_be_read_is_left_alone(text, cause, do, upstream, project):
     write(project / LOCK, text)
@@ -76,27 +78,32 @@ def test_a_lock_that_cannot_be_read_is_left_alone(text, cause, do, upstream, pro
     assert read(project / LOCK) == text
 
 
+HASH = "sha256:" + "0" * 64
+NOT_ALLOWED = [
+    *(("name", name) for name in ("../x", "/x", "a/b", "a\\b", "C:x", ".git", "", "nul", "x.")),
+    *(("source", url) for url in ("ext::touch ran", "--upload-pack=touch ran", "ssh://-oX/a")),
+    *(("path", path) for path in ("../..", "/etc", "a/../..", "C:/", 1)),
+    *(("ref", ref) for ref in ("--upload-pack=touch ran", "a:b", None)),
+    *(("commit", commit) for commit in ("--output=ran", "HEAD", None)),
+    *(("accepted", {"hash": HASH, "files": {path: []}}) for path in ("../x", ".git/config")),
+    *(("accepted", {"hash": HASH, "files": {"x": bad}}) for bad in ([{}], {"base64": "?"})),
+    ("shared", ["../../x"]),
+    ("license", ["a/.."]),
+    ("executable", "x"),
+]
+
+
 @pytest.mark.parametrize(
-    ("key", "value"),
-    [
-        *(("name", name) for name in ("../x", "/x", "a/b", "a\\b", "C:x", ".git", "", "nul", "x.")),
-        *(("source", url) for url in ("ext::touch ran", "--upload-pack=touch ran", "ssh://-oX/a")),
-        *(("path", path) for path in ("../..", "/etc", "a/../..", "C:/", 1)),
-        *(("ref", ref) for ref in ("--upload-pack=touch ran", "a:b", None)),
-        *(("commit", commit) for commit in ("--output=ran", "HEAD", None)),
-        ("shared", ["../../x"]),
-        ("license", ["a/.."]),
-        ("executable", "x"),
-    ],
+    ("key", "value"), NOT_ALLOWED, ids=[f"{k} {v}".replace(HASH, "") for k, v in NOT_ALLOWED]
 )
 def test_nothing_in_a_lock_is_trusted(key, value, do, project, tmp_path):
     entry = {"source": "./a", "path": ".", "ref": "main", "commit": "0" * 40}
-    entry |= {"hash": "sha256:" + "0" * 64, key: value}
+    entry |= {"hash": HASH, key: value}
     write(project / LOCK, json.dumps({"format": 1, "skills": {entry.get("name", "a"): entry}}))
-    before = snapshot(tmp_path)
+    before = snapshot(project)
     for command in (["restore"], ["update"], ["remove", "a"]):
         assert "restore the lock from git" in do(*command, status=1).err
-    assert snapshot(tmp_path) == before
+    assert snapshot(project) == before and sorted(os.listdir(tmp_path)) == ["home", "project"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs links")

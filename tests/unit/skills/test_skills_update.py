@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from helpers import REPO, edit, read, run, skill, snapshot, use_home, write
 from roo_commander_tasks.skills.contents import File
-from roo_commander_tasks.skills.lock.three_way import merge
+from roo_commander_tasks.skills.lock.edits import merge
 from skill_sources import LOCK, SKILLS, git, locked, save
 
 ALPHA = "alpha/SKILL.md"
@@ -150,14 +150,14 @@ def test_a_conflict_leaves_that_skill_as_it_was(side, kept, do, upstream, projec
     assert "Mine." in read(project / ".roo/commander/backup/1" / ALPHA)
 
 
-def test_a_plain_folder_as_the_source(do, upstream, project, tmp_path, monkeypatch):
+def test_a_plain_folder_as_the_source(do, upstream, project, tmp_path):
     (upstream / ".git").rename(tmp_path / "old.git")
     do("add", upstream, "--all")
     edit(project / SKILLS / ALPHA, "Step 9.", "Mine.")
     edit(upstream / "skills" / ALPHA, "Step 1.", "Theirs.")
     do("update")
     assert "Theirs." in read(project / SKILLS / ALPHA) and "Mine." in read(project / SKILLS / ALPHA)
-    use_home(monkeypatch, tmp_path / "second home")
+    shutil.rmtree(project / ".roo/commander/installed")  # as in a teammate's clone
     edit(upstream / "skills" / ALPHA, "Step 2.", "Later.")
     assert "locked hash" in do("restore", status=1).err
     assert "no longer to be had" in do("update", status=1).out
@@ -169,11 +169,22 @@ def test_gone_or_moved_upstream(do, upstream, project):
     git(upstream, "mv", "skills/gamma", "gamma")
     save(upstream)
     before = snapshot(project / SKILLS), locked(project)["beta"]
-    said = do("update").out
-    assert "beta is gone" in said and "--skill gamma" in said
+    do("update", "--check")
+    assert "beta is gone" in do("update").out
     assert (snapshot(project / SKILLS), locked(project)["beta"]) == before
-    do("add", f"{upstream}#main", "--skill", "gamma")
     assert locked(project)["gamma"]["path"] == "gamma"
+
+
+@pytest.mark.parametrize("new_place", ["plugins/web/skills/alpha", "skills/renamed-folder"])
+def test_a_skill_that_moves_and_changes_is_followed_by_name(new_place, do, upstream, project):
+    do("add", upstream, "--all")
+    edit(project / SKILLS / ALPHA, "Step 9.", "Mine.")
+    edit(upstream / "skills" / ALPHA, "Step 1.", "Theirs.")
+    shutil.move(upstream / "skills/alpha", upstream / new_place)
+    save(upstream)
+    assert f"moved from skills/alpha to {new_place}" in do("update", "--check", status=1).out
+    do("update")
+    assert "Theirs." in read(project / SKILLS / ALPHA) and "Mine." in read(project / SKILLS / ALPHA)
 
 
 def test_adding_again_moves_to_another_ref(do, upstream, project):
@@ -228,12 +239,12 @@ def test_git_variables_of_a_hook_are_ignored(do, upstream, project, monkeypatch)
 
 
 DIE = """
-import os, signal, sys
+import os, re, signal, sys
 from roo_commander_tasks.cli import main
 left, fault = int(sys.argv.pop(1)), sys.argv.pop(1)
 def count(event, args):
     global left
-    if event == "os.rename" and any(".claude" in str(a) or "skills-lock" in str(a) for a in args):
+    if event in ("os.rename", "os.remove") and re.search(r"\\.claude|skills-lock", str(args)):
         left -= 1
         if left == 0 and fault == "kill":
             os._exit(9)
@@ -249,20 +260,21 @@ PATH = {"PYTHONPATH": os.pathsep.join([str(REPO / "reader"), str(REPO / "tasks")
 
 
 @pytest.mark.parametrize(
-    ("command", "renames", "fault"),
+    ("command", "writes", "fault"),
     [
-        ("update", 4, "kill"),
+        ("update", 3, "kill"),
         ("remove alpha beta", 4, "kill"),
-        ("update", 4, "error"),
-        ("restore", 3, "term"),
+        ("update", 3, "error"),
+        ("restore", 1, "term"),
     ],
 )
-def test_a_fault_at_any_rename_is_undone(command, renames, fault, do, upstream, project):
+def test_a_fault_at_any_write_is_undone(command, writes, fault, do, upstream, project):
     do("add", upstream, "--all")
     edit(project / SKILLS / ALPHA, "Step 9.", "Mine.")
+    (upstream / "skills/alpha/scripts/run.sh").unlink()
     move_on(upstream)
     before = snapshot(project / ".claude"), read(project / LOCK)
-    for number in range(1, renames + 1):
+    for number in range(1, writes + 1):
         program = (sys.executable, "-c", DIE, number, fault, "skills", *command.split())
         assert run(*program, env=PATH, ok=False).returncode == STATUS[fault]
         if fault == "kill":
@@ -273,6 +285,10 @@ def test_a_fault_at_any_rename_is_undone(command, renames, fault, do, upstream, 
 
 
 def test_adds_at_the_same_time_all_count(upstream, project):
+    """Each also needs gamma, which only the first may install."""
+    for name in ("alpha", "beta"):
+        skill(upstream / "skills" / name, extra="metadata:\n  requires: gamma\n")
+    save(upstream)
     program = [sys.executable, "-c", DIE, "0", "none", "skills", "add"]
     adds = [
         subprocess.Popen([*program, f"{upstream}@{name}"], env={**os.environ, **PATH})

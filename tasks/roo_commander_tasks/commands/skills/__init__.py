@@ -4,7 +4,7 @@ import signal
 import textwrap
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
-from . import add, audit, new, patterns, remove, restore, update
+from . import accept, add, audit, new, patterns, remove, restore, update
 
 EXAMPLE = "roo-commander skills add anthropics/skills --skill pdf"
 
@@ -13,6 +13,7 @@ COMMANDS = {
     "remove": (remove, "take added skills out again"),
     "update": (update, "move to the sources' newest commits, keeping your edits"),
     "restore": (restore, "install exactly what the lock names"),
+    "accept": (accept, "record your edit to an added skill in the lock, as the team's"),
     "star": (patterns, "count skills as your own, which come first in the index and in search"),
     "unstar": (patterns, "take patterns off the lists of starred skills"),
     "hide": (patterns, "keep skills out of the index, search and attachments"),

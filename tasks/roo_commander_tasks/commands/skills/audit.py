@@ -64,7 +64,8 @@ def _by_source(text: str, names: list[str]) -> dict[str, list[AuditFinding]]:
     with Fetcher() as fetcher:
         # A folder is read as it lies, so that uncommitted files are audited too.
         on_disk = source.folder and not source.ref and not is_bare_repository(source.folder)
-        offers = choose.offers_of(fetcher, (fetcher.plain if on_disk else fetcher.open)(source))
+        snapshot = fetcher.plain(source) if on_disk else fetcher.open(source)
+        offers, source = choose.offers_of(fetcher, snapshot), snapshot.source
         err("\n".join(choose.skipped(offers)))
         chosen = choose.named(offers, [*filter(None, [source.skill]), *names]) or offers.public
         return {o.name: audit_bundle(gather(o.snapshot.tree, o.path)) for o in chosen}

@@ -1,21 +1,24 @@
 """Which skills of a source the user means."""
 
-import re
+from dataclasses import replace
 from pathlib import Path
 
-from roo_commander.output.console import err
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.text import clip, count, one_line
 
+from ...skills.sources.addresses import Source
 from ...skills.sources.fetch import Fetcher, Snapshot
 from ...skills.sources.foreign_lock import read_sources
-from ...skills.sources.offers import Offer, Offers, find_offers
-from .common import ask, can_ask, say
+from ...skills.sources.offers import Offer, OfferFinder, Offers, find_offers
+from .common import can_ask, say
 from .report import some
 
 
 def offers_of(fetcher: Fetcher, snapshot: Snapshot) -> Offers:
-    offers = find_offers(snapshot, fetcher.scratch())
+    return at_least_one(snapshot, find_offers(snapshot, fetcher.scratch()))
+
+
+def at_least_one(snapshot: Snapshot, offers: Offers) -> Offers:
     if not offers.skills:
         where = f"{snapshot.source.public_url} {snapshot.source.path}".strip()
         raise Failure("\n".join([f"{where} has no skill: no usable SKILL.md.", *skipped(offers)]))
@@ -31,12 +34,12 @@ def named(offers: Offers, names: list[str]) -> list[Offer]:
     for name in names:
         found = offers.named(name)
         if len(found) != 1:
-            raise Failure(_no_single(offers, name, found))
+            raise Failure(_why_not_one(offers, name, found))
         chosen[found[0].name] = found[0]
     return list(chosen.values())
 
 
-def _no_single(offers: Offers, name: str, found: list[Offer]) -> str:
+def _why_not_one(offers: Offers, name: str, found: list[Offer]) -> str:
     if found:
         return f"{name} fits several skills. Use one of: {', '.join(o.name for o in found)}"
     snapshot = offers.skills[0].snapshot
@@ -47,54 +50,65 @@ def _no_single(offers: Offers, name: str, found: list[Offer]) -> str:
     return "\n".join(lines + skipped(offers))
 
 
-def show(offers: list[Offer], numbered: bool = False) -> None:
+def show(offers: list[Offer]) -> None:
+    say(*_rows(offers))
+
+
+def _rows(offers: list[Offer]) -> list[str]:
     width = min(max(len(offer.name) for offer in offers), 32)
-    for number, offer in enumerate(offers, 1):
-        start = f"{number:>3}  " if numbered else ""
-        say(f"{start}{offer.name:<{width}}  {clip(one_line(offer.description), 94 - width)}")
+    return [f"{o.name:<{width}}  {clip(one_line(o.description), 94 - width)}" for o in offers]
 
 
 def pick(offers: Offers) -> list[Offer]:
-    """With no name given."""
+    """For when no name was given."""
     listed = offers.public
     if len(listed) == 1:
         return listed
-    show(listed, numbered=can_ask())
     if not can_ask():
+        show(listed)
         raise UsageError(f"That has {count(len(listed), 'skill')}. Add --skill NAME, or --all.")
-    while answer := ask("Which? Give numbers or names, as in 1 3-5, or all: "):
-        try:
-            return listed if answer.lower() == "all" else named(offers, _names(answer, listed))
-        except Failure as failure:
-            err(str(failure))
-    raise Failure("Nothing was chosen, so nothing was installed.")
+    if not (chosen := tick("Which skills do you want?", listed)):
+        raise Failure("Nothing was chosen, so nothing was installed.")
+    return chosen
 
 
-def _names(answer: str, listed: list[Offer]) -> list[str]:
-    names = []
-    for word in answer.replace(",", " ").split() or [answer]:
-        span = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", word)
-        first, last = (int(span[1]), int(span[2] or span[1])) if span else (0, 0)
-        is_range = 1 <= first <= last <= len(listed)
-        names += [offer.name for offer in listed[first - 1 : last]] if is_range else [word]
-    return names
+def tick(question: str, offers: list[Offer]) -> list[Offer]:
+    """Let the person at the terminal tick some of them."""
+    import questionary  # It is slow to import, and seldom needed.
+
+    choices = [questionary.Choice(row, number) for number, row in enumerate(_rows(offers))]
+    return [offers[number] for number in questionary.checkbox(question, choices).unsafe_ask()]
 
 
-def from_lock(fetcher: Fetcher, path: Path, names: list[str]) -> list[Offer]:
-    """The skills that another lock names, or those of them in `names`."""
+def from_lock(finder: OfferFinder, path: Path, names: list[str]) -> dict[str, Offer]:
+    """The skills that another lock names, or those of them in `names`, under its names for them."""
     sources, unusable = read_sources(path)
     wanted = {name.casefold() for name in names}
     if unknown := wanted - {name.casefold() for name in sources}:
         raise Failure(f"{path} has no {min(unknown)} to add. It has: {', '.join(sources)}")
     if not wanted:
-        say(*(f"Left {name}: git cannot get it from {kind}." for name, kind in unusable.items()))
-    chosen = []
+        say(*(f"Left {name}: {reason}" for name, reason in unusable.items()))
+    chosen = {}
     for name, source in sources.items():
         if name.casefold() in wanted or not wanted:
-            offers = offers_of(fetcher, fetcher.open(source))
-            chosen += (
-                offers.skills if len(offers.skills) == 1 and source.path else named(offers, [name])
-            )
+            try:
+                chosen[name] = _listed_skill(finder, name, source)
+            except Failure as failure:
+                if wanted:
+                    raise
+                say(f"Left {name}: {one_line(str(failure))}")
     if not chosen:
         raise Failure(f"{path} names no skill that can be added.")
     return chosen
+
+
+def _listed_skill(finder: OfferFinder, name: str, source: Source) -> Offer:
+    """The skill in the folder that the lock gives, or else the one of that name."""
+    snapshot = finder.fetcher.open(replace(source, skill=""))
+    if snapshot.source.path in snapshot.tree.skill_files:
+        at_path = replace(snapshot, source=replace(snapshot.source, is_one_skill=True))
+        if found := finder.of(at_path).skills:
+            return found[0]
+    if offer := finder.near(snapshot, name, snapshot.source.path):
+        return offer
+    raise Failure(f"{source.public_url} has no skill called {name}.")

@@ -2,19 +2,24 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
 from roo_commander.output.advice import command
 from roo_commander.output.console import err, out
-from roo_commander.project import Project, find_root, open_project
-from roo_commander.skill.model import Skill
+from roo_commander.project import Project, find_root, is_home, open_project
+from roo_commander.skill.model import Skill, loose
 from roo_commander.support.errors import Failure
-from roo_commander.support.shell import quote
+from roo_commander.support.files import read_text
+from roo_commander.support.mutex import alone_with
+from roo_commander.support.shell import quote, unescape
 from roo_commander.sync.plan import sync_installs
 
+from ...skills.audit.text_checks import frontmatter_of
 from ...skills.lock import transaction
-from ...skills.lock.lockfile import Lock
+from ...skills.lock.lockfile import Entry, Lock
 from ...skills.lock.store import Store, global_store, project_store
 
 
@@ -28,26 +33,59 @@ def add_yes(parser: ArgumentParser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help=about)
 
 
+def add_names(parser: ArgumentParser, required: bool) -> None:
+    about = "an added skill" if required else "all of them by default"
+    number = "+" if required else "*"
+    parser.add_argument("names", nargs=number, type=unescape, metavar="NAME", help=about)
+
+
 def open_store(args: Namespace, writing: bool = True) -> Store:
-    root = Path(find_root())
-    # Two locks for the one folder would contradict each other.
-    in_home = root.resolve() == Path.home().resolve()
-    store = global_store() if args.is_global or in_home else project_store(root)
+    """With `writing`, an interrupted change is first undone."""
     if writing:
-        transaction.recover(store)
-    return store
+        with changing(args) as store:
+            return store
+    root = find_root()
+    # In the home folder a project's lock and the user's would both be about ~/.claude/skills.
+    return global_store() if args.is_global or is_home(root) else project_store(Path(root))
+
+
+@contextmanager
+def changing(args: Namespace) -> Iterator[Store]:
+    """The store, which no other command changes in the meantime."""
+    store = open_store(args, writing=False)
+    with alone_with(store.lock_file):
+        for backup in transaction.recover(store):
+            say(f"An interrupted change was undone. What that replaced is kept in {shown(backup)}.")
+        yield store
 
 
 def locked_names(store: Store, lock: Lock, names: list[str]) -> list[str]:
     """The lock's own spelling of each name. No names means all of them."""
-    spelt = {name.casefold(): name for name in lock}
-    for name in names:
-        if name.casefold() not in spelt:
-            raise Failure(
-                f"{name} was not installed by `skills add`: it is not in {shown(store.lock_file)}."
-                f"\nThat has: {', '.join(sorted(lock)) or 'nothing'}."
-            )
-    return sorted({spelt[name.casefold()] for name in names} or lock)
+    found = {name if name in lock.skills else _locked_name(store, lock, name) for name in names}
+    return sorted(found or lock.skills)
+
+
+def _locked_name(store: Store, lock: Lock, typed: str) -> str:
+    """Any name that `skills add --skill` takes for a skill works here too."""
+
+    def spellings(name: str, entry: Entry) -> set[str]:
+        text = read_text(str(store.skills / name / "SKILL.md"))
+        title = str(frontmatter_of(text, "name").fields.get("name", name))
+        names = {name, title, entry.path.rpartition("/")[2]}
+        return {
+            loose(n) for n in (*names, entry.path, *(f"{entry.plugin}:{n}" for n in names)) if n
+        }
+
+    found = [name for name in lock.skills if name.casefold() == typed.casefold()]
+    found = found or [n for n, entry in lock.skills.items() if loose(typed) in spellings(n, entry)]
+    if len(found) > 1:
+        raise Failure(f"{typed} fits several skills. Use one of: {', '.join(found)}")
+    if not found:
+        raise Failure(
+            f"{typed} was not installed by `skills add`: it is not in {shown(store.lock_file)}."
+            f"\nThat has: {', '.join(sorted(lock.skills)) or 'nothing'}."
+        )
+    return found[0]
 
 
 def refresh(args: Namespace) -> None:
@@ -58,8 +96,8 @@ def refresh(args: Namespace) -> None:
 
 def skills_called(names: list[str]) -> list[Skill]:
     """Those that the reader now gives for these names."""
-    catalogue = discover(open_project(find_root()))
-    return [skill for name in names if (skill := catalogue.named(name))]
+    wanted = set(names)
+    return [skill for skill in discover(open_project(find_root())).skills if skill.name in wanted]
 
 
 def spell(args: Namespace, action: str, *words: str) -> str:
@@ -74,7 +112,7 @@ def shown(path: Path) -> str:
 
 
 def visible(text: str) -> str:
-    """A source's text must not move the cursor, nor hide anything from the person who reads it."""
+    """Escape what does not print, so that a source's text cannot move the cursor or hide words."""
     return "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in text)
 
 

@@ -1,31 +1,84 @@
-"""`skills remove`: take added skills out, keeping any edits in a backup."""
+"""`skills remove`: take added skills out, with a backup of what cannot be fetched again."""
 
+import shutil
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from ...skills.lock import lockfile, transaction
-from ...skills.lock.store import is_as_locked
+from ...skills.contents import OverLimit, list_folder, read_files
+from ...skills.lock import lockfile, transaction, versions
+from ...skills.lock.lockfile import Entry, Follow, Lock
+from ...skills.lock.store import Store
 from ...skills.lock.transaction import Change
+from ...skills.sources import requirements
+from ...skills.sources.fetch import Fetcher
 from . import common, report
+from .common import say, shown
+
+EXAMPLE = "roo-commander skills remove pdf"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("names", nargs="+", metavar="NAME")
+    common.add_names(parser, required=True)
     common.add_global(parser)
 
 
 def run(args: Namespace) -> int:
-    store = common.open_store(args)
-    entries = lockfile.load(store.lock_file)
-    names = common.locked_names(store, entries, args.names)
-    changes = []
-    for name in names:
-        local = store.read(name)
-        changes.append(Change(name, None, local, back_up=not is_as_locked(local, entries[name])))
-    backups = transaction.apply(store, changes)
-    common.say(f"Removed {', '.join(names)}.")
-    report.say_backups(backups)
-    common.refresh(args)
+    with common.changing(args) as store, Fetcher() as fetcher:
+        lock = lockfile.load(store.lock_file)
+        names = common.locked_names(store, lock, args.names)
+        changes = [_plan(fetcher, store, name, lock.skills[name]) for name in names]
+        backups = transaction.apply(store, lock, changes, _follows_without(lock, names))
+        for name in names:  # What is still there is in the backup, or is empty folders and caches.
+            if (store.skills / name).is_dir():
+                shutil.rmtree(store.skills / name)
+        say(f"Removed {', '.join(names)}.")
+        report.say_backups(backups)
+        _warn_of_dependents(store, {name: lock.skills[name] for name in names})
+        common.refresh(args)
     for skill in common.skills_called(names):
-        common.say(f"There is another {skill.name}, in {common.shown(Path(skill.folder))}.")
+        say(f"There is another {skill.name}, in {shown(Path(skill.folder))}.")
     return 0
+
+
+def _plan(fetcher: Fetcher, store: Store, name: str, entry: Entry) -> Change:
+    folder = store.read(name, entry)
+    # A remote source is not downloaded just to ask whether it still has the skill.
+    is_at_hand = store.source_of(entry).folder and not folder.private
+    is_safe = is_at_hand and versions.can_fetch_again(fetcher, store, entry, folder.files)
+    return Change(name, None, folder.files, back_up=not is_safe)
+
+
+def _follows_without(lock: Lock, names: list[str]) -> list[Follow]:
+    """Removed skills stay out of later updates. With a source's last skill, following ends."""
+    follows = []
+    for follow in lock.follows:
+        covered = {name for name, entry in lock.skills.items() if follow.covers(entry)}
+        if covered and covered <= set(names):
+            say(f"{follow.source} is no longer followed, as none of its skills is left.")
+        else:
+            left_out = {*follow.left_out, *covered.intersection(names)}
+            follows.append(replace(follow, left_out=tuple(sorted(left_out))))
+    return follows
+
+
+def _warn_of_dependents(store: Store, removed: dict[str, Entry]) -> None:
+    lines = []
+    for folder in sorted(store.skills.glob("*/")):
+        sizes = list_folder(folder.resolve())
+        files = {}
+        with suppress(OverLimit, OSError):
+            files = read_files(folder, {p: sizes[p] for p in sizes if p.lower().endswith(".md")})
+        required = {name.rpartition(":")[2].casefold() for name in requirements.declared_in(files)}
+        mentioned = {
+            name
+            for collection, name in requirements.mentioned_in(files)
+            if name in removed and requirements.fits(collection, removed[name].plugin)
+        }
+        for name in removed if required or mentioned else ():
+            if name.casefold() in required:
+                lines.append(f"Warning: {folder.name} requires {name}.")
+            elif name in mentioned:
+                lines.append(f"Warning: {folder.name} refers to {name}.")
+    say(*report.some(lines, ""))

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from roo_commander.support.errors import Failure
+from roo_commander.support.shell import quote
 from roo_commander.support.text import clip, count
 
 from ...skills.audit.review import AuditFinding
 from ...skills.contents import File
 from ...skills.lock.lockfile import Entry
+from ...skills.lock.store import Store
 from ...skills.lock.versions import Update
 from ...skills.sources.gather import SHARED, Bundle
 from .common import ask, can_ask, say, shown, spell
@@ -23,6 +25,7 @@ _LEFT = {
     "broken link": "a broken or circular link",
     "submodule": "a git submodule",
     "lfs": "kept in Git LFS, so only its pointer is here",
+    "ignored": "git ignores it in the source",
     "outside": "referred to, but outside the source",
     "other skill": "referred to, and part of another skill, which you can add too",
     "from code": "referred to from code, which is not rewritten",
@@ -32,6 +35,7 @@ _LEFT = {
 
 
 def some(lines: list[str], indent: str, most: int = MAX_LISTED) -> list[str]:
+    """The first lines, indented, and how many more there are."""
     more = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
     return [indent + line for line in lines[:most] + more]
 
@@ -66,7 +70,11 @@ def at(entry: Entry) -> str:
 def update_lines(update: Update) -> Iterator[str]:
     old, new = update.old, update.new.entry
     move = f"{at(old)} -> {at(new)}" if old.commit or new.commit else "changed"
+    if (old.hash, old.executable) == (new.hash, new.executable):
+        move = "as locked"
     yield f"{update.name}: {move}, in {new.source}"
+    if old.path != new.path:
+        yield f"  moved from {old.path or '.'} to {new.path or '.'}"
     if update.commits is None and old.commit:
         yield f"  No commits can be listed: {at(old)} is not in the recent history of {at(new)}."
     yield from some([f"commit {clip(line, 120)}" for line in update.commits or []], "  ")
@@ -93,7 +101,7 @@ def diff_lines(update: Update) -> Iterator[str]:
             yield f"Binary files {names[0]} and {names[1]} differ"
 
 
-def way_forward(args: Namespace, name: str) -> str:
+def conflict_advice(args: Namespace, name: str) -> str:
     return (
         f"{name} is as it was. To see the source's side: {spell(args, 'update', name, '--diff')}"
         "\nThen undo your edits to those lines, or choose whose lines win there:\n"
@@ -114,4 +122,20 @@ def confirm(args: Namespace, findings: list[AuditFinding]) -> None:
 
 
 def say_backups(backups: dict[str, Path]) -> None:
-    say(*(f"Your version of {name} is kept in {shown(path)}." for name, path in backups.items()))
+    lines = [f"Your version of {name} is kept in {shown(path)}." for name, path in backups.items()]
+    say(*some(lines, ""))
+
+
+def say_what_git_ignores(args: Namespace, store: Store, names: list[str]) -> None:
+    """The project's own patterns, such as `lib/`, can keep part of a skill out of every clone."""
+    try:
+        paths = [] if args.is_global else store.left_out_of_git(names)
+    except Failure as failure:
+        say("Git could not tell whether it ignores any of these files:", *str(failure).split("\n"))
+        return
+    if paths:
+        words = " ".join(quote(Path(shown(path)).as_posix()) for path in paths)
+        say(
+            f"Warning: git ignores {count(len(paths), 'file')} of these, which a clone would lack.",
+            f"To commit them, run: git add --force -- {words}",
+        )

@@ -1,20 +1,31 @@
 """`skills update`: move to the sources' newest commits, merging local edits."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
+from dataclasses import replace
 
 from roo_commander.support.errors import Failure
 
 from ...skills.lock import lockfile, transaction, versions
-from ...skills.lock.store import Store
+from ...skills.lock.lockfile import Entry, Follow, Lock
+from ...skills.lock.store import Store, is_version
 from ...skills.lock.transaction import Change
-from ...skills.lock.versions import Update
+from ...skills.lock.versions import Update, Version
+from ...skills.progress import counting
+from ...skills.sources import requirements
 from ...skills.sources.fetch import Fetcher, Snapshot
+from ...skills.sources.offers import OfferFinder
 from . import common, report
+from .add import Additions, is_in_destination
 from .common import say, spell
+
+EXAMPLE = """\
+roo-commander skills update --diff
+roo-commander skills update pdf"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("names", nargs="*", metavar="NAME", help="all of them by default")
+    common.add_names(parser, required=False)
     about = "change nothing; exit 1 if there is an update"
     parser.add_argument("--check", action="store_true", help=about)
     parser.add_argument("--diff", action="store_true", help="change nothing; show every line")
@@ -26,63 +37,151 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     only_look = args.check or args.diff
-    store = common.open_store(args, writing=not only_look)
-    entries = lockfile.load(store.lock_file)
-    names = common.locked_names(store, entries, args.names)
-    if not names:
-        say(f"No skills are locked. To get some, run: {spell(args, 'add', 'SOURCE')}")
-        return 0
-    with Fetcher() as fetcher:
-        planned = [_plan(args, fetcher, store, name, entries[name]) for name in names]
-    updates = [plan for plan in planned if isinstance(plan, Update)]
-    for update in updates:
-        say(*report.update_lines(update), *(report.diff_lines(update) if args.diff else ()))
-    if not updates:
-        say("No skill has an update.")
-    if only_look:
-        if args.check and updates:
+    opened = nullcontext(common.open_store(args, False)) if only_look else common.changing(args)
+    with opened as store, Fetcher() as fetcher:
+        lock = lockfile.load(store.lock_file)
+        names = common.locked_names(store, lock, args.names)
+        if not names and not lock.follows:
+            say(f"No skills are locked. To get some, run: {spell(args, 'add', 'SOURCE')}")
+            return 0
+        plan = Updates(args, store, lock, OfferFinder(fetcher))
+        for name in counting(names, "Checking"):
+            try:
+                plan.check(name, lock.skills[name], catch_up=not only_look)
+            except Failure as failure:
+                raise Failure(f"Nothing was updated, because of {name}. {failure}") from None
+        has_news = plan.describe()
+        if args.check and has_news:
             raise Failure(
                 f"There is an update. To take it, run: {spell(args, 'update', *args.names)}"
             )
-        return 0
-
-    ready = [update for update in updates if update.change]
-    report.confirm(args, [finding for update in ready for finding in update.findings])
-    changes = [plan.change if isinstance(plan, Update) else plan for plan in planned]
-    backups = transaction.apply(store, [change for change in changes if change])
-    if ready:
-        say(f"Updated {', '.join(update.name for update in ready)}.")
-    report.say_backups(backups)
-    common.refresh(args)
-    if stuck := [update.name for update in updates if not update.change]:
-        others = f"\nThe same goes for {', '.join(stuck[1:])}." if stuck[1:] else ""
-        raise Failure(report.way_forward(args, stuck[0]) + others)
+        if not only_look:
+            plan.carry_out()
     return 0
 
 
-def _plan(
-    args: Namespace, fetcher: Fetcher, store: Store, name: str, entry: lockfile.Entry
-) -> Update | Change | None:
-    """A skill that is the same in a newer commit needs only a change to the lock."""
-    try:
-        snapshot = versions.newest_snapshot(fetcher, store, entry)
-        new = versions.newest(store, snapshot, entry)
-        if new and versions.has_changed(entry, new.entry):
-            return versions.plan_update(fetcher, store, name, entry, new, args.prefer)
-    except Failure as failure:
-        raise Failure(f"Nothing was updated, because of {name}. {failure}") from None
-    if not new:
-        say(
-            f"{name} is gone from {entry.source}, and stays as it is.",
-            *_moved(args, name, snapshot, entry),
+class Updates:
+    """What has changed in the sources, and the changes that this calls for here."""
+
+    def __init__(self, args: Namespace, store: Store, lock: Lock, finder: OfferFinder) -> None:
+        self.args, self.store, self.lock, self.finder = args, store, lock, finder
+        self.updates: list[Update] = []
+        self.relocked: list[Change] = []  # the same in a newer commit, so only the lock changes
+        self.gone: list[str] = []
+        self.additions = Additions(args, store, lock, finder)
+        self.follows = lock.follows
+        self._places = {(entry.source, entry.path) for entry in lock.skills.values()}
+        self._deleted_refs: dict[str, None] = {}
+
+    def check(self, name: str, old: Entry, catch_up: bool) -> None:
+        """With `catch_up`, a folder that is older than a pulled lock counts as an update too."""
+        new = self._newest(name, old)
+        if not new:
+            self.gone.append(name)
+        elif versions.has_changed(old, new.entry) or (
+            catch_up and versions.is_behind(self.store, name, old)
+        ):
+            fetcher, prefer = self.finder.fetcher, self.args.prefer
+            self.updates.append(versions.plan_update(fetcher, self.store, name, old, new, prefer))
+        elif (entry := replace(new.entry, accepted=old.accepted)) != old:
+            self.relocked.append(Change(name, entry))
+
+    def _snapshot(self, item: Entry | Follow, commit: str) -> Snapshot:
+        source = self.store.source_of(item)
+        snapshot = versions.newest_snapshot(self.finder.fetcher, self.store, source, commit)
+        if snapshot.source.ref != item.ref:
+            line = f"{item.source} no longer has {item.ref}, so {snapshot.source.ref} is used."
+            self._deleted_refs[line] = None
+        return snapshot
+
+    def _newest(self, name: str, old: Entry) -> Version | None:
+        """A skill that has left its folder is looked for by name. None if it is gone."""
+        snapshot = self._snapshot(old, old.commit)
+        path = snapshot.tree.resolve(old.path)
+        if path is None or path not in snapshot.tree.skill_files:
+            names = (name, old.path.rpartition("/")[2] or name)
+            offers = (self.finder.near(snapshot, known_as, old.path) for known_as in names)
+            moved = (
+                offer.path
+                for offer in offers
+                if offer
+                and offer.is_listed
+                and not is_in_destination(self.store, offer)
+                and (old.source, offer.path) not in self._places
+            )
+            if (path := next(moved, None)) is None:
+                return None
+        self._places.add((old.source, path))
+        version = versions.take(self.store, snapshot, path)
+        return replace(version, entry=replace(version.entry, source=old.source))
+
+    def describe(self) -> bool:
+        """Say what there is to take, planning the new skills on the way. Is there anything?"""
+        for update in self.updates:
+            say(
+                *report.update_lines(update), *(report.diff_lines(update) if self.args.diff else ())
+            )
+            before = requirements.declared_in(update.base)
+            now = requirements.declared_in(update.new.bundle.files)
+            if update.change:
+                self.additions.require(update.name, update.new, [n for n in now if n not in before])
+        if not self.args.names:
+            self.follows = [self._follow(follow) for follow in self.lock.follows]
+        self.additions.add_required({name for f in self.follows for name in f.left_out})
+        say(*self._deleted_refs)
+        has_left = False
+        for name in self.gone:
+            entry = self.lock.skills[name]
+            has_left |= any(follow.covers(entry) for follow in self.lock.follows)
+            say(
+                f"{name} is gone from {entry.source}, and stays as it is.",
+                f"  To take it out, run: {spell(self.args, 'remove', name)}",
+            )
+        if not (self.updates or self.additions.changes):
+            say("No skill has an update.")
+        return bool(self.updates or self.additions.changes or has_left)
+
+    def _follow(self, follow: Follow) -> Follow:
+        """Plan to add the source's new skills."""
+        covered = [entry for entry in self.lock.skills.values() if follow.covers(entry)]
+        snapshot = self._snapshot(follow, covered[0].commit if covered else "")
+        sources = {follow.source, *(entry.source for entry in covered)}
+        known = {path for source, path in self._places if source in sources}
+        is_there = snapshot.tree.resolve(follow.path) in snapshot.tree.folders
+        for offer in self.finder.of(snapshot).skills if is_there else []:
+            is_new = (
+                offer.is_listed and offer.path not in known and offer.name not in follow.left_out
+            )
+            if not is_new or is_in_destination(self.store, offer):
+                continue
+            if self.additions.has(offer.name):
+                say(f"{offer.name} is new in {follow.source}, but you have another of that name.")
+            else:
+                say(f"{offer.name} is new in {follow.source}.")
+                self.additions.add(offer)
+        return replace(follow, ref=snapshot.source.ref)
+
+    def carry_out(self) -> None:
+        args, store = self.args, self.store
+        ready = {update.name: update for update in self.updates if update.change}
+        findings = [finding for update in ready.values() for finding in update.findings]
+        report.confirm(args, findings + self.additions.findings)
+        changes = [update.change for update in ready.values() if update.change]
+        added = self.additions.changes
+        backups = transaction.apply(
+            store, self.lock, [*changes, *self.relocked, *added.values()], self.follows
         )
-    return Change(name, new.entry, None) if new and new.entry != entry else None
-
-
-def _moved(args: Namespace, name: str, snapshot: Snapshot, entry: lockfile.Entry) -> list[str]:
-    tree = snapshot.tree
-    namesakes = (folder for folder in tree.folders if folder.endswith(f"/{name}") or folder == name)
-    if not (path := next(filter(tree.skill_file, namesakes), None)):
-        return []
-    address = snapshot.source.public_url + (f"#{entry.ref}" if entry.ref else "")
-    return [f"  To follow it to {path}, run: {spell(args, 'add', address, '--skill', name)}"]
+        if ready:
+            say(f"Updated {', '.join(ready)}.")
+        if added:
+            say(f"Added {', '.join(added)}.")
+        report.say_backups(backups)
+        if ready or added:
+            report.say_what_git_ignores(args, store, [*ready, *added])
+        for change in changes if args.prefer == "mine" else []:
+            if change.entry and not is_version(change.after, change.entry):
+                say(f"To make your version the team's, run: {spell(args, 'accept', change.name)}")
+        common.refresh(args)
+        if stuck := [update.name for update in self.updates if not update.change]:
+            others = f"\nThe same goes for {', '.join(stuck[1:])}." if stuck[1:] else ""
+            raise Failure(report.conflict_advice(args, stuck[0]) + others)

@@ -1,74 +1,244 @@
-"""Where added skills, their lock and their backups lie: in a project, or in the home folder."""
+"""Where added skills lie, in a project or in the home folder, and what state they are in."""
 
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from roo_commander.project import OWN, home_folders
+from roo_commander.project import LOCK, OWN, USER_FOLDER, home_folders
 from roo_commander.support.errors import Failure
 
-from ..contents import Files, content_hash, executables, read_folder
+from ...git import WorkTree
+from ...journal import Batch
+from ..contents import (
+    SKILL_LIMIT,
+    Files,
+    OverLimit,
+    ancestors,
+    content_hash,
+    executables,
+    keeps_modes,
+    list_folder,
+    read_files,
+)
+from ..progress import counting
 from ..sources.addresses import Source, from_stored
 from . import lockfile
+from .lockfile import Entry, Follow, Lock
 
-HOME = "~/.roo-commander"
+State = Literal["clean", "edited", "accepted", "missing", "unlocked"]
+
+
+class Record(NamedTuple):
+    """A skill as it was last installed here. The lock may since have been pulled, and be ahead."""
+
+    entry: Entry
+    paths: tuple[str, ...]  # of its files; empty if release 10.1 installed it
+
+
+@dataclass(frozen=True)
+class SkillFolder:
+    """An added skill as it is on disk."""
+
+    path: Path
+    files: Files
+    private: dict[str, int]  # the sizes of the files that are not the skill's, such as a .env
+
+    def including(self, paths: Iterable[str]) -> "SkillFolder":
+        """A private file counts as the skill's where a version of the skill needs its place."""
+        places = {place for path in paths for place in (path, *ancestors(path), ".")}
+        wanted = {path: size for path, size in self.private.items() if path in places}
+        private = {path: size for path, size in self.private.items() if path not in places}
+        return SkillFolder(self.path, self.files | read_files(self.path, wanted), private)
 
 
 @dataclass(frozen=True)
 class Store:
+    """One command's view of the skills. It remembers what it has read of git and the records."""
+
     root: Path  # what a relative source in the lock starts from
     skills: Path
     own: Path
 
     @property
     def lock_file(self) -> Path:
-        return self.own / lockfile.FILE_NAME
+        return self.own / LOCK
 
     @property
     def backups(self) -> Path:
         return self.own / "backup"
 
     @property
-    def staging(self) -> Path:
-        """On the same disk as the skills, and out of every host's sight."""
+    def installed(self) -> Path:
+        """Git ignores this folder. It has the records, and the originals from plain folders."""
+        return self.own / "installed"
+
+    @property
+    def batch(self) -> Batch:
+        within = [self.skills, self.own]
+        if self.root == Path.home():  # The user may keep the lock among their dotfiles.
+            within.append(self.lock_file.resolve().parent)
+        return Batch(self.root, self.own / "unfinished-skills", self.backups, within)
+
+    @property
+    def staging_of_10_1(self) -> Path:
+        """Release 10.1 left this folder behind if it was killed."""
         return self.skills.resolve().parent / ".roo-commander-staging"
 
     @property
-    def memory(self) -> Path:
-        """What this machine knows of the store. It may be lost, and never comes with a clone."""
+    def _installed_by_10_1(self) -> Path:
         key = hashlib.sha256(os.fsencode(self.skills.resolve())).hexdigest()[:16]
-        return Path(HOME).expanduser() / "installed" / key
+        return Path(USER_FOLDER).expanduser() / "installed" / key
 
-    def read(self, name: str) -> Files | None:
-        return read_folder(self.skills / name)
+    @cached_property
+    def work_tree(self) -> WorkTree:
+        return WorkTree(self.skills)
 
-    def source_of(self, entry: lockfile.Entry) -> Source:
-        return Source(from_stored(entry.source, self.root), entry.ref, entry.path)
-
-    def installed_here(self) -> dict[str, str]:
-        """The hash of each skill as this machine last installed it. A pulled lock may be ahead."""
-        with suppress(OSError, ValueError, TypeError):
-            return dict(json.loads((self.memory / "hashes.json").read_bytes()))
+    @cached_property
+    def records(self) -> dict[str, Record]:
+        """Losing these loses no skill, so a damaged file counts as an empty one."""
+        path = self.installed / "skills.json"
+        with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, Failure):
+            if not path.exists():
+                return self._records_of_10_1()
+            return {
+                name: Record(
+                    lockfile.entry_from_json(name, fields), tuple(map(str, fields["paths"]))
+                )
+                for name, fields in json.loads(path.read_bytes()).items()
+            }
         return {}
 
-    def original(self, name: str, entry: lockfile.Entry) -> Files | None:
+    def _records_of_10_1(self) -> dict[str, Record]:
+        """That release recorded only hashes. The lock, or its history, has the rest."""
+        hashes = json.loads((self._installed_by_10_1 / "hashes.json").read_bytes())
+        current = lockfile.load(self.lock_file).skills
+        records = {}
+        for name, hash in hashes.items():
+            entry = current.get(name) or Entry("./", "", "", "", hash)
+            if entry.hash != hash:
+                past = (old for old in self.past_entries(name) if old.hash == hash)
+                entry = next(past, replace(entry, hash=hash, accepted=None))
+            records[name] = Record(entry, ())
+        return records
+
+    @cached_property
+    def _past_locks(self) -> list[Lock]:
+        return lockfile.committed_versions(self.lock_file)
+
+    def past_entries(self, name: str) -> list[Entry]:
+        return [lock.skills[name] for lock in self._past_locks if name in lock.skills]
+
+    def source_of(self, item: Entry | Follow) -> Source:
+        return Source(from_stored(item.source, self.root), item.ref, item.path)
+
+    def original(self, name: str, entry: Entry) -> Files | None:
         """The copy kept of a skill whose source has no history to get it from again."""
-        files = read_folder(self.memory / "originals" / name)
-        return files if files and content_hash(files) == entry.hash else None
+        for installed in (self.installed, self._installed_by_10_1):
+            folder = installed / "originals" / name
+            if content_hash(files := read_files(folder, list_folder(folder))) == entry.hash:
+                return files
+        return None
+
+    def read(self, name: str, entry: Entry | None = None) -> SkillFolder:
+        """Git is asked only about files that neither the record nor `entry` accounts for."""
+        folder = self.skills / name
+        sizes = list_folder(folder)
+        record = self.records.get(name)
+        unknown = sizes.keys() - set(record.paths if record else ())
+        nested = {path.removesuffix(".git") for path in sizes if os.path.basename(path) == ".git"}
+        if entry and unknown and not nested and SKILL_LIMIT.allows(len(sizes), sum(sizes.values())):
+            files = read_files(folder, sizes)
+            if content_hash(files) == entry.expected.hash:
+                return SkillFolder(folder, files, {})
+        private = {}
+        if unknown - {"."}:
+            ignored = self.work_tree.private([f"{name}/{path}" for path in sizes])
+            repositories = tuple(top or ".git" for top in nested)
+            for path in unknown:
+                if f"{name}/{path}" in ignored or path.startswith(repositories):
+                    private[path] = sizes.pop(path)
+        return SkillFolder(folder, read_files(folder, sizes), private)
+
+    def size(self, name: str) -> int:
+        return sum(list_folder((self.skills / name).resolve()).values())
+
+    def states(self, lock: Lock) -> dict[str, State]:
+        """Of each skill in the lock or in the skills folder. It needs no network."""
+        there = [path.parent.name for path in self.skills.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")]
+        states: dict[str, State] = dict.fromkeys(there, "unlocked")
+        for name, entry in counting(lock.skills.items(), "Checking"):
+            try:
+                files = self.read(name, entry).files
+            except OverLimit:
+                states[name] = "edited"
+                continue
+            if is_version(files, entry):
+                states[name] = "accepted" if entry.accepted else "clean"
+            else:
+                states[name] = "edited" if files else "missing"
+        return dict(sorted(states.items()))
+
+    def dropped(self, lock: Lock) -> dict[str, SkillFolder]:
+        """What was installed here, is unedited, and has since been taken out of the lock."""
+        locked = {name.casefold() for name in lock.skills}
+        found = {}
+        for name, (entry, _) in self.records.items():
+            if name.casefold() not in locked:
+                with suppress(OverLimit):
+                    folder = self.read(name, entry)
+                    if content_hash(folder.files) == entry.expected.hash:
+                        found[name] = folder
+        return found
+
+    def problems(self, lock: Lock, names: list[str] | None = None) -> list[str]:
+        """How the skills, or those named, differ from the lock. It needs no network."""
+        lines = [] if names else [f"{name}: no longer in the lock" for name in self.dropped(lock)]
+        for name in counting(names or sorted(lock.skills), "Checking"):
+            entry = lock.skills[name]
+            files = self.read(name, entry).files
+            if not files:
+                lines.append(f"{name}: missing")
+            elif content_hash(files) != entry.expected.hash:
+                lines.append(f"{name}: its files differ from the lock")
+            elif not is_version(files, entry):
+                lines.append(f"{name}: its executable bits differ from the lock")
+        if self.batch.folder.exists() or self.staging_of_10_1.exists():
+            lines.append("An earlier change was interrupted.")
+        return lines
+
+    def left_out_of_git(self, names: list[str]) -> list[Path]:
+        """What a clone would lack: the lock, or ignored files of a skill that is committed."""
+        skills = WorkTree(self.skills)
+        is_lock_shared = not self.lock_file.exists() or WorkTree(self.own).shares(LOCK)
+        found = [] if is_lock_shared else [self.lock_file]
+        for name in names:
+            paths = (
+                [f"{name}/{path}" for path in self.records[name].paths]
+                if name in self.records
+                else []
+            )
+            ignored = [path for path in paths if not skills.shares(path)]
+            if len(ignored) < len(paths):
+                found += [self.skills / p for p in ignored if (self.skills / p).exists()]
+        return found
 
 
 def project_store(root: Path) -> Store:
     store = Store(root, root / ".claude/skills", root / OWN)
-    for path in (store.skills, store.staging, store.own, store.lock_file, store.backups):
+    ours = (store.lock_file, store.backups, store.batch.folder, store.installed / "originals")
+    for path in (store.skills, store.staging_of_10_1, store.own, *ours):
         check_inside(root, path)
     return store
 
 
 def check_inside(root: Path, path: Path) -> None:
-    """Links come with a clone, just as the lock does."""
+    """Refuse a path that leads out of the project. Links come with a clone, as the lock does."""
     real = Path(os.path.realpath(path))
     inside = real.is_relative_to(root.resolve()) and real.relative_to(root.resolve()).parts
     if not inside or ".git" in inside:
@@ -80,15 +250,11 @@ def check_inside(root: Path, path: Path) -> None:
 
 def global_store() -> Store:
     home, claude = home_folders()
-    return Store(Path(home), Path(claude, "skills"), Path(HOME).expanduser())
+    return Store(Path(home), Path(claude, "skills"), Path(USER_FOLDER).expanduser())
 
 
-def is_as_locked(files: Files | None, entry: lockfile.Entry) -> bool:
-    if files is None or content_hash(files) != entry.hash:
+def is_version(files: Files, entry: Entry) -> bool:
+    """Whether these files are just what `entry` says should be installed."""
+    if content_hash(files) != entry.expected.hash:
         return False
-    return not keeps_modes(files) or executables(files) == tuple(sorted(entry.executable))
-
-
-def keeps_modes(files: Files) -> bool:
-    """Windows has no executable bit, and on its disks Linux shows every file with one."""
-    return os.name != "nt" and len(executables(files)) < len(files)
+    return not keeps_modes(files) or executables(files) == tuple(sorted(entry.expected.executable))

@@ -1,30 +1,64 @@
-"""The locked and the newest version of a skill, and the update from one to the other."""
+"""The installed, the locked and the newest version of a skill, and the way from one to another."""
 
 import posixpath
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from ...git import Side
+from roo_commander.support.errors import Failure
+from roo_commander.support.files import repository_of
+
+from ... import git
 from ..audit.review import AuditFinding, audit, audit_bundle, new_findings
-from ..contents import File, Files, content_hash, differences, executables
-from ..sources.addresses import to_stored
-from ..sources.fetch import Fetcher, Snapshot
+from ..contents import (
+    File,
+    Files,
+    content_hash,
+    differences,
+    executables,
+    keeps_modes,
+    with_executables,
+)
+from ..sources.addresses import Source, to_stored
+from ..sources.fetch import Fetcher, NoSuchRef, Snapshot
 from ..sources.gather import Bundle, gather
 from ..sources.tree import Tree
-from .lockfile import Entry
-from .store import Store, is_as_locked, keeps_modes
-from .three_way import merge
+from . import edits
+from .lockfile import Entry, is_name
+from .store import SkillFolder, Store, is_version
 from .transaction import Change
 
 
 @dataclass(frozen=True)
 class Version:
+    """A skill as a source has it now."""
+
     snapshot: Snapshot
     bundle: Bundle
     entry: Entry
 
 
+@dataclass(frozen=True)
+class Update:
+    name: str
+    old: Entry
+    new: Version
+    base: Files  # the locked version as its source had it; failing that, the folder as it is
+    has_base: bool  # the version that the user's edits started from was found
+    commits: list[str] | None  # None if they cannot be listed
+    findings: list[AuditFinding]  # the new ones
+    is_edited: bool
+    conflicts: list[str]
+    change: Change | None  # None if a conflict stands in the way
+
+    @property
+    def files(self) -> dict[str, str]:
+        return differences(self.base, self.new.bundle.files)
+
+
 def take(store: Store, snapshot: Snapshot, path: str) -> Version:
     bundle = gather(snapshot.tree, path)
+    plugin = snapshot.tree.plugin_of(path)
     entry = Entry(
         source=to_stored(snapshot.source, store.root),
         path=path,
@@ -33,8 +67,13 @@ def take(store: Store, snapshot: Snapshot, path: str) -> Version:
         hash=content_hash(bundle.files),
         executable=executables(bundle.files),
         extras=bundle.extras,
+        plugin=plugin if is_name(plugin) else "",
     )
     return Version(snapshot, bundle, entry)
+
+
+def has_changed(old: Entry, new: Entry) -> bool:
+    return (old.hash, old.executable) != (new.hash, new.executable)
 
 
 def has_uncommitted_changes(version: Version) -> bool:
@@ -52,109 +91,197 @@ def has_uncommitted_changes(version: Version) -> bool:
     return False
 
 
-def newest_snapshot(fetcher: Fetcher, store: Store, entry: Entry) -> Snapshot:
-    source = store.source_of(entry)
-    return fetcher.newest(source) if entry.commit else fetcher.plain(source)
+def is_own_repository(store: Store, source: Source) -> bool:
+    top = repository_of(str(store.root.resolve()))
+    return bool(top) and source.folder == Path(top)
 
 
-def newest(store: Store, snapshot: Snapshot, entry: Entry) -> Version | None:
-    """Nothing if the skill is gone from where it was."""
-    path = snapshot.tree.resolve(entry.path)
-    if path is None or not snapshot.tree.skill_file(path):
-        return None
-    version = take(store, snapshot, path)
-    return replace(version, entry=replace(version.entry, source=entry.source))
+def newest_snapshot(fetcher: Fetcher, store: Store, source: Source, commit: str) -> Snapshot:
+    """A locked source as it is now. `commit` is the locked one.
+
+    A branch that was merged and then deleted gives way to the default branch.
+    """
+    if not source.ref:
+        return fetcher.plain(source, with_ignored=False)
+    try:
+        return fetcher.newest(source)
+    except NoSuchRef:
+        if is_own_repository(store, source):
+            return fetcher.newest(replace(source, ref="HEAD"))
+        default = fetcher.newest(replace(source, ref=""))
+        if not commit or fetcher.log(source, commit, default.commit, []) is None:
+            raise
+        return default
 
 
-def locked(fetcher: Fetcher, store: Store, name: str, entry: Entry) -> Bundle | None:
-    """Exactly what the lock names, or nothing.
+def fetch(fetcher: Fetcher, store: Store, entry: Entry) -> Bundle | None:
+    """What the source had for `entry`, without any accepted edit. None if it no longer has that.
 
     The hash decides. So where the commit has been rebased away, the ref's newest one may still do.
     """
-    if files := store.original(name, entry):
-        return Bundle(with_locked_modes(files, entry))
-    tree = fetcher.at(store.source_of(entry), entry.commit) if entry.commit else None
-    return _matching(tree or newest_snapshot(fetcher, store, entry).tree, entry)
+    source = store.source_of(entry)
+    tree = fetcher.at(source, entry.commit) if entry.commit else None
+    bundle = _matching(tree or newest_snapshot(fetcher, store, source, entry.commit).tree, entry)
+    if not bundle and not entry.commit:  # Release 10.1 also took files that git ignores.
+        return _matching(fetcher.plain(source).tree, entry)
+    return bundle
 
 
 def _matching(tree: Tree, entry: Entry) -> Bundle | None:
-    if not tree.skill_file(entry.path):
+    if entry.path not in tree.skill_files:
         return None
     bundle = gather(tree, entry.path, entry.extras)
-    bundle.files = with_locked_modes(bundle.files, entry)
+    bundle.files = with_executables(bundle.files, entry.executable)
     return bundle if content_hash(bundle.files) == entry.hash else None
 
 
-def with_locked_modes(files: Files, entry: Entry) -> Files:
-    runs = set(entry.executable)
-    return {
-        path: file
-        if file.kind == "link"
-        else file._replace(kind="executable" if path in runs else "file")
-        for path, file in files.items()
+def original(fetcher: Fetcher, store: Store, name: str, entry: Entry) -> Bundle | None:
+    """As `fetch`, but a copy that was kept here comes first."""
+    if not entry.commit and (files := store.original(name, entry)):
+        return Bundle(with_executables(files, entry.executable))
+    return fetch(fetcher, store, entry)
+
+
+def can_fetch_again(fetcher: Fetcher, store: Store, entry: Entry, files: Files) -> bool:
+    """Whether a commit of the source has each of these files. If not, they need a backup."""
+    bundle = None
+    with suppress(Failure):
+        bundle = fetch(fetcher, store, entry) if entry.commit and files else None
+    held = bundle.files if bundle else {}
+    return all(path in held and held[path].normal == file.normal for path, file in files.items())
+
+
+def installed_entry(store: Store, name: str, locked: Entry, folder: SkillFolder) -> Entry | None:
+    """The version that the folder started from. None if nothing here has recorded that.
+
+    Git moves a committed skill along with the lock. Any other stays as it was installed.
+    """
+    record = store.records.get(name)
+    found = content_hash(folder.files)
+    for entry in (locked, record.entry if record else locked):
+        if found == entry.expected.hash:
+            return entry
+    if not folder.files or name in store.work_tree.tracked_folders:
+        return locked
+    if record:
+        return record.entry
+    is_only_version = all(e.expected.hash == locked.expected.hash for e in store.past_entries(name))
+    return locked if is_only_version else None
+
+
+def _files_of(
+    fetcher: Fetcher, store: Store, name: str, entry: Entry, folder: SkillFolder
+) -> Files | None:
+    """What `entry` installs. The folder itself serves if those of its files are unedited."""
+    recorded = store.records[name].paths if name in store.records else ()
+    for files in (folder.files, {p: folder.files[p] for p in recorded if p in folder.files}):
+        if content_hash(files) == entry.expected.hash:
+            return with_executables(files, entry.expected.executable)
+    with suppress(Failure):
+        if bundle := original(fetcher, store, name, entry):
+            return edits.apply(bundle.files, entry.accepted)
+    return None
+
+
+def _merge_base(
+    fetcher: Fetcher, store: Store, name: str, locked: Entry, folder: SkillFolder
+) -> tuple[Entry, Files | None]:
+    """The version that the user's edits started from, and its files if they can be had."""
+    entry = installed_entry(store, name, locked, folder)
+    if not entry:
+        # With no record, a version counts only if each of its files is here, unchanged.
+        past = {entry.expected.hash: entry for entry in (*store.past_entries(name), locked)}
+        found = [(e, f) for e in past.values() if (f := _files_of(fetcher, store, name, e, folder))]
+        whole = [
+            (entry, files)
+            for entry, files in found
+            if content_hash({p: f for p, f in folder.including(files).files.items() if p in files})
+            == entry.expected.hash
+        ]
+        return max(whole, key=lambda version: len(version[1]), default=(locked, None))
+    files = _files_of(fetcher, store, name, entry, folder)
+    record = store.records.get(name)
+    if not files or is_version(folder.files, entry) or (record and record.entry == entry):
+        return entry, files
+    if name not in store.work_tree.tracked_folders:
+        return entry, files
+    # Git does not bring a committed skill's ignored files. They are as installed here, or absent.
+    here = (_files_of(fetcher, store, name, record.entry, folder) if record else None) or {}
+    ignored = git.ignored(store.skills, (f"{name}/{path}" for path in {*files, *here}))
+    shared = {path: file for path, file in files.items() if f"{name}/{path}" not in ignored}
+    return entry, shared | {
+        path: file for path, file in here.items() if f"{name}/{path}" in ignored
     }
 
 
-def has_changed(old: Entry, new: Entry) -> bool:
-    return (old.hash, old.executable) != (new.hash, new.executable)
-
-
-@dataclass(frozen=True)
-class Update:
-    name: str
-    old: Entry
-    new: Version
-    base: Files  # the locked version; failing that, the folder as it is
-    has_base: bool
-    commits: list[str] | None  # nothing if they cannot be told
-    findings: list[AuditFinding]  # the new ones
-    is_edited: bool
-    conflicts: list[str]
-    change: Change | None  # nothing if a conflict stands in the way
-
-    @property
-    def files(self) -> dict[str, str]:
-        return differences(self.base, self.new.bundle.files)
+def is_behind(store: Store, name: str, locked: Entry) -> bool:
+    """Whether a pull has brought a newer lock, and left the skill's folder as it was."""
+    record = store.records.get(name)
+    if not record or record.entry.expected.hash == locked.expected.hash:
+        return False
+    return installed_entry(store, name, locked, store.read(name, locked)) != locked
 
 
 def plan_update(
-    fetcher: Fetcher, store: Store, name: str, old: Entry, new: Version, prefer: Side | None = None
+    fetcher: Fetcher,
+    store: Store,
+    name: str,
+    old: Entry,
+    new: Version,
+    prefer: git.Side | None = None,
 ) -> Update:
-    local = store.read(name)
-    source, theirs = new.snapshot.source, new.bundle.files
-    commits = None
-    if old.commit and new.entry.commit:
-        paths = [entry.path or "." for entry in (old, new.entry)]
-        paths += [*new.bundle.extras.license, *new.bundle.extras.shared]
-        paths += new.bundle.copied_links.values()
-        commits = fetcher.log(source, old.commit, new.entry.commit, paths)
+    """Merge the team's accepted edit into the new version, then the user's edits into that."""
+    folder = store.read(name, old)
+    locked = original(fetcher, store, name, old) if old.commit or old.accepted else None
+    started_from, base = _merge_base(fetcher, store, name, old, folder)
+    if not locked and not old.accepted:
+        files = base if started_from == old else _files_of(fetcher, store, name, old, folder)
+        locked = Bundle(files) if files else None
 
-    tree = fetcher.at(source, old.commit) if old.commit and new.entry.commit else None
-    base = _matching(tree, old) if tree else None
-    is_pristine = is_as_locked(local, old)
-    if not base and (files := local if is_pristine else store.original(name, old)):
-        base = Bundle(with_locked_modes(files, old))
-    known = audit_bundle(base) if base else audit(local or {})
+    target, entry, conflicts = new.bundle.files, new.entry, list[str]()
+    if old.accepted and locked:
+        teams = edits.apply(locked.files, old.accepted)
+        target, conflicts = edits.merge(locked.files, teams, target, prefer)
+        entry = replace(entry, accepted=edits.between(new.bundle.files, target))
+    elif old.accepted:  # The edit cannot be told from the rest, so it stays only in the folder.
+        base, conflicts = None, list(old.accepted.files)
 
-    # A folder that a pulled lock has left behind is out of date, not edited.
-    is_behind = local and store.installed_here().get(name) == content_hash(local) != old.hash
-    is_edited = bool(local) and not is_pristine and not is_behind
-    merged, conflicts = theirs, list[str]()
-    if local and is_edited:
-        mine = local if keeps_modes(local) else with_locked_modes(local, old)
-        merged, conflicts = merge(base.files if base else {}, mine, theirs, prefer)
-        if "." in local:  # a link or a file in the folder's place
-            merged, conflicts = (theirs if prefer == "theirs" else local), ["."]
-    change = Change(name, new.entry, local, merged, back_up=bool(conflicts), original=theirs)
+    mine = folder.including({*(base or ()), *target}).files
+    if keeps_modes(mine):
+        comparable = mine
+    else:
+        comparable = with_executables(mine, started_from.expected.executable)
+    is_edited = bool(mine and differences(base or {}, comparable))
+    merged = target
+    if "." in mine:  # a link or a file in the folder's place
+        merged, conflicts = (target if prefer == "theirs" else mine), ["."]
+    elif is_edited:
+        merged, own_conflicts = edits.merge(base or {}, comparable, target, prefer)
+        conflicts = sorted({*conflicts, *own_conflicts})
+
+    change = Change(name, entry, mine, merged, tuple(target), new.bundle.files)
+    # An edit that merged cleanly is still in the result. Only what the source had is lost.
+    replaced = {path: file for path, file in (base or {}).items() if path in change.writes and mine}
+    if conflicts or not can_fetch_again(fetcher, store, started_from, replaced):
+        change = replace(change, back_up=True)
+    known = audit_bundle(locked) if locked else audit(mine)
     return Update(
         name=name,
         old=old,
         new=new,
-        base=base.files if base else local or {},
-        has_base=bool(base),
-        commits=commits,
+        base=locked.files if locked else mine,
+        has_base=base is not None,
+        commits=_commits(fetcher, old, new),
         findings=new_findings(known, audit_bundle(new.bundle)),
-        is_edited=is_edited,
+        is_edited=is_edited or bool(entry.accepted),
         conflicts=conflicts,
         change=change if prefer or not conflicts else None,
     )
+
+
+def _commits(fetcher: Fetcher, old: Entry, new: Version) -> list[str] | None:
+    if not (old.commit and new.entry.commit):
+        return None
+    extras, links = new.bundle.extras, new.bundle.copied_links.values()
+    paths = [old.path, new.entry.path, *extras.license, *extras.shared, *links]
+    return fetcher.log(new.snapshot.source, old.commit, new.entry.commit, paths)

@@ -2,9 +2,10 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from roo_commander.support.errors import UsageError
 from roo_commander.support.text import one_line
@@ -19,6 +20,13 @@ _SCP = re.compile(r"(?:\w[\w.-]*@)?\w[\w.-]+:(?![:-]|//)[^\0-\x1f]+")
 _FOLDER = re.compile(r"(?:\.\.?|~)(?:[/\\]|$)|[/\\]|[A-Za-z]:[/\\]")
 _SHORT = re.compile(r"(\w[\w.-]*)/([\w.-]+)(?:/(.*))?")
 _WEB_PAGE = re.compile(r"(https?://[^/]+/[^/]+/.+?)(?:/-)?/(?:tree|blob)/(.+)")
+# Pages of GitHub's raw files, of Gitea and Forgejo, and of Bitbucket. Each gives a repository,
+# and then a ref that runs into a path.
+_OTHER_PAGES = (
+    re.compile(r"(https://raw\.githubusercontent\.com/[^/]+/[^/]+)/(?:refs/\w+/)?(.+)"),
+    re.compile(r"(https?://[^/]+/[^/]+/[^/]+)/src/(?:branch|tag|commit)/(.+)"),
+    re.compile(r"(https://(?:[^/]*@)?bitbucket\.org/[^/]+/[^/]+)/src/(.+)"),
+)
 _REF = re.compile(r"(?![-+/])(?!.*(?:\.\.|@\{))[^\0- \x7f~^:?*\[\\]+")
 
 
@@ -29,6 +37,7 @@ class Source:
     path: str = ""  # a folder within the source
     skill: str = ""
     ref_runs_into_path: bool = False  # in /tree/a/b/c the branch is `a`, `a/b` or `a/b/c`
+    is_one_skill: bool = False  # it named a SKILL.md, so other skills under `path` are not meant
 
     @property
     def folder(self) -> Path | None:
@@ -53,8 +62,9 @@ def parse(text: str, base: Path) -> Source:
     if text and _is_folder(text, base):
         return Source(str(_absolute(text, base)))
     address, _, fragment = text.partition("#")
-    ref, _, skill = unquote(fragment).partition("@")
-    if named := re.fullmatch(r"(.*/[^@]*[^@/])/?@([^/@]+)", address):
+    ref, skill = map(unquote, fragment.rsplit("@", 1) if "@" in fragment else (fragment, ""))
+    named = re.fullmatch(r"(.*/[^@]*[^@/])/?@([^/@]+)", address)
+    if named and not _is_folder(address, base) and "version=" not in address.partition("?")[2]:
         address, skill = named[1], skill or named[2]
     source = _parse_address(address.removeprefix("git+"), base)
     if not source or ".." in source.path.split("/"):
@@ -63,7 +73,9 @@ def parse(text: str, base: Path) -> Source:
             "Give owner/repo, a git URL over https or ssh, or a folder."
         )
     path = re.sub(r"(?i)(^|/)skill\.md$", "", source.path).strip("/")
-    source = replace(source, ref=source.ref or ref, path=path, skill=skill)
+    is_one_skill = any(name.lower().endswith("skill.md") for name in (address, source.path))
+    ref = source.ref or ref
+    source = replace(source, ref=ref, path=path, skill=skill, is_one_skill=is_one_skill)
     if source.ref and not is_ref(source.ref):
         raise UsageError(f"{one_line(source.ref)} cannot name a branch, a tag or a commit.")
     return source
@@ -88,11 +100,45 @@ def _parse_address(address: str, base: Path) -> Source | None:
         return None
     if not is_remote(address):
         return None
-    page = _WEB_PAGE.fullmatch(address.partition("?")[0])
+    url, _, query = address.partition("?")
+    if (
+        "/_git/" in url
+    ):  # Azure DevOps. Its `version` is GB, GT or GC, then a branch, tag or commit.
+        fields = {key: values[0] for key, values in parse_qs(query).items()}
+        return Source(url, fields.get("version", "")[2:], fields.get("path", ""))
+    page = next(filter(None, (form.fullmatch(url) for form in (*_OTHER_PAGES, _WEB_PAGE))), None)
     if page and not address.endswith(".git"):
         ref, _, path = unquote(page[2]).partition("/")
-        return Source(_clone_url(page[1]), ref, path, ref_runs_into_path=True)
+        url = page[1].replace("//raw.githubusercontent.com/", "//github.com/")
+        return Source(_clone_url(url), ref, path, ref_runs_into_path=True)
     return Source(_clone_url(address))
+
+
+def readings(source: Source) -> Iterator[Source]:
+    """What else the typed text could mean, longest ref first. Only the repository can tell.
+
+    A ref may hold `/` and `@`, which also start a path and a skill's name: `#kit@1.2` is a tag, or
+    the skill 1.2 on the branch kit.
+    """
+    if source.ref_runs_into_path:
+        text = f"{source.ref}/{source.path}".rstrip("/")
+        wholes = [(f"{text}@{source.skill}", "")] if source.skill else []
+        for whole, skill in (*wholes, (text, source.skill)):
+            parts = whole.split("/")
+            for length in range(len(parts), 0, -1):
+                ref, path = "/".join(parts[:length]), "/".join(parts[length:])
+                if not (path and skill != source.skill):
+                    yield replace(source, ref=ref, path=path, skill=skill)
+    elif source.skill:
+        parts = f"{source.ref}@{source.skill}".split("@")
+        for length in range(len(parts), 0, -1):
+            yield replace(source, ref="@".join(parts[:length]), skill="@".join(parts[length:]))
+
+
+def to_typed(source: Source) -> str:
+    """What to give `skills add` for the whole of this source, at its ref. It has no password."""
+    ref = "" if source.ref == "HEAD" else quote(source.ref, safe="/")
+    return source.public_url + (f"#{ref}" if ref else "")
 
 
 def _clone_url(url: str) -> str:

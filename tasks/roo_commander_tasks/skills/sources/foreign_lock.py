@@ -1,26 +1,35 @@
-"""Read a skills-lock.json as a source: npm's `skills` writes one, and so does another project."""
+"""Read a skills-lock.json as a source: npm's `skills` writes one, and so does another project.
 
+npm keeps a skill in `.agents/skills`, with a link or a copy in the folder of each agent.
+"""
+
+import os
 import posixpath
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from roo_commander.support.errors import BadFile, Failure
-from roo_commander.support.files import read_json
+from roo_commander.discovery.locations import PROJECT_AGENTS
+from roo_commander.project import LOCK
+from roo_commander.support.errors import BadFile, Failure, UsageError
+from roo_commander.support.files import read_json, write_link
 
+from ...files import back_up
 from ..lock import lockfile
+from ..lock.store import Store
 from .addresses import Source, from_stored, parse
 
 _NOT_GIT = ("node_modules", "well-known")
 
 
-class Listed(NamedTuple):
+class ListedSkills(NamedTuple):
     sources: dict[str, Source]  # by the name that the lock gives each skill
-    unusable: dict[str, str]  # the kind of source of those that git cannot get
+    unusable: dict[str, str]  # why each of the others cannot be fetched
 
 
-def read_sources(path: Path) -> Listed:
+def read_sources(path: Path) -> ListedSkills:
     try:
         stored = read_json(str(path))
     except BadFile as error:
@@ -29,15 +38,18 @@ def read_sources(path: Path) -> Listed:
         return _from_ours(path)
     skills = stored.get("skills") if isinstance(stored, dict) else None
     if not isinstance(skills, dict):
-        raise Failure(f"{path} is not a {lockfile.FILE_NAME}. Give one, a repository or a folder.")
-    listed = Listed({}, {})
+        raise Failure(f"{path} is not a {LOCK}. Give one, a repository or a folder.")
+    listed = ListedSkills({}, {})
     for name, fields in skills.items():
         if not isinstance(fields, dict) or not isinstance(fields.get("source"), str):
             raise Failure(f"{path} has no source for {name}. Correct that entry.")
         if fields.get("sourceType") in _NOT_GIT:
-            listed.unusable[name] = fields["sourceType"]
-        else:
+            listed.unusable[name] = f"git cannot get it from {fields['sourceType']}."
+            continue
+        try:
             listed.sources[name] = _from_npm(name, fields, path)
+        except UsageError as error:
+            listed.unusable[name] = str(error).partition("\n")[0]
     return listed
 
 
@@ -52,10 +64,35 @@ def _from_npm(name: str, fields: dict[str, Any], path: Path) -> Source:
     return replace(source, path=folder or source.path, skill=name)
 
 
-def _from_ours(path: Path) -> Listed:
+def _from_ours(path: Path) -> ListedSkills:
     root = path.parent.parent if path.parent.name == ".roo-commander" else path.parent.parent.parent
     sources = {
         name: Source(from_stored(entry.source, root), entry.ref, entry.path, name)
-        for name, entry in lockfile.load(path).items()
+        for name, entry in lockfile.load(path).skills.items()
     }
-    return Listed(sources, {})
+    return ListedSkills(sources, {})
+
+
+def npm_folders(store: Store, name: str) -> list[Path]:
+    """npm's copies of the skill that its lock calls `name`, and its links to them."""
+    folder = re.sub(r"[^a-z0-9._]+", "-", name.lower()).strip(".-")
+    agents = (".agents", ".roo", *PROJECT_AGENTS)
+    places = {p.resolve(): p for p in (*(store.root / a / "skills" for a in agents), store.skills)}
+    is_inside = (p for real, p in places.items() if real.is_relative_to(store.root.resolve()))
+    return [place / folder for place in is_inside if folder and os.path.lexists(place / folder)]
+
+
+def replace_with_link(store: Store, npms: Path, ours: Path) -> Path | None:
+    """Leave one copy, so that each agent follows our updates. Gives the backup of npm's copy."""
+    if npms.resolve() == ours.resolve():
+        return None
+    backup = None
+    if npms.is_dir() and not npms.is_symlink():
+        backup = back_up(store.backups, npms.name, npms)
+        shutil.rmtree(npms)
+    elif npms.is_symlink():
+        npms.unlink()
+    else:
+        return None
+    write_link(str(npms), os.path.relpath(ours.resolve(), npms.parent.resolve()))
+    return backup

@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from .. import limits
-from ..contents import LITTER, File, Files
-from .tree import Tree, ancestors, is_within
+from ..contents import LITTER, SKILL_LIMIT, File, Files, ancestors, is_within
+from .tree import Tree
 
 SHARED = "_shared"
 MAX_SHARED_FOLDER_FILES = 100
+MAX_SCRIPT_BYTES = 1_000_000  # A larger file is not searched for the files that it uses.
 
 LICENCE = re.compile(r"(?:(?:un)?licen[cs]e|copying)(?:[-.](?!py$|[jt]s$|sh$|json$)[\w.-]*)?", re.I)
 _LEGAL = re.compile(rf"{LICENCE.pattern}|notice(?:\.md|\.txt)?", re.I)
@@ -30,6 +30,13 @@ _REFERENCE = re.compile(
 _PLUGIN_ROOT = b"${CLAUDE_PLUGIN_ROOT}/"
 _MARKS = (b"../", _PLUGIN_ROOT)  # Every reference has one.
 _BARE_PATH = re.compile(r"(?<![\w./}$~@:-])[\w-]+(?:/[\w.-]+)+\.\w{1,5}\b")
+_PYTHON_IMPORT = re.compile(
+    r"^[ \t]*(?:from +(?P<package>[\w.]+) +)?import +(?P<names>\([^)]{0,2000}|.*)", re.M
+)
+_PATH_IN_CODE = re.compile(r"[\w.-]*[./][\w./-]*\w")
+_OF_SOURCE = (".md", ".py", ".sh")  # at the top of a source, these are taken to be its own
+_MODULE_FOLDERS = ("", "lib", "scripts", "src")
+_MODULE_ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", ".json", "/index.js", "/index.ts")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -44,7 +51,7 @@ class Extras(NamedTuple):
 class Bundle:
     files: Files = field(default_factory=dict)
     extras: Extras = field(default_factory=Extras)
-    left: dict[str, str] = field(default_factory=dict)  # what was not copied: the kind of cause
+    left: dict[str, str] = field(default_factory=dict)  # each path that was not copied, and why
     left_links: Files = field(default_factory=dict)
     copied_links: dict[str, str] = field(default_factory=dict)  # to elsewhere in the source
 
@@ -72,7 +79,7 @@ def _plan_folder(tree: Tree, folder: str, bundle: Bundle) -> dict[str, str]:
     """Where each file comes from. A link within the source becomes a copy of what it leads to."""
     plan = {}
     for number, (name, path, real) in enumerate(tree.walk(folder), 1):
-        limits.SKILL.check(f"The skill in {folder or '.'}", number, 0)
+        SKILL_LIMIT.check(f"The skill in {folder or '.'}", number, 0)
         if not LITTER.isdisjoint(name.split("/")):
             continue
         if real is not None and (tree.is_file(real) or real in tree.folders):
@@ -85,12 +92,15 @@ def _plan_folder(tree: Tree, folder: str, bundle: Bundle) -> dict[str, str]:
             bundle.left[name] = "outside link" if real is None else "broken link"
         else:
             bundle.left[name] = "submodule"
+    for path in tree.ignored.get(folder, ()):
+        if LITTER.isdisjoint(path.split("/")):
+            bundle.left[path.removeprefix(f"{folder}/")] = "ignored"
     return plan
 
 
 def _check_size(tree: Tree, folder: str, plan: dict[str, str]) -> None:
     size = sum(tree.items[path].size for path in plan.values())
-    limits.SKILL.check(f"The skill in {folder or '.'}", len(plan), size)
+    SKILL_LIMIT.check(f"The skill in {folder or '.'}", len(plan), size)
 
 
 def _read(tree: Tree, folder: str, plan: dict[str, str]) -> Files:
@@ -109,35 +119,99 @@ def choose_extras(tree: Tree, folder: str, bundle: Bundle) -> Extras:
             target = _target(tree, folder, name, found)
             if target is None:
                 escapes = tree.resolve(posixpath.join(folder, found["path"])) is None
-                if escapes and name.lower() == "skill.md" and re.search(r"\w\.\w+$", found[0]):
+                is_file = name.lower() == "skill.md" and re.search(r"\w\.\w+$", found[0])
+                if found["plugin"] or (escapes and is_file):
                     bundle.left[found["path"]] = "outside"
             elif not is_within(target, folder) and not is_within(folder, target):
-                paths = [path for path in _files_at(tree, target) if tree.is_file(path)]
-                if cause := _why_not_shared(tree, name, target, paths):
+                paths = _files_at(tree, target)
+                if cause := _why_not_shared(tree, target, paths):
                     bundle.left[target] = cause
+                elif not name.lower().endswith(".md"):
+                    bundle.left[target] = "from code"
                 else:
                     shared.update(paths)
         if name.lower() == "skill.md":
             bundle.left |= dict.fromkeys(_bare_references(tree, folder, file), "unclear")
+        elif name.endswith(".py"):
+            bundle.left |= dict.fromkeys(_imports_from_above(tree, folder, name, file), "from code")
+    _add_what_scripts_use(tree, folder, shared, bundle)
+    bundle.left = {path: cause for path, cause in bundle.left.items() if path not in shared}
     return Extras(_licence(tree, folder), tuple(sorted(shared)))
+
+
+def _add_what_scripts_use(tree: Tree, folder: str, shared: set[str], bundle: Bundle) -> None:
+    """A shared script keeps its place among the shared files, so it finds those that it names."""
+    queue = sorted(shared)
+    for script in queue:
+        if script.lower().endswith((".md", ".json")) or tree.items[script].size > MAX_SCRIPT_BYTES:
+            continue
+        code = tree.read(script).decode("utf-8", "replace")
+        for path in _named_by_script(tree, script, code):
+            if path in shared:
+                continue
+            if is_within(path, folder):
+                bundle.left[f"{SHARED}/{path}"] = "from code"
+            elif cause := _why_not_shared(tree, path, [path]):
+                bundle.left[path] = cause
+            else:
+                shared.add(path)
+                queue.append(path)
+        for found in _REFERENCE.finditer(code):
+            if found["plugin"]:
+                bundle.left[found[0]] = "from code"
+
+
+def _named_by_script(tree: Tree, script: str, code: str) -> Iterator[str]:
+    """The files of the source that a script imports, or names by a path from its own folder."""
+    here = posixpath.dirname(script)
+    words = set(_PATH_IN_CODE.findall(code))
+    paths = [f"{here}/{word}{ending}" for word in words for ending in _MODULE_ENDINGS]
+    if script.endswith(".py") or "python" in code.partition("\n")[0]:
+        paths += [f"{base}/{m}" for m in _python_modules(code) for base in ancestors(script)]
+    found = {tree.resolve(path) for path in paths}
+    yield from sorted(path for path in found if path and tree.is_file(path))
+
+
+def _imports_from_above(tree: Tree, folder: str, name: str, file: File) -> Iterator[str]:
+    """Modules that a script of the skill imports, and that exist only above the skill."""
+    bases = list(ancestors(posixpath.join(folder, name)))
+    for module in _python_modules(file.data.decode("utf-8", "replace")):
+        paths = (posixpath.join(base, sub, module) for base in bases for sub in _MODULE_FOLDERS)
+        nearest = next(filter(tree.is_file, paths), folder)
+        if not is_within(nearest, folder):
+            yield nearest
+
+
+def _python_modules(code: str) -> list[str]:
+    """The files that the imports could mean: a.py or a/__init__.py for `import a`, and so on."""
+    modules: set[str] = set()
+    for found in _PYTHON_IMPORT.finditer(code):
+        for name in re.findall(r"[\w.]+", found["names"]):
+            parts = f"{found['package'] or ''}.{name}".split(".")
+            path = "/".join(filter(None, parts))
+            modules.update(filter(None, (path, *ancestors(path))))
+    return sorted(module + end for module in modules for end in (".py", "/__init__.py"))
 
 
 def _files_at(tree: Tree, target: str) -> list[str]:
     if tree.is_file(target):
         return [target]
-    return [path for path in tree.items if is_within(path, target)]
+    paths = []
+    for name in sorted(tree.folders.get(target, ())):
+        paths += _files_at(tree, f"{target}/{name}")
+        if len(paths) > MAX_SHARED_FOLDER_FILES:  # That is enough to refuse the folder.
+            break
+    return paths
 
 
-def _why_not_shared(tree: Tree, referrer: str, target: str, paths: list[str]) -> str:
+def _why_not_shared(tree: Tree, target: str, paths: list[str]) -> str:
     places = {place for path in paths for place in ancestors(path) if place}
-    if any(map(tree.skill_file, places)):
+    if any(place in tree.skill_files for place in places):
         return "other skill"
-    if not referrer.lower().endswith(".md"):
-        return "from code"
     if len(paths) > MAX_SHARED_FOLDER_FILES:
         return "large folder"
     # `../../package.json` or `../.env` is an example about the reader's own project.
-    at_top = tree.is_file(target) and "/" not in target and not target.lower().endswith(".md")
+    at_top = tree.is_file(target) and "/" not in target and not target.lower().endswith(_OF_SOURCE)
     return "unclear" if at_top or "/." in f"/{target}" else ""
 
 
@@ -152,8 +226,7 @@ def _bare_references(tree: Tree, folder: str, file: File) -> Iterator[str]:
 def _licence(tree: Tree, folder: str) -> tuple[str, ...]:
     """The nearest licence above a skill that has none of its own, and any NOTICE beside it."""
     for place in (folder, *ancestors(folder)):
-        names = sorted(name for name in tree.folders[place] if _LEGAL.fullmatch(name))
-        paths = {name: posixpath.join(place, name) for name in names}
+        paths = {name: posixpath.join(place, name) for name in tree.matching(place, _LEGAL)}
         paths = {name: path for name, path in paths.items() if tree.is_file(tree.resolve(path))}
         if any(map(LICENCE.fullmatch, paths)):
             taken = {name.lower() for name in tree.folders[folder]}
@@ -166,7 +239,7 @@ def _may_refer(file: File) -> bool:
 
 
 def _lines_with(file: File, *marks: bytes) -> str:
-    """Far less to search than the whole text."""
+    """The lines that hold one of `marks`, which are far less to search than the whole text."""
     lines = file.data.split(b"\n")
     found = dict.fromkeys(line for mark in marks for line in lines if mark in line)
     return b"\n".join(found).decode("utf-8", "surrogateescape")

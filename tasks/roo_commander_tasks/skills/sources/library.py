@@ -9,23 +9,22 @@ from typing import NamedTuple
 from roo_commander.discovery.locations import LIBRARIES
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import escape, quote
+from roo_commander.support.text import one_line
 
 from ... import git
 from .addresses import Source, parse
-from .fetch import Fetcher, Snapshot
+from .fetch import Fetcher, Repository, Snapshot, watching
 from .offers import find_offers
-from .progress import watching
-from .repository import Repository
 
 
 class Library(NamedTuple):
-    source: str  # fit to show: it holds no password
+    source: str  # without any password
     folder: Path
     is_new: bool  # cloned just now, rather than brought up to date
 
 
 def clone(repo: str) -> Library:
-    """Raise a Failure, which says how to do it by hand, if that cannot be done."""
+    """Clone or pull. A failure says how to do it by hand."""
     source = parse(repo, Path.cwd())
     folder = _folder(source)
     is_new = not folder.exists()
@@ -35,9 +34,9 @@ def clone(repo: str) -> Library:
         else:
             _pull(source, folder)
     except (Failure, OSError) as error:
-        place, url = _spelt(folder.as_posix(), "FOLDER"), _spelt(source.public_url, "URL")
+        place, url = _quoted(folder.as_posix(), "FOLDER"), _quoted(source.public_url, "URL")
         by_hand = f"git clone -- {url} {place}" if is_new else f"git -C {place} pull --ff-only"
-        cause = str(error).partition("\n")[0]
+        cause = one_line(str(error))
         raise Failure(
             f"Could not get skills from {source.public_url} ({cause.rstrip('.')}).\n"
             f"  To do it by hand, run this and then sync-index: {by_hand}"
@@ -45,7 +44,7 @@ def clone(repo: str) -> Library:
     return Library(source.public_url, folder, is_new)
 
 
-def _spelt(word: str, placeholder: str) -> str:
+def _quoted(word: str, placeholder: str) -> str:
     """Some words cannot be quoted so that every shell leaves them alone."""
     return quote(word) if escape(word) == word else placeholder
 
@@ -86,22 +85,24 @@ def _wanted_path(fetcher: Fetcher, snapshot: Snapshot) -> str:
 def _check_out(repository: Repository, snapshot: Snapshot, path: str, work: Path) -> None:
     """An ordinary shallow clone, made from what has been fetched and checked already."""
     source, git_dir = snapshot.source, repository.git_dir
-    git.run_on_source(None, "init", "--quiet", str(work))
+    branch = "roo-commander-library"
+    git.run(None, f"--git-dir={git_dir}", "update-ref", f"refs/heads/{branch}", snapshot.commit)
+    options = ("--quiet", "--no-checkout", "--no-tags", "--depth=1", "--origin=origin")
+    git.run_on_source(None, "clone", *options, f"--branch={branch}", git_dir.as_uri(), str(work))
+    git.run(work, "branch", "--move", "skills")
+    git.run(work, "config", "--unset", "remote.origin.fetch")
     settings = {
         "remote.origin.url": source.public_url,
-        "branch.skills.remote": "origin",
         "branch.skills.merge": repository.full_name(source.ref) or snapshot.commit,
         "core.sparseCheckout": "true" if path else "false",
     }
     for key, value in settings.items():
-        git.run_on_source(work, "config", key, value)
+        git.run(work, "config", key, value)
     if path:
         (work / ".git/info").mkdir(exist_ok=True)
         pattern = re.sub(r"([*?\[\\ ])", r"\\\1", path)
         (work / ".git/info/sparse-checkout").write_bytes(f"/{pattern}/\n".encode())
-    git.run_on_source(None, f"--git-dir={git_dir}", "update-ref", "refs/library", snapshot.commit)
-    git.run_on_source(work, "fetch", "--quiet", "--depth=1", "--", str(git_dir), "refs/library")
-    git.run_on_source(work, "checkout", "--quiet", "-b", "skills", snapshot.commit)
+    git.run(work, "checkout", "--quiet", "skills")
 
 
 def _pull(source: Source, folder: Path) -> None:

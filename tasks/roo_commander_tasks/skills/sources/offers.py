@@ -2,21 +2,21 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
 from roo_commander.project import Project
-from roo_commander.skill.model import loose
+from roo_commander.skill.model import Skill, loose
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import MAX_FILE_BYTES
 
-from .. import limits
 from ..audit.text_checks import frontmatter_of, text_of
-from ..contents import File, Files, write_folder
+from ..contents import SOURCE_LIMIT, File, Files, ancestors, write_folder
 from ..lock.lockfile import is_name
-from .fetch import Snapshot
-from .tree import Tree
+from .fetch import Fetcher, Snapshot
+from .tree import PLUGIN_FOLDER, Tree
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,11 @@ class Offer:
     path: str  # its folder in the source
     is_listed: bool  # not a copy, a sample, or marked as internal by its author
     snapshot: Snapshot
+    skill: Skill  # as the reader sees it; its file can be read while the Fetcher is open
+
+    @property
+    def plugin(self) -> str:
+        return self.snapshot.tree.plugin_of(self.path)
 
 
 @dataclass(frozen=True)
@@ -38,10 +43,49 @@ class Offers:
     def public(self) -> list[Offer]:
         return [offer for offer in self.skills if offer.is_listed] or self.skills
 
+    def called(self, name: str) -> list[Offer]:
+        """All that have this name or alias."""
+        return self._by_alias.get(loose(name), [])
+
     def named(self, name: str) -> list[Offer]:
-        exact = [offer for offer in self.skills if offer.name == name]
-        found = exact or [o for o in self.skills if loose(name) in map(loose, o.aliases)]
+        """Those that a user who types this name can mean."""
+        found = self.called(name)
+        found = [offer for offer in found if offer.name == name] or found
         return [offer for offer in found if offer.is_listed] or found
+
+    @cached_property
+    def _by_alias(self) -> dict[str, list[Offer]]:
+        index: dict[str, list[Offer]] = {}
+        for offer in self.skills:
+            for alias in set(map(loose, offer.aliases)):
+                index.setdefault(alias, []).append(offer)
+        return index
+
+
+class OfferFinder:
+    """Finds what sources offer, looking through each of them once."""
+
+    def __init__(self, fetcher: Fetcher) -> None:
+        self.fetcher = fetcher
+        self._found: dict[Snapshot, Offers] = {}
+
+    def of(self, snapshot: Snapshot) -> Offers:
+        snapshot = replace(snapshot, source=replace(snapshot.source, skill=""))
+        if snapshot not in self._found:
+            self._found[snapshot] = find_offers(snapshot, self.fetcher.scratch())
+        return self._found[snapshot]
+
+    def near(self, snapshot: Snapshot, name: str, path: str) -> Offer | None:
+        """The skill of that name anywhere in the source. Of several, the nearest to `path`."""
+        whole = replace(snapshot.source, path="", is_one_skill=False)
+        offers = self.of(replace(snapshot, source=whole))
+        found = offers.called(name) or offers.called(name.rpartition(":")[2])
+
+        def nearness(offer: Offer) -> tuple[int, bool, bool]:
+            depth = len({*ancestors(offer.path)} & {*ancestors(path)})
+            return depth, offer.is_listed, offer.name == name
+
+        return max(found, key=nearness, default=None)
 
 
 def find_offers(snapshot: Snapshot, scratch: Path) -> Offers:
@@ -51,8 +95,10 @@ def find_offers(snapshot: Snapshot, scratch: Path) -> Offers:
     if top is None or top not in tree.folders:
         raise Failure(f"{source.public_url} has no folder {source.path}. Check the path.")
     files, origins, skipped = _outline(tree, top)
+    if source.is_one_skill:
+        files = {name: file for name, file in files.items() if "/" not in name}
     # A skill at the top is named after the folders above it.
-    *_, above, last = map(_folder_name, ("skills", source.name, *filter(None, top.split("/"))))
+    *_, above, last = map(folder_name_for, ("skills", source.name, *filter(None, top.split("/"))))
     folder = scratch.resolve() / above / last
     folder.mkdir(parents=True)
     write_folder(folder, files)
@@ -62,14 +108,16 @@ def find_offers(snapshot: Snapshot, scratch: Path) -> Offers:
     taken = set()
     for skill in (*catalogue.skills, *catalogue.unlisted):
         file = Path(skill.path).relative_to(folder).as_posix()
-        name = _folder_name(skill.name)
+        name = folder_name_for(skill.name)
         while name.casefold() in taken:
             name += "_"
         taken.add(name.casefold())
         path = origins[file]
-        aliases = (name, skill.name, skill.title, Path(skill.folder).name, path)
+        names = (name, skill.name, skill.title, Path(skill.folder).name)
+        plugin = tree.plugin_of(path)
+        aliases = (*names, path, *(f"{plugin}:{name}" for name in names if plugin))
         is_listed = not (skill.copy_of or skill.sample or _is_internal(files[file]))
-        offers.append(Offer(name, aliases, skill.description, path, is_listed, snapshot))
+        offers.append(Offer(name, aliases, skill.description, path, is_listed, snapshot, skill))
     for finding in catalogue.findings:
         if finding.kind == "skipped":
             skipped[Path(finding.path).relative_to(folder).as_posix()] = finding.message
@@ -81,7 +129,7 @@ def _outline(tree: Tree, top: str) -> tuple[Files, dict[str, str], dict[str, str
     wanted: dict[str, tuple[str, str]] = {}
     skipped = {}
     for number, (name, path, real) in enumerate(tree.walk(top), 1):
-        limits.SOURCE.check("The source, with its links followed,", number, 0)
+        SOURCE_LIMIT.check("The source, with its links followed,", number, 0)
         if real is None and tree.is_link(path):
             skipped[name] = "a link that leaves the source"
         elif real and tree.is_file(real) and _guides_discovery(name):
@@ -90,14 +138,14 @@ def _outline(tree: Tree, top: str) -> tuple[Files, dict[str, str], dict[str, str
             elif path not in wanted or path == posixpath.join(top, name):  # Links come second.
                 wanted[path] = name, real
     size = sum(tree.items[real].size for _, real in wanted.values())
-    limits.SOURCE.check("The source, with its links followed,", 0, size)
+    SOURCE_LIMIT.check("The source, with its links followed,", 0, size)
     files = {name: File(tree.read(real)) for name, real in wanted.values()}
     return files, {name: posixpath.dirname(path) for path, (name, _) in wanted.items()}, skipped
 
 
 def _guides_discovery(name: str) -> bool:
     folder, file = posixpath.split(name)
-    return file.lower() == "skill.md" or posixpath.basename(folder) == ".claude-plugin"
+    return file.lower() == "skill.md" or posixpath.basename(folder) == PLUGIN_FOLDER
 
 
 def _is_internal(file: File) -> bool:
@@ -105,7 +153,8 @@ def _is_internal(file: File) -> bool:
     return isinstance(metadata, dict) and str(metadata.get("internal")).lower() == "true"
 
 
-def _folder_name(name: str) -> str:
+def folder_name_for(name: str) -> str:
+    """The name itself if every system can have a folder called so, or else one like it."""
     if is_name(name):
         return name
     slug = re.sub(r"[^\w.+@-]+", "-", name)[:90].strip(".+@-")

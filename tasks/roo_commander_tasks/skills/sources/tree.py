@@ -1,14 +1,22 @@
 """One version of a source, as a listing. Links are followed within it and never out of it."""
 
+import json
 import os
 import posixpath
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .. import limits
+from roo_commander.support.files import MAX_FILE_BYTES
 
+from ...git import WorkTree
+from ..contents import SOURCE_LIMIT, ancestors, is_safe_path, is_within
+
+PLUGIN_FOLDER = ".claude-plugin"
 MAX_LINKS = 40
 MAX_LINK_BYTES = 4096
 
@@ -16,7 +24,7 @@ MAX_LINK_BYTES = 4096
 class Item(NamedTuple):
     kind: str  # file, executable, link or submodule
     size: int
-    key: str  # what the tree's reader takes
+    key: str  # git's name for the content, or the file's path on disk
 
 
 class Tree:
@@ -27,15 +35,17 @@ class Tree:
     ) -> None:
         self.items: dict[str, Item] = {}
         self.folders: dict[str, set[str]] = {"": set()}
+        self.ignored: dict[str, list[str]] = {}  # under each folder, the git-ignored files left out
         self._reader = reader
+        self._matches: dict[tuple[str, re.Pattern[str]], list[str]] = {}
         size = 0
         listed = []
         for path, item in listing:
             size += item.size
             listed.append((path, item))
-            limits.SOURCE.check(label, len(listed), size)
+            SOURCE_LIMIT.check(label, len(listed), size)
         for path, item in listed:
-            if all(map(_is_plain_name, path.split("/"))):
+            if is_safe_path(path):
                 self._add(path, item)
 
     def _add(self, path: str, item: Item) -> None:
@@ -58,7 +68,7 @@ class Tree:
         return "/" if too_long else os.fsdecode(self.read(link))
 
     def resolve(self, path: str) -> str | None:
-        """Where a path leads, whether or not that exists. Nothing if out of the tree."""
+        """Where a path leads, whether or not that exists. None if it leaves the tree."""
         done: list[str] = []
         rest = path.split("/")
         links = 0
@@ -78,12 +88,45 @@ class Tree:
                 done.append(part)
         return "/".join(done)
 
-    def skill_file(self, folder: str) -> str | None:
-        names = sorted(name for name in self.folders.get(folder, ()) if name.lower() == "skill.md")
-        return posixpath.join(folder, names[0]) if names else None
+    def matching(self, folder: str, pattern: re.Pattern[str]) -> list[str]:
+        """The names in a folder that match. They are remembered, as every skill asks again."""
+        if (folder, pattern) not in self._matches:
+            self._matches[folder, pattern] = sorted(filter(pattern.fullmatch, self.folders[folder]))
+        return self._matches[folder, pattern]
+
+    @cached_property
+    def skill_files(self) -> dict[str, str]:
+        """The SKILL.md of each folder that has one."""
+        paths = (path for path in self.items if posixpath.basename(path).lower() == "skill.md")
+        return {posixpath.dirname(path): path for path in paths}
+
+    @cached_property
+    def skill_folder_names(self) -> set[str]:
+        return set(map(posixpath.basename, self.skill_files))
+
+    def plugin_of(self, folder: str) -> str:
+        """The name of the Claude Code plugin that a folder is part of, if any."""
+        places = (folder, *ancestors(folder))
+        return next((self._plugins[place] for place in places if place in self._plugins), "")
+
+    @cached_property
+    def _plugins(self) -> dict[str, str]:
+        """Names by folder. A plugin's own manifest overrules a marketplace's."""
+        tops = [posixpath.dirname(f) for f in self.folders if f.endswith(PLUGIN_FOLDER)]
+        names: dict[str, object] = {}
+        for top in tops:
+            names.update(_marketplace_plugins(top, self._manifest(top, "marketplace.json")))
+        for top in tops:
+            names[top] = self._manifest(top, "plugin.json").get("name") or names.get(top)
+        return {top: name for top, name in names.items() if name and isinstance(name, str)}
+
+    def _manifest(self, top: str, name: str) -> dict[str, Any]:
+        path = posixpath.join(top, PLUGIN_FOLDER, name)
+        is_usable = self.is_file(path) and self.items[path].size <= MAX_FILE_BYTES
+        return _json_object(self.read(path)) if is_usable else {}
 
     def walk(self, folder: str) -> Iterator[tuple[str, str, str | None]]:
-        """For all under `folder`: the path from there, its place in the tree, and where it leads.
+        """For each file or link: its path from `folder`, its path in the tree, and where it leads.
 
         A link to a folder is yielded and then entered, unless that would go round in a circle.
         """
@@ -102,31 +145,41 @@ class Tree:
                     yield prefix + name, path, real
 
 
-def is_within(path: str, folder: str) -> bool:
-    return not folder or f"{path}/".startswith(f"{folder}/")
+def _json_object(data: bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(found := json.loads(data), dict):
+            return found
+    return {}
 
 
-def ancestors(path: str) -> Iterator[str]:
-    """Nearest first, down to the top."""
-    while path:
-        path = posixpath.dirname(path)
-        yield path
+def _marketplace_plugins(top: str, marketplace: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    """Each plugin's folder, or its skills' folders if it lists them, with the plugin's name."""
+    plugins = marketplace.get("plugins")
+    for plugin in plugins if isinstance(plugins, list) else []:
+        if isinstance(plugin, dict) and isinstance(source := plugin.get("source", "."), str):
+            skills = plugin.get("skills")
+            for folder in skills if isinstance(skills, list) and skills else ["."]:
+                path = posixpath.normpath(posixpath.join(top, source, str(folder)))
+                yield "" if path == "." else path, plugin.get("name")
 
 
-def _is_plain_name(name: str) -> bool:
-    """Git refuses to check the others out, but a crafted commit can hold them."""
-    return name.rstrip(". ").lower() not in ("", ".git") and "..\\" not in name
-
-
-def folder_tree(folder: Path) -> Tree:
-    """The tree of a folder that git does not hold."""
-    return Tree(str(folder), _list_folder(folder), _read_from_disk)
+def folder_tree(folder: Path, with_ignored: bool = True) -> Tree:
+    """The tree of a folder as it lies on disk."""
+    tree = Tree(str(folder), _list_folder(folder), _read_from_disk)
+    if with_ignored or not (private := WorkTree(folder).private(tree.items)):
+        return tree
+    shared = ((path, item) for path, item in tree.items.items() if path not in private)
+    tree = Tree(str(folder), shared, _read_from_disk)
+    for path in sorted(private):
+        for above in ancestors(path):
+            tree.ignored.setdefault(above, []).append(path)
+    return tree
 
 
 def _list_folder(top: Path) -> Iterator[tuple[str, Item]]:
     queue = [("", str(top))]
     for prefix, folder in queue:
-        limits.SOURCE.check(str(top), len(queue), 0)
+        SOURCE_LIMIT.check(str(top), len(queue), 0)
         with os.scandir(folder) as entries:
             for entry in entries:
                 status = entry.stat(follow_symlinks=False)
