@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..discovery import lists, passed_over
 from ..discovery.catalogue import Catalogue
+from ..discovery.walk import AMONG_SAMPLES
 from ..output import pages
 from ..output.advice import DUE_BYTES, command
 from ..output.reading import read
@@ -74,7 +75,7 @@ def _standing(skill: Skill, winner: Skill | None) -> Iterator[Finding]:
         cause = f"a copy of {skill.copy_of}, which is listed in its place"
         yield Finding("note", "copy", skill.path, cause, "None needed.")
     elif skill.sample:
-        yield passed_over.sample(skill.path)
+        yield passed_over.not_offered(skill.path, AMONG_SAMPLES)
     elif winner:
         cause = f"{winner.name} is shadowed by {winner.path}; this one is {quote(skill.name)}"
         fix = "Read it under that name, or rename or remove one of the two."

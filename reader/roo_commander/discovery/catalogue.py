@@ -90,10 +90,11 @@ def for_team(catalogue: Catalogue, without: Collection[str] = ()) -> Catalogue:
     from .survey import catalogue_of
 
     whole, left_out = catalogue.scan, set(without)
+    shared = (s for s in whole.found if not (s.place.personal or s.path in left_out))
     return catalogue_of(
         whole._replace(
             places=[place for place in whole.places if not place.personal],
-            found=[s for s in whole.found if not (s.place.personal or s.path in left_out)],
+            found=[skill._replace(copy_of="", collection="") for skill in shared],
             patterns=[pattern for pattern in whole.patterns if pattern.file in TEAM_FILES],
         )
     )

@@ -129,7 +129,12 @@ def _glob(root: str, pattern: str, disk: Disk, findings: list[Finding]) -> list[
     folders = [root]
     for part in filter(None, parts):
         if part == "**":
-            folders = _with_all_below(folders, disk)
+            level = folders
+            for _ in range(MAX_DEPTH):
+                level = (
+                    _matching(level, "*", disk, links=False) if len(folders) <= MAX_FOLDERS else []
+                )
+                folders = list(dict.fromkeys([*folders, *level]))
         elif any(c in part for c in "*?["):
             folders = _matching(folders, part, disk)
         else:
@@ -140,25 +145,12 @@ def _glob(root: str, pattern: str, disk: Disk, findings: list[Finding]) -> list[
             )
             findings.append(Finding("error", "skipped", root, cause, "Narrow the pattern."))
             return []
-    # A match that lies in another is searched with that one.
+    # A match that lies inside another is searched as part of that one.
     outermost: list[str] = []
     for folder in sorted(filter(disk.is_folder, folders), key=lambda path: path.split(os.sep)):
         if not (outermost and is_inside(folder, outermost[-1])):
             outermost.append(folder)
     return outermost
-
-
-def _with_all_below(folders: list[str], disk: Disk) -> list[str]:
-    """What ** stands for. It follows no link, and stops once it is over the limit."""
-    depths = dict.fromkeys(folders, 0)
-    queue = list(depths)
-    for folder in queue:
-        if depths[folder] < MAX_DEPTH and len(queue) <= MAX_FOLDERS:
-            for below in _matching([folder], "*", disk, links=False):
-                if below not in depths:
-                    depths[below] = depths[folder] + 1
-                    queue.append(below)
-    return queue
 
 
 def _matching(folders: list[str], pattern: str, disk: Disk, links: bool = True) -> list[str]:

@@ -21,7 +21,7 @@ def matches(catalogue: Catalogue, name: str) -> list[Skill]:
     from .old_names import as_named_then  # An exact name spares the import.
 
     everything = (*catalogue.skills, *catalogue.unlisted)
-    for among in (as_named_then(catalogue), everything):
+    for among in (as_named_then(catalogue.places, catalogue.scan.found), everything):
         for spellings in (_own_name, _other_names, _qualified_names):
             if folders := {skill.real_folder for skill in _having(wanted, among, spellings)}:
                 return [skill for skill in everything if skill.real_folder in folders]

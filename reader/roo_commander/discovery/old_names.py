@@ -6,11 +6,9 @@ would find are named first, in its way. Other skills, and better names, take wha
 
 from __future__ import annotations
 
-import os
 import re
 
 from ..skill.model import Place, Skill, loose
-from .catalogue import Catalogue
 from .names import Names
 
 _SEARCHED = r"(~/)?(\.roo/skills(-.*)?|\.agents/skills|\.claude/skills)"
@@ -55,13 +53,12 @@ def claim(names: Names, skills: list[Skill], found: list[Skill]) -> None:
             names.skills[name] = skill._replace(shadowed_by="", overridden=False)
 
 
-def as_named_then(catalogue: Catalogue) -> list[Skill]:
+def as_named_then(places: list[Place], found: list[Skill]) -> list[Skill]:
     """The skills that the first release found, under its names."""
-    now = {skill.real_folder: skill for skill in (*catalogue.skills, *catalogue.unlisted)}
-    names = Names(catalogue.places)
-    for skill in _found_then(catalogue.scan.found):
-        if skill.real_folder in now and not skill.sample:
-            names.add(skill._replace(name=_old_name(skill), copy_of=now[skill.real_folder].copy_of))
+    names = Names(places)
+    for skill in _found_then(found):
+        if not (skill.sample or skill.facts.pin_of):
+            names.add(skill._replace(name=_old_name(skill)))
     return list(names.skills.values())
 
 
@@ -71,14 +68,15 @@ def _old_name(skill: Skill) -> str:
 
 def _found_then(skills: list[Skill]) -> list[Skill]:
     """It did not look inside a skill, unless that was the very folder that it was given."""
-    closed = {(s.place.key, s.folder) for s in skills if s.parts or s.place.plugin}
-
-    def is_in_a_skill(skill: Skill) -> bool:
-        above = (skill.parts[:depth] for depth in range(len(skill.parts)))
-        place = skill.place
-        return any((place.key, os.path.join(place.folder, *parts)) in closed for parts in above)
-
-    return [skill for skill in skills if _was_searched(skill.place) and not is_in_a_skill(skill)]
+    closed = {(s.place.folder, s.parts) for s in skills if s.parts or s.place.plugin}
+    return [
+        skill
+        for skill in skills
+        if _was_searched(skill.place)
+        and not any(
+            (skill.place.folder, skill.parts[:n]) in closed for n in range(len(skill.parts))
+        )
+    ]
 
 
 def _was_searched(place: Place) -> bool:

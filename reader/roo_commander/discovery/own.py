@@ -53,6 +53,8 @@ def mark_origins(skills: list[Skill], project: Project, disk: Disk) -> list[Skil
     users = [project.root, claude, *(os.path.join(home, name) for name in _DOTFILES)]
     users = [os.path.realpath(path) for path in users]
 
+    repository_around = cache(repository_of)  # Most skills have the same parent folder.
+
     @cache
     def clone(top: str) -> Origin | None:
         is_users = "dotfiles" in os.path.basename(top) or any(is_inside(p, top) for p in users)
@@ -63,10 +65,12 @@ def mark_origins(skills: list[Skill], project: Project, disk: Disk) -> list[Skil
         return Origin("a clone with a remote", top) if is_submodule or has_remote else None
 
     def origin(skill: Skill) -> Origin | None:
+        folder = os.path.dirname(skill.real_path)
+        is_top = os.path.exists(os.path.join(folder, ".git"))
         return (
             ours.get(skill.real_folder)
             or npms.get((skill.place.kind, loose(skill.title or skill.folder_name)))
-            or clone(repository_of(os.path.dirname(skill.real_path)))
+            or clone(folder if is_top else repository_around(os.path.dirname(folder)))
         )
 
     return [skill._replace(origin=found) if (found := origin(skill)) else skill for skill in skills]

@@ -5,45 +5,57 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from ..support.errors import Finding
 from ..support.files import TEXT_LINK, TEXT_LINK_FIX, real_path, resolved, text_link_target
 from .catalogue import Catalogue
 from .disk import Disk
-from .walk import MAX_DEPTH, MAX_FOLDERS, TOOL_FOLDERS, Reason, is_for_own_files, walks
+from .walk import MAX_FOLDERS, TOOL_FOLDERS, Walk, is_for_own_files, walks
 
 MAX_SUBPROJECT_FOLDERS = 5000
 
 _MOVE = "If it is meant as a skill, move it into a skills folder, or link to it from one."
-_CAUSES = {
-    Reason.TOOL: "not offered: it lies in .git or node_modules",
-    Reason.HIDDEN: "not offered: it lies in a hidden folder that is not an agent's skills folder",
-    Reason.SAMPLE: "not offered: it lies among templates, fixtures or a skill's own files",
-    Reason.LINK: "not offered: it lies behind a link inside a skill",
-    Reason.DEEP: f"not offered: it lies more than {MAX_DEPTH} folders down",
-}
 
 
 def passed_over(catalogue: Catalogue) -> Iterator[Finding]:
     known = {skill.real_folder for skill in catalogue.scan.found}
+    found_anyway = known | {os.path.realpath(place.folder) for place in catalogue.places}
     searched: set[str] = set()
     for walk in walks(catalogue.places, Disk()):
         folders = {at.folder.real for at in walk.skills()}
         searched |= folders | walk.opened
         top = walk.place.folder
         for path in (os.path.dirname(top), top, *walk.plain_files):
-            if os.path.basename(path).lower() == "skill.md":
-                continue  # Reading it as a skill has said so.
-            if target := text_link_target(path):
-                yield _link_as_text(path, os.path.realpath(target), catalogue)
-        for path, reason in _skill_files(walk.passed_over, searched):
-            if not path:
-                cause = f"only {MAX_FOLDERS:,} of the folders passed over here were examined"
-                yield Finding("note", "passed-over", top, cause, _MOVE)
-            elif os.path.realpath(os.path.dirname(path)) not in known:
-                yield Finding("note", "passed-over", path, _CAUSES[reason], _MOVE)
+            # A SKILL.md that is such a link was reported when it was read.
+            if os.path.basename(path).lower() != "skill.md" and (target := text_link_target(path)):
+                level = "note" if os.path.realpath(target) in found_anyway else "error"
+                yield Finding(level, "skipped", path, TEXT_LINK, TEXT_LINK_FIX)
+        yield from _below(walk, searched, known)
     yield from _in_subprojects(catalogue, known)
+
+
+def not_offered(path: str, where: str) -> Finding:
+    return Finding("note", "passed-over", path, f"not offered: it lies {where}", _MOVE)
+
+
+def _below(walk: Walk, searched: set[str], known: set[str]) -> Iterator[Finding]:
+    """Each SKILL.md under the folders that the walk passed over, shallowest first."""
+    queue = [(folder, resolved(folder), where) for folder, where in walk.passed_over]
+    for folder, real, where in islice(queue, MAX_FOLDERS):
+        if real in searched:
+            continue
+        searched.add(real)
+        with suppress(OSError):
+            for entry in Disk().entries(folder):
+                if entry.name.lower() == "skill.md" and real not in known:
+                    yield not_offered(entry.path, where)
+                if entry.is_symlink() or entry.is_dir():
+                    queue.append((entry.path, real_path(entry, real), where))
+    if len(queue) > MAX_FOLDERS:
+        cause = f"only {MAX_FOLDERS:,} of the folders passed over here were examined"
+        yield Finding("note", "passed-over", walk.place.folder, cause, _MOVE)
 
 
 def _in_subprojects(catalogue: Catalogue, known: set[str]) -> Iterator[Finding]:
@@ -72,12 +84,8 @@ def _in_subprojects(catalogue: Catalogue, known: set[str]) -> Iterator[Finding]:
     answer = ", ".join(dict.fromkeys([*present, *sorted(missed.values())]))
     fix = f'Add the folder: roo-commander update --keep-version -d "roo_skill_dirs=[{answer}]"'
     for path in sorted(missed):
-        cause = "not offered: it lies in a subfolder's skills folder, which is not searched"
-        yield Finding("warning", "passed-over", path, cause, fix)
-
-
-def sample(path: str) -> Finding:
-    return Finding("note", "passed-over", path, _CAUSES[Reason.SAMPLE], _MOVE)
+        finding = not_offered(path, "in a subfolder's skills folder, which is not searched")
+        yield finding._replace(level="warning", fix=fix)
 
 
 def stands_for(path: str, name: str) -> bool:
@@ -86,33 +94,3 @@ def stands_for(path: str, name: str) -> bool:
     return bool(target) and any(
         os.path.isfile(os.path.join(target, inner, name, "SKILL.md")) for inner in ("", "skills")
     )
-
-
-def _skill_files(
-    tops: list[tuple[str, Reason]], searched: set[str]
-) -> Iterator[tuple[str, Reason]]:
-    """Each SKILL.md under those folders, shallowest first; then "" if the limit was reached."""
-    queue = [(folder, resolved(folder), reason) for folder, reason in tops]
-    for number, (folder, real, reason) in enumerate(queue):
-        if number == MAX_FOLDERS:
-            yield "", reason
-            return
-        if real in searched:
-            continue
-        searched.add(real)
-        try:
-            entries = Disk().entries(folder)
-        except OSError:
-            continue
-        for entry in entries:
-            if entry.name.lower() == "skill.md":
-                yield entry.path, reason
-            if entry.is_symlink() or entry.is_dir():
-                queue.append((entry.path, real_path(entry, real), reason))
-
-
-def _link_as_text(path: str, target: str, catalogue: Catalogue) -> Finding:
-    found_anyway = any(skill.real_folder == target for skill in catalogue.scan.found) or any(
-        os.path.realpath(place.folder) == target for place in catalogue.places
-    )
-    return Finding("note" if found_anyway else "error", "skipped", path, TEXT_LINK, TEXT_LINK_FIX)

@@ -94,4 +94,6 @@ def catalogue_of(scan: Scan) -> Catalogue:
     listed = lists.apply([skill for skill in named if skill.listed], scan.patterns)
     unlisted = [skill for skill in named if not skill.listed]
     aliases = {alias: names.by_folder[folder] for alias, folder in names.aliases.items()}
-    return Catalogue(tuple(listed), tuple(unlisted), aliases, tuple(pins), scan)
+    return Catalogue(
+        tuple(listed), tuple(unlisted), aliases, tuple(pins), scan._replace(found=found)
+    )

@@ -10,7 +10,6 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
-from enum import Enum
 from typing import NamedTuple
 
 from ..skill.model import Place
@@ -22,7 +21,8 @@ MAX_DEPTH = 6
 MAX_FOLDERS = 50_000
 TOOL_FOLDERS = (".git", "node_modules")
 # Hidden folders in which published collections keep skills.
-SHELVES = (".curated", ".experimental", ".system")
+COLLECTION_FOLDERS = (".curated", ".experimental", ".system")
+# Hidden folders that hold what was thrown away or set aside.
 DISCARDED = "trash|backup|bak$|[._-]old|archive|cache|te?mp|history|disabled|deleted|venv|worktree"
 # Where a skill or a repository keeps files of its own. A SKILL.md in there is a sample.
 OWN_FILES = frozenset(
@@ -30,17 +30,14 @@ OWN_FILES = frozenset(
     | {"template", "test", "testdata", "build", "dist", "pycache", "vendor", "venv"}
 )
 
+# Why a folder is not searched.
+IN_TOOL_FOLDER = "in .git or node_modules"
+IN_HIDDEN_FOLDER = "in a hidden folder that is not an agent's skills folder"
+AMONG_SAMPLES = "among templates, fixtures or a skill's own files"
+BEHIND_LINK = "behind a link inside a skill"
+TOO_DEEP = f"more than {MAX_DEPTH} folders down"
+
 Entries = list["os.DirEntry[str]"]
-
-
-class Reason(Enum):
-    """Why a folder is not searched."""
-
-    TOOL = "tool"
-    HIDDEN = "hidden"
-    SAMPLE = "sample"
-    LINK = "link"
-    DEEP = "deep"
 
 
 class Folder(NamedTuple):
@@ -64,7 +61,7 @@ class Walk:
         self.place, self.disk = place, disk
         self.opened = opened
         self.findings: list[Finding] = []
-        self.passed_over: list[tuple[str, Reason]] = []
+        self.passed_over: list[tuple[str, str]] = []  # a folder, and the reason
         self.plain_files: list[str] = []  # any of which might have been a link to a folder
         self._queue: deque[Folder] = deque()
         self._listed: dict[str, tuple[Entries, os.DirEntry[str] | None]] = {}
@@ -107,7 +104,9 @@ class Walk:
         self.disk.watch(folder.path)
         if folder.real not in self._listed:
             entries = self.disk.entries(folder.path)
-            self._listed[folder.real] = entries, skill_file(entries)
+            files = [entry for entry in entries if entry.name.lower() == "skill.md"]
+            file = min(files, key=lambda entry: entry.name != "SKILL.md", default=None)
+            self._listed[folder.real] = entries, file
         return self._listed[folder.real]
 
     def _open(self, folder: Folder, entries: Entries) -> None:
@@ -134,24 +133,24 @@ class Walk:
         else:
             self._queue.extend(self._child(folder, entry) for entry in children)
 
-    def _reason_to_pass(self, parent: Folder, entry: os.DirEntry[str]) -> Reason | None:
+    def _reason_to_pass(self, parent: Folder, entry: os.DirEntry[str]) -> str:
         name = entry.name
         if name in TOOL_FOLDERS:
-            return Reason.TOOL
+            return IN_TOOL_FOLDER
         if len(parent.parts) == MAX_DEPTH:
-            return Reason.DEEP
+            return TOO_DEEP
         if parent.parts and is_agent_folder(parent.parts[-1]) and not _is_skills_folder(name):
-            return Reason.HIDDEN
-        if name[0] == "." and name not in SHELVES and not self._has_agent_skills(entry):
-            return Reason.HIDDEN
+            return IN_HIDDEN_FOLDER
+        if name[0] == "." and name not in COLLECTION_FOLDERS and not self._has_agent_skills(entry):
+            return IN_HIDDEN_FOLDER
         if parent.strict:
             if _holds_samples(parent, name):
-                return Reason.SAMPLE
+                return AMONG_SAMPLES
             # A skill's link may lead anywhere, so only one that plainly gives skills is followed.
             if entry.is_symlink() and not _is_skills_folder(name):
                 to_skill = self.disk.exists(os.path.join(entry.path, "SKILL.md"))
-                return None if to_skill else Reason.LINK
-        return None
+                return "" if to_skill else BEHIND_LINK
+        return ""
 
     def _has_agent_skills(self, entry: os.DirEntry[str]) -> bool:
         inside = self.disk.names(entry.path) if is_agent_folder(entry.name) else []
@@ -183,15 +182,11 @@ def _is_whole(place: Place) -> bool:
     return place.extra and (place.kind == "library" or place.folder == place.plugin)
 
 
-def skill_file(entries: Entries) -> os.DirEntry[str] | None:
-    """SKILL.md, else that name in another letter case."""
-    files = [entry for entry in entries if entry.name.lower() == "skill.md"]
-    return min(files, key=lambda entry: entry.name != "SKILL.md", default=None)
-
-
 def is_agent_folder(name: str) -> bool:
     """Whether it may be one such as .claude or .cursor. New agents come too fast for a list."""
-    return name[0] == "." and name not in SHELVES and not re.search(DISCARDED, name.lower())
+    return (
+        name[0] == "." and name not in COLLECTION_FOLDERS and not re.search(DISCARDED, name.lower())
+    )
 
 
 def is_for_own_files(name: str) -> bool:
