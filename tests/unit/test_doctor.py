@@ -12,6 +12,7 @@ def findings(cli, kind):
 
 def test_a_fresh_install_has_only_notes(installed, cli):
     done = cli("doctor")
+    assert done.out.split("\n")[2].startswith("The index describes")
     assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 3 notes")
     assert done.out.endswith(f"Checked by Roo Commander {__version__}.\n")
     assert f"then Save: python3 {ZIPAPP}\n" in done.out
@@ -41,6 +42,8 @@ def test_each_kind_of_trouble_has_its_place_and_fix(installed, skills, cli):
         ("attachment", str(installed / ".roo/commands/skill.twin.md"), None),
         ("attachment", str(installed / ".roo/commands/skill.colon.md"), None),
         ("install", str(installed / ZIPAPP), None),
+        ("link", str(installed / ".roo/commander/links/colon"), None),
+        ("catalogue", str(installed / ".roo/commander/catalogue.md"), None),
         ("index", str(installed / ".roo/rules/01-skills-index.md"), None),
     }
     assert str(winner) in findings(cli, "shadowed")[0]["message"]

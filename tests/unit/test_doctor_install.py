@@ -109,7 +109,6 @@ def test_a_whole_user_install_gives_the_prefix_to_allow(user_install, home, cli)
         pytest.param(
             "code.yaml", USER_MODES + OUR_MODE.replace("</", ""), "has lost", id="no index"
         ),
-        pytest.param(".roo-commander/modes-files.txt", "", "no editor", id="no modes file"),
         pytest.param(".roo-commander/roo-commander.pyz", "x", "damaged", id="bad zipapp"),
         pytest.param(".roo-commander/settings.json", "{", "not valid JSON", id="bad settings"),
         pytest.param(".roo/commands/release.md", "", "empty", id="empty command"),
@@ -119,3 +118,14 @@ def test_faults_of_the_user_install(name, text, cause, user_install, home, cli):
     write(home / name, text)
     ((path, message),) = faults_of_the_install(cli)
     assert path == str(home / name) and cause in message
+
+
+def test_a_user_install_that_no_editor_has(user_install, home, cli):
+    write(home / ".roo-commander/modes-files.txt", "")
+    assert "--modes-file" in cli("doctor").out and cli("doctor").status == 1
+
+
+def test_a_stale_user_install_is_named_in_a_project_with_its_own(
+    user_install, installed, home, cli
+):
+    assert f"{home / 'code.yaml'}" in cli("doctor").out

@@ -166,3 +166,11 @@ def test_a_skill_that_did_not_load(skills, project, cli):
     skill(project / ".claude/skills/empty", GOOD)
     assert [finding["kind"] for finding in found(cli, "empty")] == ["skipped"]
     assert "Nearest: empty" in cli("doctor", "emptty").err
+
+
+def test_it_says_how_the_model_sees_the_skill(installed, skills, cli):
+    skill(skills / "a", GOOD)
+    out = cli("doctor", "a").out
+    assert "counts as your own" in out and "The index describes it" in out
+    write(installed / ".roo/commander/hidden.txt", "a")
+    assert "does not see it" in cli("doctor", "a").out

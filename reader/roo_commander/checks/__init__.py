@@ -1,1 +1,1 @@
-"""What `doctor` looks at. Each module has a `check` that yields findings."""
+"""What `doctor` looks at. Each check yields findings."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterator
 
 from ..discovery import lists, passed_over
@@ -11,11 +13,13 @@ from ..output import pages
 from ..output.advice import DUE_BYTES, command
 from ..output.reading import read
 from ..project import HIDDEN_GLOBAL, HIDDEN_LOCAL, Project
-from ..roo import native_skills as native
+from ..roo.prompt import MAX_SKILL_DESCRIPTION, MAX_SKILL_NAME, js_length
+from ..skill import header
 from ..skill.model import Skill
-from ..support.errors import Finding
+from ..support.errors import BadFile, Finding
 from ..support.shell import quote
 from ..support.text import count, size
+from ..support.yamltree import fields, is_text, line_of
 from . import authoring
 
 MAX_PAGES = 4  # about twice the 5,000 tokens that the specification advises
@@ -62,11 +66,41 @@ def _loading(skill: Skill) -> Iterator[Finding]:
     yield from skill.encoding_findings()
     for line, cause, fix in skill.facts.repairs:
         yield Finding("warning", "repaired", skill.path, f"loaded, but {cause}", fix, line)
-    if not (skill.facts.manual or skill.pinned_as) and (refused := native.refusal(skill)):
-        level = "warning" if native.where_roo_looks(skill) else "note"
+    if not (skill.facts.manual or skill.pinned_as) and (refused := _why_roo_refuses(skill)):
+        level = "warning" if _is_where_roo_looks(skill) else "note"
         cause = f"Roo itself would refuse it: {refused[1]}"
         fix = "The reader loads it. For Roo's own list, correct that or `pin` the skill."
         yield Finding(level, "native", skill.path, cause, fix, refused[0])
+
+
+def _is_where_roo_looks(skill: Skill) -> bool:
+    place = skill.place
+    agent = place.key.removeprefix("~/").partition("/")[0]
+    return place.kind in ("project", "home") and agent in (".roo", ".agents")
+
+
+def _why_roo_refuses(skill: Skill) -> tuple[int, str] | None:
+    """The line and the reason, if Roo would not load this skill as one of its own."""
+    if _is_where_roo_looks(skill) and len(skill.parts) != 1:
+        return 1, "it does not lie directly in the skills folder"
+    if os.path.basename(skill.path) != "SKILL.md":
+        return 1, "the file is not called SKILL.md"
+    try:
+        given = fields(header.as_written(skill))
+    except BadFile as error:
+        return error.line, error.cause
+    for key in ("name", "description"):
+        if not is_text(given.get(key)) or not given[key].value.strip():
+            return 1, f"it has no {key} as text"
+    name, description = given["name"], given["description"]
+    if name.value != skill.folder_name:
+        return line_of(name), "its name is not its folder's"
+    if len(name.value) > MAX_SKILL_NAME or not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name.value):
+        rule = f"up to {MAX_SKILL_NAME} lower-case letters, digits and single hyphens"
+        return line_of(name), f"its name is not {rule}"
+    if js_length(description.value.strip()) > MAX_SKILL_DESCRIPTION:
+        return line_of(description), f"its description is over {MAX_SKILL_DESCRIPTION:,} characters"
+    return None
 
 
 def _standing(skill: Skill, winner: Skill | None) -> Iterator[Finding]:

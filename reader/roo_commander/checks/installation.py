@@ -7,6 +7,7 @@ import json
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 
 from .. import __version__
@@ -16,7 +17,6 @@ from ..project import (
     INDEX_END,
     INDEX_START,
     LOCK,
-    MODES_FILES,
     OWN,
     REPAIR,
     RULES,
@@ -25,12 +25,13 @@ from ..project import (
     USER_FOLDER,
     ZIPAPP,
     Project,
+    modes_files,
 )
 from ..roo.modes import host_text, modes
 from ..roo.prompt import rule_files
 from ..support.errors import BadFile, Finding
 from ..support.files import read_bytes, read_text
-from ..support.shell import find_program, split_command
+from ..support.shell import find_program, quote, split_command
 from ..support.text import count
 from ..support.yamltree import plain
 
@@ -54,7 +55,7 @@ def check(project: Project) -> Iterator[Finding]:
             cause = "Roo Commander is not installed here"
             yield Finding("note", "install", project.root, cause, REPAIR)
         return
-    yield from _reader(project, project.path(ZIPAPP), ZIPAPP)
+    yield from _reader(project, project.path(ZIPAPP))
     yield from _present(REPAIR, *map(project.path, SHARED_RULES))
     # The answers are searched as text, since a file with a conflict is not YAML.
     answers = [
@@ -67,34 +68,26 @@ def check(project: Project) -> Iterator[Finding]:
 
 
 def check_user_install(install: Project) -> Iterator[Finding]:
-    zipapp = install.path(f"{USER_FOLDER}/{os.path.basename(ZIPAPP)}")
-    yield from _reader(install, zipapp, f'"{zipapp.replace(os.sep, "/")}"')
+    yield from _reader(install, install.path(f"{USER_FOLDER}/{os.path.basename(ZIPAPP)}"))
     commands = [install.path(f"{COMMANDS}/{name}.md") for name in SLASH_COMMANDS]
     yield from _present(USER_REPAIR, *commands)
     yield from _conflicts("rules", "", *commands)
-    listing = install.path(f"{USER_FOLDER}/{MODES_FILES}")
-    paths = [path for path in read_text(listing).split("\n") if path.strip()]
-    if not paths:
+    if not (paths := modes_files(install)):
         fix = "Open Roo once and run `roo-commander init --global`, or give that --modes-file PATH."
-        yield Finding("error", "roomodes", listing, "no editor has the Commander mode", fix)
+        cause = "no editor has the Commander mode"
+        yield Finding("error", "roomodes", install.path(USER_FOLDER), cause, fix)
     for path in paths:
         yield from _modes_file(path, USER_REPAIR, holds_index=True)
 
 
-def _reader(install: Project, path: str, as_typed: str) -> Iterator[Finding]:
+def _reader(install: Project, path: str) -> Iterator[Finding]:
     """Is the zipapp at `path` whole and current, and what must Roo allow for it to run?"""
-    flag, repair = (" --global", USER_REPAIR) if install.user_wide else ("", REPAIR)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            source = archive.read("site-packages/roo_commander/__init__.py").decode()
-    except (OSError, KeyError, zipfile.BadZipFile):
+    if not (version := reader_version(path)):
         cause = "damaged" if os.path.exists(path) else "missing"
-        yield Finding("error", "install", path, cause, repair)
-    else:
-        version = source.partition("__version__")[2].strip(' ="\r\n')
-        if _numbers(version) < _numbers(__version__):
-            cause = f"this reader is version {version}, older than the {__version__} that you ran"
-            yield Finding("warning", "version", path, cause, f"Run `roo-commander update{flag}`.")
+        yield Finding("error", "install", path, cause, USER_REPAIR if install.user_wide else REPAIR)
+    elif version_numbers(version) < version_numbers(__version__):
+        cause = f"this reader is version {version}, older than the {__version__} that you ran"
+        yield Finding("warning", "version", path, cause, f"Run `{_update(install)}`.")
     if os.path.exists(journal := install.path(f"{install.own}/unfinished/journal.json")):
         cause = "an install or an update did not finish"
         fix = "Run it again. After `copier update`, run `copier recopy --trust --defaults`."
@@ -109,13 +102,27 @@ def _reader(install: Project, path: str, as_typed: str) -> Iterator[Finding]:
     fix = (
         f'In Roo, open Settings > Auto-Approve. Turn on "Auto-Approve Enabled", Read{outside},'
         ' Subtasks and Execute. Under "Allowed Auto-Execute Commands" paste this prefix, press'
-        f" Add, then Save: {python} {as_typed}"
+        f" Add, then Save: {install.reader}"
     )
     yield Finding("note", "approval", path, "Roo asks before each use, unless you allow it", fix)
 
 
-def _numbers(version: str) -> list[int]:
+def reader_version(zipapp: str) -> str:
+    """Nothing if the file is absent or damaged."""
+    try:
+        with zipfile.ZipFile(zipapp) as archive:
+            source = archive.read("site-packages/roo_commander/__init__.py").decode()
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
+        return ""
+    return "".join(re.findall(r'__version__ = "(.+)"', source))
+
+
+def version_numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def _update(install: Project) -> str:
+    return "roo-commander update" + (" --global" if install.user_wide else "")
 
 
 def _present(repair: str, *paths: str) -> Iterator[Finding]:
@@ -199,8 +206,7 @@ def _python_fix(project: Project, program: str) -> str:
     if [program] != split_command(project.settings.python)[:1]:
         return f"Correct that command: the project's Python is `{project.settings.python}`."
     if re.fullmatch(r"py|python[\d.]*", program):
-        launcher = f"{project.own}/add_launcher.py"
+        launcher = quote(f"{project.own_as_spelt}/add_launcher.py")
         return f"Run `{python} {launcher}` once. It adds `{program}` to your PATH."
-    flag = " --global" if project.user_wide else ""
-    change = f"roo-commander update{flag} --keep-version -d roo_python=python3"
+    change = f"{_update(project)} --keep-version -d roo_python=python3"
     return f"Install it, or choose a spelling that every machine can have: {change}"

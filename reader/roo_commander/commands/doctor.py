@@ -17,7 +17,7 @@ from ..support.text import count, one_line
 from . import common
 from .common import one_skill, print_page
 
-EXAMPLE = "doctor my-skill"
+EXAMPLE = "%(prog)s my-skill"
 LEVELS = ("error", "warning", "note")
 MAX_SHOWN = 3  # of the warnings or notes that share a fix
 
@@ -39,50 +39,57 @@ def run(args: Namespace) -> int:
         project, findings = damaged.project, [damaged.finding]
     again = ["--verbose"] if args.verbose else []
     if args.name is None:
-        findings += _examine_all(project, settings_known=not findings)
+        remark = _examine_all(project, findings)
     else:
-        findings += _examine_one(project, args.name)
+        remark = _examine_one(project, args.name, findings)
         again.insert(0, quote(args.name))
     findings = sorted(dict.fromkeys(findings), key=lambda finding: LEVELS.index(finding.level))
     if args.json:
         out_json([finding._asdict() for finding in findings])
     else:
-        text = report(findings, everything=args.verbose or args.all or args.name is not None)
+        text = _report(findings, remark, args.verbose or args.all or args.name is not None)
         print_page(project, args, text, command(project, "doctor", *again))
     return int(any(finding.level == "error" for finding in findings))
 
 
-def _examine_all(project: Project, settings_known: bool) -> list[Finding]:
-    findings = list(installation.check(project))
+def _examine_all(project: Project, findings: list[Finding]) -> str:
+    """Add to `findings`, and say what the index holds."""
+    settings_known = not findings  # They say what the generated files should hold.
+    findings += installation.check(project)
     try:
         if install := open_user_install():
             findings += installation.check_user_install(install)
+            findings += generated.check(install, discover(install)) if project.installed else []
     except DamagedSettings as damaged:
         findings.append(damaged.finding)
-        settings_known = False
     catalogue = discover(project)
-    if settings_known:  # The settings say what the generated files should hold.
-        findings += generated.check(project, catalogue)
-    return [*findings, *discovered.check(catalogue)]
+    findings += generated.check(project, catalogue) if settings_known else []
+    findings += discovered.check(catalogue)
+    return generated.summary(project, catalogue) if settings_known else ""
 
 
-def _examine_one(project: Project, name: str) -> list[Finding]:
+def _examine_one(project: Project, name: str, findings: list[Finding]) -> str:
+    """Add to `findings`, and say how the model sees that skill."""
+    settings_known = not findings
     catalogue = discover(project)
     if not lookup.matches(catalogue, name) and (skipped := lookup.why_skipped(catalogue, name)):
-        return [skipped._replace(level="error")]
+        findings.append(skipped._replace(level="error"))
+        return ""
     skill = one_skill(project, catalogue, name)
-    # The one that its author is working on may be a broken namesake of the one that loaded.
-    namesakes = [finding for finding in catalogue.findings if lookup.skips(finding, name)]
-    return [*namesakes, *discovered.check_one(project, catalogue, skill)]
+    # Its author may be working on a broken skill that has the same name as the one that loaded.
+    findings += [finding for finding in catalogue.findings if lookup.skips(finding, name)]
+    findings += discovered.check_one(project, catalogue, skill)
+    return generated.how_seen(project, catalogue, skill) if settings_known else ""
 
 
-def report(findings: list[Finding], everything: bool) -> str:
-    tally = (count(sum(f.level == level for f in findings), level) for level in LEVELS)
+def _report(findings: list[Finding], remark: str, everything: bool) -> str:
+    tally = ", ".join(count(sum(f.level == level for f in findings), level) for level in LEVELS)
     groups: dict[tuple[str, str, str], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.level, finding.kind, finding.fix), []).append(finding)
-    body = "".join(_group(group, everything) for group in groups.values())
-    return f"{', '.join(tally)}\n\n{body}\nChecked by Roo Commander {__version__}.\n"
+    body = "\n".join(_group(group, everything) for group in groups.values())
+    parts = (tally, remark, body, f"Checked by Roo Commander {__version__}.")
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _group(group: list[Finding], everything: bool) -> str:
@@ -99,4 +106,4 @@ def _group(group: list[Finding], everything: bool) -> str:
             lines = [f"{count(len(group), first.level)} ({first.kind}):", *map(str, shown)]
         if cut:
             lines.append(f"and {len(group) - MAX_SHOWN:,} more, which -v shows")
-    return "\n  ".join(map(one_line, [*lines, f"Fix: {first.fix}"])) + "\n"
+    return "\n  ".join(map(one_line, [*lines, f"Fix: {first.fix}"]))

@@ -6,7 +6,7 @@ import os
 import pickle
 import zlib
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Callable, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..project import Project, home_folders, shared_root
 from ..skill.model import Place, Skill
@@ -16,8 +16,6 @@ from .disk import Disk, unchanged
 
 if TYPE_CHECKING:
     from .lists import Pattern
-
-Progress = Callable[[int], None]  # told how many skills are done
 
 
 class Scan(NamedTuple):
@@ -59,7 +57,7 @@ class Catalogue(NamedTuple):
         return next((s for s in (*self.skills, *self.unlisted) if s.name == name), None)
 
 
-def discover(project: Project, progress: Progress | None = None, cached: bool = True) -> Catalogue:
+def discover(project: Project, cached: bool = True) -> Catalogue:
     """The cached catalogue if nothing has changed. Otherwise only changed files are read again."""
     path = cache.path_for("skills", (project.root, project.sources, project.own, project.installed))
     state = os.environ.get("XDG_STATE_HOME")

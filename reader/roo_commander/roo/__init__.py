@@ -1,1 +1,1 @@
-"""What Roo itself accepts: modes, native skills and rule files."""
+"""What Roo itself accepts: modes files, and the files that it puts into a prompt."""

@@ -1,4 +1,4 @@
-"""Roo's own rules for the files that it puts into a prompt: rule files and slash commands."""
+"""Roo's own rules for the files that it puts into a prompt: rules, slash commands and skills."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from collections.abc import Iterable
 from ..skill.model import Skill
 from ..support.text import encode
 
-MAX_NAME = 100  # well within what a file name may be
+MAX_COMMAND_NAME = 100  # well within what a file name may be
+MAX_SKILL_NAME, MAX_SKILL_DESCRIPTION = 64, 1024
 
 # A line that continues a value, or starts a plainly written key. Roo would act on `mode`.
 _HARMLESS_LINE = r"$|[ #]|- |(?!mode:)[A-Za-z_][\w-]*:( |$)"
@@ -20,6 +21,11 @@ SKIPPED_ENDINGS = (
     ".DS_Store .bak .cache .crdownload .db .dmp .dump .eslintcache .lock .log .old .part "
     ".partial .pyc .pyo .stackdump .swo .swp .temp .tmp"
 )
+
+
+def js_length(text: str) -> int:
+    """Its length as JavaScript counts, where an emoji is two."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def spellings(names: Iterable[str]) -> dict[str, str]:
@@ -40,7 +46,7 @@ def _spellable(name: str) -> str:
     if not name.isascii():
         letters = unicodedata.normalize("NFKD", name)
         name = "".join(c for c in letters if not unicodedata.combining(c))
-    return "-".join(re.findall(r"[A-Za-z0-9_.-]+", name.replace(":", ".")))[:MAX_NAME]
+    return "-".join(re.findall(r"[A-Za-z0-9_.-]+", name.replace(":", ".")))[:MAX_COMMAND_NAME]
 
 
 def reads_rightly(skill: Skill, data: bytes) -> bool:

@@ -17,7 +17,6 @@ from ..support.errors import BadFile
 from ..support.files import (
     TEXT_LINK,
     TEXT_LINK_FIX,
-    decode,
     is_inside,
     real_path,
     resolved,
@@ -182,10 +181,6 @@ def placeholders(body: str, fields: dict[str, Any]) -> tuple[str, ...]:
         body = "" if has_prices else re.sub(r"(?s)```.*?```", "", body)
     found += re.findall(rf"\$(?<!\\\$)(?:{'|'.join(['[0-9]', *names])})\b(?![.,]\d)", body)
     return tuple(dict.fromkeys(found))
-
-
-def has_placeholders(data: bytes) -> bool:
-    return bool(placeholders(decode(data), {}))
 
 
 def fill_in(skill: Skill, text: str, project_root: str = "") -> str:

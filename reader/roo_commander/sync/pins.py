@@ -10,7 +10,7 @@ import zlib
 from ..discovery.catalogue import Catalogue, Pin, discover
 from ..discovery.copies import remember_pin
 from ..project import ZIPAPP, Project
-from ..roo import native_skills as native
+from ..roo.prompt import MAX_SKILL_DESCRIPTION, MAX_SKILL_NAME, js_length
 from ..skill.model import Skill
 from ..skill.parse import PIN_IDENTITY_KEY, PIN_KEY
 from ..support.errors import Failure, Finding
@@ -117,7 +117,7 @@ def _render(project: Project, skill: Skill, slug: str, old: Skill | None = None)
 def _description(skill: Skill) -> str:
     text = one_line(skill.description) or skill.name
     limit = size(text)
-    while (over := native.js_length(clip(text, limit)) - native.MAX_DESCRIPTION) > 0:
+    while (over := js_length(clip(text, limit)) - MAX_SKILL_DESCRIPTION) > 0:
         limit -= over
     return clip(text, limit)
 
@@ -127,7 +127,7 @@ def _slug(skill: Skill) -> str:
         plain = "".join(
             c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)
         )
-        slug = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[: native.MAX_NAME].strip("-")
+        slug = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:MAX_SKILL_NAME].strip("-")
         if slug and plain.isascii():
             return slug
     return f"skill-{zlib.crc32(skill.name.encode()):08x}"

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 from roo_commander import __version__
+from roo_commander.checks.installation import reader_version, version_numbers
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
 from roo_commander.support.ownership import digest
@@ -38,16 +38,7 @@ def install(state: State) -> list[Note]:
 
 
 def is_newer_than_this_package(path: Path) -> bool:
-    try:
-        source = _members(path)["site-packages/roo_commander/__init__.py"].decode()
-    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
-        return False
-    found = re.search(r'__version__ = "(.*)"', source)
-    return bool(found and _numbers(found[1]) > _numbers(__version__))
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)]
+    return version_numbers(reader_version(str(path))) > version_numbers(__version__)
 
 
 def _build_if_stale(path: Path) -> bool:
