@@ -1,10 +1,11 @@
-"""`skills`: get, lock, update and vet skills."""
+"""`skills`: get, lock, update, find and check a team's skills."""
 
 import signal
 import textwrap
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
-from . import accept, add, audit, new, patterns, remove, restore, update
+from . import accept, add, audit, check, find, new, patterns, remove, restore, update
+from . import list as list_skills
 
 EXAMPLE = "roo-commander skills add anthropics/skills --skill pdf"
 
@@ -14,6 +15,9 @@ COMMANDS = {
     "update": (update, "move to the sources' newest commits, keeping your edits"),
     "restore": (restore, "install exactly what the lock names"),
     "accept": (accept, "record your edit to an added skill in the lock, as the team's"),
+    "list": (list_skills, "the project's skills, with their sources, states and sizes"),
+    "find": (find, "search sources for skills that you do not have yet"),
+    "check": (check, "for CI: check the lock, the project's skills and skill-tests.yml"),
     "star": (patterns, "count skills as your own, which come first in the index and in search"),
     "unstar": (patterns, "take patterns off the lists of starred skills"),
     "hide": (patterns, "keep skills out of the index, search and attachments"),
@@ -29,8 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         command = commands.add_parser(
             name, help=about, description=about, formatter_class=RawDescriptionHelpFormatter
         )
-        if example := getattr(module, "EXAMPLE", ""):
-            command.epilog = f"example:\n{textwrap.indent(example, '  ')}"
+        command.epilog = "example:\n" + textwrap.indent(module.EXAMPLE, "  ")
         module.add_arguments(command)
 
 

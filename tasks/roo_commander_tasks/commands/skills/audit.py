@@ -13,6 +13,7 @@ from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip, count
 
 from ...skills.audit.review import AuditFinding, audit_bundle
+from ...skills.progress import counting
 from ...skills.sources import addresses
 from ...skills.sources.fetch import Fetcher, is_bare_repository
 from ...skills.sources.gather import Extras, gather
@@ -68,7 +69,10 @@ def _by_source(text: str, names: list[str]) -> dict[str, list[AuditFinding]]:
         offers, source = choose.offers_of(fetcher, snapshot), snapshot.source
         err("\n".join(choose.skipped(offers)))
         chosen = choose.named(offers, [*filter(None, [source.skill]), *names]) or offers.public
-        return {o.name: audit_bundle(gather(o.snapshot.tree, o.path)) for o in chosen}
+        return {
+            o.name: audit_bundle(gather(o.snapshot.tree, o.path))
+            for o in counting(chosen, "Auditing")
+        }
 
 
 def _as_json(skill: str, finding: AuditFinding) -> dict[str, object]:

@@ -7,9 +7,10 @@ from argparse import ArgumentParser, Namespace
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import write_atomic
 
+from ...skills import skill_tests
 from ...skills.lock import lockfile
 from . import common
-from .common import say, shown
+from .common import say, shown, spell
 
 EXAMPLE = "roo-commander skills new stripe-webhooks"
 TEMPLATE = """\
@@ -56,6 +57,14 @@ def run(args: Namespace) -> int:
     words = name.replace("-", " ")
     text = TEMPLATE.format(name=name, words=words, title=words.capitalize())
     write_atomic(folder / "SKILL.md", text.encode())
-    say(f"Made {shown(folder / 'SKILL.md')}. Fill it in, then run: roo-commander doctor {name}")
+    say(
+        f"Made {shown(folder / 'SKILL.md')}. Fill it in, then run: roo-commander doctor {name}",
+        f"To test that a search finds it, add this to {shown(store.own / skill_tests.FILE_NAME)}:",
+        "",
+        f"{name}:",
+        f'  - "a request about {words}, as a user would type it"',
+        "",
+        f"Then run: {spell(args, 'check')}",
+    )
     common.refresh(args)
     return 0

@@ -115,12 +115,12 @@ class Tree:
         tops = [posixpath.dirname(f) for f in self.folders if f.endswith(PLUGIN_FOLDER)]
         names: dict[str, object] = {}
         for top in tops:
-            names.update(_marketplace_plugins(top, self._manifest(top, "marketplace.json")))
+            names.update(_marketplace_plugins(top, self.manifest(top, "marketplace.json")))
         for top in tops:
-            names[top] = self._manifest(top, "plugin.json").get("name") or names.get(top)
+            names[top] = self.manifest(top, "plugin.json").get("name") or names.get(top)
         return {top: name for top, name in names.items() if name and isinstance(name, str)}
 
-    def _manifest(self, top: str, name: str) -> dict[str, Any]:
+    def manifest(self, top: str, name: str) -> dict[str, Any]:
         path = posixpath.join(top, PLUGIN_FOLDER, name)
         is_usable = self.is_file(path) and self.items[path].size <= MAX_FILE_BYTES
         return _json_object(self.read(path)) if is_usable else {}
