@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
     if args.json:
         out_json([finding._asdict() for finding in findings])
     else:
-        text = _report(findings, remark, args.verbose or args.all or args.name is not None)
+        text = report(findings, remark, args.verbose or args.all or args.name is not None)
         print_page(project, args, text, command(project, "doctor", *again))
     return int(any(finding.level == "error" for finding in findings))
 
@@ -82,7 +82,8 @@ def _examine_one(project: Project, name: str, findings: list[Finding]) -> str:
     return generated.how_seen(project, catalogue, skill) if settings_known else ""
 
 
-def _report(findings: list[Finding], remark: str, everything: bool) -> str:
+def report(findings: list[Finding], remark: str, everything: bool) -> str:
+    """The package's `skills check` prints its findings with this too."""
     tally = ", ".join(count(sum(f.level == level for f in findings), level) for level in LEVELS)
     groups: dict[tuple[str, str, str], list[Finding]] = {}
     for finding in findings:

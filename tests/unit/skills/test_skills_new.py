@@ -21,7 +21,7 @@ def test_new(do, project, cli):
 def test_the_test_that_new_shows_can_be_pasted(do, project):
     _, lines, _ = do("new", "stripe-webhooks").out.split("\n\n")
     write(project / ".roo/commander/skill-tests.yml", lines)
-    assert "1 request: 0 errors" in do("check").out
+    assert "and 1 request." in do("check").out
 
 
 @pytest.mark.parametrize("name", COMMANDS)
