@@ -73,7 +73,7 @@ def test_odd_names_and_places(do, tmp_path, project):
     do("add", tmp_path / "solo")
     assert set(locked(project)) == {"deploy", "two-deploy", "My-Skill", "技能", "skill-aux", "solo"}
     assert os.listdir(project / SKILLS / "solo") == ["SKILL.md"]
-    do("restore", "--check")
+    do("restore", "--check", "My Skill!", "aux", "two/deploy", "SOLO")
 
 
 def test_copies_and_samples_are_taken_only_by_name(do, upstream, project):
@@ -127,7 +127,7 @@ def test_shared_files_are_copied_or_named(do, upstream, project):
 
 
 @posix_only
-@pytest.mark.parametrize("in_git", [True, False])
+@pytest.mark.parametrize("in_git", [True, False], ids=["repository", "plain folder"])
 def test_links_become_copies_and_never_leave_the_source(in_git, do, tmp_path, project):
     top = tmp_path / "linked"
     folder = skill(top / "skills/one").parent
@@ -146,6 +146,34 @@ def test_links_become_copies_and_never_leave_the_source(in_git, do, tmp_path, pr
         "docs": (False, False),
         "docs/notes.md": (False, b"Notes."),
     }
+
+
+@pytest.mark.parametrize("in_git", [True, False], ids=["repository", "plain folder"])
+def test_a_plugins_scripts_come_with_what_they_use(in_git, do, tmp_path, project):
+    top = tmp_path / "plugin"
+    files = {
+        ".claude-plugin/plugin.json": '{"name": "kit"}',
+        "scripts/run.py": "import os, helper\nfrom pkg import (\n  deep,\n)\nprint(deep.WORD)\n",
+        "scripts/helper.py": "",
+        "scripts/pkg/__init__.py": "",
+        "scripts/pkg/deep.py": "from .words import WORD\n",
+        "scripts/pkg/words.py": "WORD = 'ran'\n",
+        "scripts/go.sh": '. "$(dirname "$0")/../lib/common.sh"; node "$HERE/main.js"',
+        "scripts/main.js": "require('./util')",
+        "scripts/util.js": "",
+        "lib/common.sh": "",
+    }
+    for name, text in {**files, "scripts/unused.py": "", "above.py": ""}.items():
+        write(top / name, text)
+    body = "".join(f"${{CLAUDE_PLUGIN_ROOT}}/scripts/{n}\n" for n in ("run.py", "go.sh", "no.sh"))
+    folder = skill(top / "skills/one", body=body).parent
+    write(folder / "own.py", "import above\n")
+    if in_git:
+        save(top)
+    said = do("add", folder).out
+    assert "left scripts/no.sh" in said and "left above.py" in said
+    assert set(locked(project)["one"]["shared"]) == files.keys() - {".claude-plugin/plugin.json"}
+    assert run(sys.executable, project / SKILLS / "one/_shared/scripts/run.py").stdout == "ran\n"
 
 
 def test_serious_findings_need_a_yes(do, upstream, project, typing):

@@ -146,7 +146,9 @@ def merge_branches(project, on_side, on_main):
     return run("git", *author, "merge", "side", cwd=project, ok=None).returncode
 
 
-@pytest.mark.parametrize(("first", "conflicts"), [("beta", False), ("alpha", True)])
+@pytest.mark.parametrize(
+    ("first", "conflicts"), [("beta", False), ("alpha", True)], ids=["apart", "side by side"]
+)
 def test_two_branches_add_skills(first, conflicts, do, upstream, project):
     write(project / ".gitignore", ".roo/rules\n.roo/commands\n")
     one, other = sorted({"alpha", "beta", "gamma"} - {first})
@@ -156,6 +158,14 @@ def test_two_branches_add_skills(first, conflicts, do, upstream, project):
     do("restore", "--check", status=int(conflicts))
     do("restore")
     assert list(locked(project)) == ["alpha", "beta", "gamma"]
+
+
+def test_two_branches_remove_skills_of_a_followed_source(do, upstream, project):
+    do("add", upstream, "--all", "--follow")
+    assert merge_branches(project, lambda: do("remove", "alpha"), lambda: do("remove", "beta"))
+    do("restore")
+    do("update")
+    assert list(locked(project)) == ["gamma"]
 
 
 def test_two_branches_change_one_skill(do, upstream, project):

@@ -2,45 +2,56 @@
 
 import base64
 import hashlib
+import os
+import shutil
 
 import pytest
 
 from helpers import edit, listed, read, skill, write
 from roo_commander.support.errors import Failure, UsageError
-from roo_commander_tasks.skills.sources.addresses import Source, parse, to_stored, without_secrets
+from roo_commander_tasks.git import without_secrets
+from roo_commander_tasks.skills.sources.addresses import Source, parse, to_stored
+from roo_commander_tasks.skills.sources.fetch import Fetcher
 from roo_commander_tasks.skills.sources.library import clone
 from skill_sources import LOCK, SKILLS, git, locked, redirect, save
 
 HUB, LAB = "https://github.com/o/r.git", "https://gitlab.com/g/sub/r.git"
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("o/r", (HUB, "", "", "")),
-        (" o/r.git/ ", (HUB, "", "", "")),
-        ("o/r@pdf", (HUB, "", "", "pdf")),
-        ("o/r/skills/pdf", (HUB, "", "skills/pdf", "")),
-        ("o/r/skills@pdf", (HUB, "", "skills", "pdf")),
-        ("o/r#v1.2", (HUB, "v1.2", "", "")),
-        ("o/r#feature/x@pdf", (HUB, "feature/x", "", "pdf")),
-        ("github:o/r", (HUB, "", "", "")),
-        ("gh:o/r/a#b@c", (HUB, "b", "a", "c")),
-        ("github.com/o/r", (HUB, "", "", "")),
-        ("gitlab:g/sub/r#v1@x", (LAB, "v1", "", "x")),
-        ("https://github.com/o/r/", (HUB, "", "", "")),
-        ("https://github.com/o/r?tab=readme", (HUB, "", "", "")),
-        ("git+https://github.com/o/r.git@pdf", (HUB, "", "", "pdf")),
-        ("https://github.com/o/r/tree/main", (HUB, "main", "", "")),
-        ("https://github.com/o/r/tree/main/a%20b/tree/c", (HUB, "main", "a b/tree/c", "")),
-        ("https://github.com/o/r/blob/v1/a/SKILL.md?plain=1", (HUB, "v1", "a", "")),
-        ("https://gitlab.com/g/sub/r/-/tree/dev/a?ref_type=heads", (LAB, "dev", "a", "")),
-        ("https://git.test/g/tree/r/-/tree/dev/a", ("https://git.test/g/tree/r", "dev", "a", "")),
-        ("git@git.test:o/r.git#v1@x", ("git@git.test:o/r.git", "v1", "", "x")),
-        ("ssh://git@git.test:22/o/r", ("ssh://git@git.test:22/o/r", "", "", "")),
-        ("https://me:p@ss@git.test/o/r@x", ("https://me:p@ss@git.test/o/r", "", "", "x")),
-    ],
-)
+AZURE = "https://dev.azure.com/acme/tools/_git/kit"
+SPELLINGS = [
+    ("o/r", (HUB, "", "", "")),
+    (" o/r.git/ ", (HUB, "", "", "")),
+    ("o/r@pdf", (HUB, "", "", "pdf")),
+    ("o/r/skills/pdf", (HUB, "", "skills/pdf", "")),
+    ("o/r/skills@pdf", (HUB, "", "skills", "pdf")),
+    ("o/r#v1.2", (HUB, "v1.2", "", "")),
+    ("o/r#feature/x@pdf", (HUB, "feature/x", "", "pdf")),
+    ("github:o/r", (HUB, "", "", "")),
+    ("gh:o/r/a#b@c", (HUB, "b", "a", "c")),
+    ("github.com/o/r", (HUB, "", "", "")),
+    ("gitlab:g/sub/r#v1@x", (LAB, "v1", "", "x")),
+    ("https://github.com/o/r/", (HUB, "", "", "")),
+    ("https://github.com/o/r?tab=readme", (HUB, "", "", "")),
+    ("git+https://github.com/o/r.git@pdf", (HUB, "", "", "pdf")),
+    ("https://github.com/o/r/tree/main", (HUB, "main", "", "")),
+    ("https://github.com/o/r/tree/main/a%20b/tree/c", (HUB, "main", "a b/tree/c", "")),
+    ("https://github.com/o/r/blob/v1/a/SKILL.md?plain=1", (HUB, "v1", "a", "")),
+    ("https://gitlab.com/g/sub/r/-/tree/dev/a?ref_type=heads", (LAB, "dev", "a", "")),
+    ("https://git.test/g/tree/r/-/tree/dev/a", ("https://git.test/g/tree/r", "dev", "a", "")),
+    ("git@git.test:o/r.git#v1@x", ("git@git.test:o/r.git", "v1", "", "x")),
+    ("ssh://git@git.test:22/o/r", ("ssh://git@git.test:22/o/r", "", "", "")),
+    ("https://me:p@ss@git.test/o/r@x", ("https://me:p@ss@git.test/o/r", "", "", "x")),
+    ("o/r#kit@1.2@pdf", (HUB, "kit@1.2", "", "pdf")),
+    ("o/r#kit%401.2", (HUB, "kit@1.2", "", "")),
+    ("https://raw.githubusercontent.com/o/r/refs/heads/v1/a/SKILL.md", (HUB, "v1", "a", "")),
+    ("https://git.test/o/r/src/branch/dev/a", ("https://git.test/o/r", "dev", "a", "")),
+    ("https://bitbucket.org/o/r/src/dev/a/", ("https://bitbucket.org/o/r", "dev", "a", "")),
+    (f"{AZURE}?version=GTkit@1&path=%2Fa%2FSKILL.md&_a=preview", (AZURE, "kit@1", "a", "")),
+]
+
+
+@pytest.mark.parametrize(("text", "expected"), SPELLINGS, ids=[text for text, _ in SPELLINGS])
 def test_spellings(text, expected, project):
     source = parse(text, project)
     assert (source.url, source.ref, source.path, source.skill) == expected
@@ -86,17 +97,100 @@ def test_no_home_path_is_stored(home, project, tmp_path):
         ("gitlab:team/library#feature/x@beta", "feature/x"),
         ("https://github.com/team/library/tree/feature/x/skills/beta", "feature/x"),
         ("https://gitlab.com/team/library/-/tree/v1/skills/beta", "v1"),
+        ("team/library/skills/beta#@acme/kit@1.2", "@acme/kit@1.2"),
+        ("team/library#@acme/kit@1.2@beta", "@acme/kit@1.2"),
+        ("https://github.com/team/library/tree/@acme/kit@1.2/skills/beta", "@acme/kit@1.2"),
+        ("team/library#fix#7@beta", "fix#7"),
+        (
+            "https://dev.azure.com/acme/_git/team/library.git?path=/skills/beta&version=GBmain",
+            "main",
+        ),
     ],
 )
 def test_spellings_are_fetched(text, ref, do, upstream, project, monkeypatch):
     git(upstream, "tag", "-a", "-m", "One", "v1")
-    git(upstream, "branch", "feature/x")
+    for branch in ("feature/x", "@acme/kit@1.2", "fix#7"):
+        git(upstream, "branch", branch)
     commit = git(upstream, "rev-parse", "HEAD")
     upstream.rename(upstream.with_suffix(".git"))
-    redirect(monkeypatch, upstream.parents[1], "https://github.com/", "https://gitlab.com/")
+    hosts = "https://github.com/", "https://gitlab.com/", "https://dev.azure.com/acme/_git/"
+    redirect(monkeypatch, upstream.parents[1], *hosts)
     do("add", text)
     (entry,) = locked(project).values()
     assert (entry["path"], entry["ref"], entry["commit"]) == ("skills/beta", ref, commit)
+
+
+def test_a_link_to_a_skill_file_means_that_skill(do, upstream, server, project):
+    skill(upstream)
+    save(upstream)
+    do("add", f"{server.url}/blob/main/SKILL.md")
+    assert list(locked(project)) == ["library"]
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [("sha256", "sha1"), ("sha1", "sha256")])
+def test_either_object_format(theirs, ours, do, upstream, server, project, monkeypatch):
+    (upstream / ".git").rename(upstream.parent / "old.git")
+    git(upstream, "init", "-q", "-b", "main", f"--object-format={theirs}")
+    save(upstream)
+    monkeypatch.setenv("GIT_DEFAULT_HASH", ours)
+    do("add", f"{server.url}@beta")
+    assert clone(server.url).is_new
+    write(upstream / "skills/beta/more.md", "More.")
+    save(upstream, "Say more")
+    shutil.rmtree(project / SKILLS)
+    do("restore")
+    assert "Say more" in do("update").out and not clone(server.url).is_new
+
+
+@pytest.mark.parametrize("ending", ["", "#feature"], ids=["no ref given", "branch given"])
+def test_the_projects_own_skills_outlive_their_branch(ending, do, project):
+    save(project)
+    git(project, "checkout", "-qb", "feature")
+    skill(project / "shared/deploy")
+    save(project)
+    do("add", f"./shared/deploy{ending}")
+    save(project)
+    git(project, "checkout", "-q", "main")
+    git(project, "merge", "-q", "--squash", "feature")
+    git(project, "branch", "-qD", "feature")
+    skill(project / "shared/deploy", "Newer.")
+    save(project)
+    do("update")
+    assert "Newer." in read(project / SKILLS / "deploy/SKILL.md")
+
+
+def test_a_deleted_branch_gives_way_only_if_it_was_merged(do, upstream, server, project):
+    git(upstream, "checkout", "-qb", "feature")
+    commit = save(upstream)
+    do("add", f"{server.url}@beta")
+    git(upstream, "checkout", "-q", "main")
+    git(upstream, "branch", "-qD", "feature")
+    assert "no branch, tag or commit called feature" in do("update", status=1).err
+    git(upstream, "merge", "-q", commit)
+    assert "so main is used" in do("update").out and locked(project)["beta"]["ref"] == "main"
+
+
+def test_a_cached_source_is_downloaded_again_only_when_it_moves(upstream, server):
+    packs = []
+    server.on_pack = lambda body: packs.append(body) or body
+
+    def look():
+        with Fetcher(cached=True) as fetcher:
+            return fetcher.open(Source(server.url)).tree.read("LICENSE")
+
+    assert look() == look() and len(packs) == 1
+    write(upstream / "LICENSE", "Newer.")
+    save(upstream)
+    assert look() == look() == b"Newer." and len(packs) == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell script")
+def test_ssh_is_kept_from_asking_when_nobody_is_there(do, tmp_path, monkeypatch):
+    script = '#!/bin/sh\necho "askpass: $SSH_ASKPASS_REQUIRE" >&2\n'
+    script += 'true 2>/dev/null </dev/tty || echo "no terminal" >&2\n'
+    write(tmp_path / "ssh", script).chmod(0o755)
+    monkeypatch.setenv("GIT_SSH_COMMAND", str(tmp_path / "ssh"))
+    assert "askpass: never\nno terminal" in do("add", "git@git.test:o/r.git", status=1).err
 
 
 def test_a_commit_as_the_ref_stays_put(do, upstream, server, project):

@@ -33,7 +33,7 @@ _BARE_PATH = re.compile(r"(?<![\w./}$~@:-])[\w-]+(?:/[\w.-]+)+\.\w{1,5}\b")
 _PYTHON_IMPORT = re.compile(
     r"^[ \t]*(?:from +(?P<package>[\w.]+) +)?import +(?P<names>\([^)]{0,2000}|.*)", re.M
 )
-_PATH_IN_CODE = re.compile(r"[\w.-]*[./][\w./-]*\w")
+_PATH_IN_CODE = re.compile(r"[\w./-]{1,200}")
 _OF_SOURCE = (".md", ".py", ".sh")  # at the top of a source, these are taken to be its own
 _MODULE_FOLDERS = ("", "lib", "scripts", "src")
 _MODULE_ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", ".json", "/index.js", "/index.ts")
@@ -164,7 +164,8 @@ def _add_what_scripts_use(tree: Tree, folder: str, shared: set[str], bundle: Bun
 def _named_by_script(tree: Tree, script: str, code: str) -> Iterator[str]:
     """The files of the source that a script imports, or names by a path from its own folder."""
     here = posixpath.dirname(script)
-    words = set(_PATH_IN_CODE.findall(code))
+    without_variables = re.sub(r"\$\w+", " ", code)  # $HERE/lib.sh means /lib.sh from here
+    words = {w for w in _PATH_IN_CODE.findall(without_variables) if "." in w or "/" in w}
     paths = [f"{here}/{word}{ending}" for word in words for ending in _MODULE_ENDINGS]
     if script.endswith(".py") or "python" in code.partition("\n")[0]:
         paths += [f"{base}/{m}" for m in _python_modules(code) for base in ancestors(script)]

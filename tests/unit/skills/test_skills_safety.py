@@ -1,0 +1,258 @@
+"""No byte of the user's is lost, and what git does not share is not treated as shared."""
+
+import hashlib
+import json
+import os
+import shlex
+import shutil
+import stat
+
+import pytest
+
+from helpers import edit, read, skill, snapshot, write
+from skill_sources import LOCK, SKILLS, git, locked, save
+
+ALPHA = "alpha/SKILL.md"
+BACKUP = ".roo/commander/backup/1"
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links and permissions")
+
+
+def move_on(upstream, old, new):
+    edit(upstream / "skills" / ALPHA, old, new)
+    save(upstream)
+
+
+@pytest.mark.parametrize("source", [f"{SKILLS}/mine", SKILLS, ".", "./@mine"])
+def test_a_skill_cannot_be_its_own_source(source, do, project):
+    skill(project / SKILLS / "mine")
+    before = snapshot(project)
+    assert "its own source" in do("add", source, status=1).err
+    assert snapshot(project) == before
+
+
+@pytest.mark.parametrize("kind", ["plain folder", "deleted repository", "remote", "private file"])
+def test_remove_keeps_what_it_cannot_be_sure_to_fetch_again(kind, do, upstream, server, project):
+    if kind == "plain folder":
+        (upstream / ".git").rename(upstream.parent / "old.git")
+    do("add", f"{server.url if kind == 'remote' else upstream}@beta")
+    if kind == "private file":
+        write(project / ".gitignore", ".env\n")
+        save(project)
+        write(project / SKILLS / "beta/.env", "KEY=1")
+    else:
+        upstream.rename(upstream.parent / "away")
+    before = snapshot(project / SKILLS / "beta")
+    assert "is kept in" in do("remove", "beta").out
+    assert snapshot(project / BACKUP / "beta") == before and not os.listdir(project / SKILLS)
+
+
+def forget_records(project, home):
+    shutil.rmtree(project / ".roo/commander/installed")
+
+
+def record_as_10_1(project, home):
+    forget_records(project, home)
+    key = hashlib.sha256(os.fsencode((project / SKILLS).resolve())).hexdigest()[:16]
+    hashes = {name: entry["hash"] for name, entry in locked(project).items()}
+    write(home / ".roo-commander/installed" / key / "hashes.json", json.dumps(hashes))
+
+
+@pytest.fixture
+def pull_a_newer_lock(do, upstream, project, tmp_path, monkeypatch):
+    """Git ignores the skills. A teammate locks version 2, and the source goes on to version 3."""
+    write(project / ".gitignore", ".claude/skills/\n")
+    do("add", f"{upstream}@alpha")
+    save(project)
+
+    def pull():
+        git(tmp_path, "clone", "-q", project, "mate")
+        monkeypatch.chdir(tmp_path / "mate")
+        move_on(upstream, "Step 1.", "Second.")
+        do("update")
+        save(tmp_path / "mate")
+        git(project, "pull", "-q", "--ff-only", tmp_path / "mate")
+        moved = project.rename(tmp_path / "renamed") if pull.renames else project
+        monkeypatch.chdir(moved)
+        return moved / SKILLS
+
+    pull.renames = False
+    return pull
+
+
+@pytest.mark.parametrize(
+    ("name", "records", "renames"),
+    [
+        pytest.param(".env", None, False, id="a private file"),
+        pytest.param("SKILL.md", None, True, id="an edit and a renamed project"),
+        pytest.param("SKILL.md", record_as_10_1, False, id="an edit, installed by 10.1"),
+        pytest.param("notes.md", forget_records, True, id="an extra file and no record"),
+    ],
+)
+def test_an_update_keeps_a_teammates_update(
+    name, records, renames, pull_a_newer_lock, do, upstream, project, home
+):
+    with open(project / SKILLS / "alpha" / name, "a") as file:
+        file.write("Mine.\n")
+    if records:
+        records(project, home)
+    pull_a_newer_lock.renames = renames
+    skills = pull_a_newer_lock()
+    move_on(upstream, "Step 5.", "Third.")
+    do("update")
+    assert "Second." in read(skills / ALPHA) and "Third." in read(skills / ALPHA)
+    assert "Mine." in read(skills / "alpha" / name)
+
+
+def test_an_edit_with_no_recorded_base_is_a_conflict(
+    pull_a_newer_lock, do, upstream, project, home
+):
+    edit(project / SKILLS / ALPHA, "Step 9.", "Mine.")
+    forget_records(project, home)
+    pull_a_newer_lock()
+    move_on(upstream, "Step 5.", "Third.")
+    assert "conflict" in do("update", status=1).out
+
+
+def test_update_brings_an_edited_folder_up_to_a_pulled_lock(pull_a_newer_lock, do, project):
+    edit(project / SKILLS / ALPHA, "Step 9.", "Mine.")
+    skills = pull_a_newer_lock()
+    assert "would undo that" in do("accept", "alpha", status=1).err
+    do("update", "--check")
+    do("update")
+    assert "Second." in read(skills / ALPHA) and "Mine." in read(skills / ALPHA)
+
+
+@posix_only
+def test_an_update_touches_only_what_the_source_changed(do, upstream, project):
+    do("add", f"{upstream}@alpha")
+    alpha = project / SKILLS / "alpha"
+    write(alpha / "token", "secret").chmod(0o600)
+    (alpha / "SKILL.md").chmod(0o640)
+    (alpha / "empty").mkdir()
+    (alpha / "link").symlink_to("token")
+    write(alpha / "vendor/a.txt", "A")
+    commit = save(alpha / "vendor")
+    others = [path for path in alpha.rglob("*") if path.name != "SKILL.md"]
+    stamps = [(path.lstat().st_ino, path.lstat().st_ctime_ns) for path in others]
+    move_on(upstream, "Step 1.", "Theirs.")
+    do("update")
+    assert "Theirs." in read(alpha / "SKILL.md")
+    assert [(path.lstat().st_ino, path.lstat().st_ctime_ns) for path in others] == stamps
+    assert stat.S_IMODE((alpha / "SKILL.md").stat().st_mode) == 0o640
+    do("restore")
+    assert git(alpha / "vendor", "rev-parse", "HEAD") == commit and read(alpha / "vendor/a.txt")
+    assert stat.S_IMODE((project / BACKUP / "alpha/token").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("patterns", [".env\n*.key\n", ".claude/\n*.key\n"], ids=["file", "folder"])
+def test_an_ignored_file_in_a_skill_is_no_edit(patterns, do, upstream, project):
+    write(upstream / "skills/beta/.env.example", "KEY=")
+    save(upstream)
+    write(project / ".gitignore", patterns)
+    save(project)
+    do("add", f"{upstream}@beta")
+    private = [write(project / SKILLS / "beta" / name, "hunter2") for name in (".env", "a/b.key")]
+    do("restore", "--check")
+    edit(project / SKILLS / "beta/SKILL.md", "Step 1.", "Mine.")
+    do("restore", "--check", status=1)
+    do("restore")
+    write(project / SKILLS / "beta/.env.example", "KEY=team")
+    assert "left out .env:" in do("accept", "beta").out
+    assert "hunter2" not in read(project / LOCK) and "KEY=team" in read(project / LOCK)
+    write(upstream / "skills/beta/.env", "theirs")
+    save(upstream)
+    assert "conflict with this in: .env" in do("update", status=1).out
+    assert [read(path) for path in private] == ["hunter2", "hunter2"]
+
+
+@pytest.mark.parametrize("patterns", [".env\n", "drafts/\n"], ids=["file", "folder"])
+def test_what_the_source_ignores_is_left_out(patterns, do, upstream, project):
+    write(upstream / ".gitignore", patterns)
+    save(upstream)
+    folder = skill(upstream / "drafts/draft").parent
+    write(folder / ".env", "KEY=1")
+    assert "left .env: git ignores it" in do("add", folder).out
+    write(folder / "more.md", "More.")
+    do("update")
+    assert sorted(os.listdir(project / SKILLS / "draft")) == ["SKILL.md", "more.md"]
+
+
+def test_what_the_project_ignores_is_named_with_the_fix(do, upstream, project, tmp_path):
+    write(upstream / "skills/beta/scripts/lib/my util.py", "pass\n")
+    save(upstream)
+    write(project / ".gitignore", "lib/\n*.json\n")
+    save(project)
+    fix = do("add", f"{upstream}@beta").out.partition("run: git ")[2].partition("\n")[0]
+    git(project, *shlex.split(fix))
+    save(project)
+    git(tmp_path, "clone", "-q", project, "clone")
+    assert snapshot(tmp_path / "clone" / SKILLS) == snapshot(project / SKILLS)
+    assert (tmp_path / "clone" / LOCK).exists()
+
+
+def test_an_ignored_file_that_a_clone_lacks_arrives_with_an_update(do, upstream, project):
+    write(upstream / "skills/alpha/lib/util.py", "pass\n")
+    save(upstream)
+    write(project / ".gitignore", "lib/\n")
+    do("add", f"{upstream}@alpha")
+    save(project)
+    git(project, "clean", "-qfdx")
+    move_on(upstream, "Step 1.", "Theirs.")
+    assert "git add --force" in do("update").out
+    do("restore", "--check")
+
+
+def test_a_huge_file_in_a_skill_is_refused_unread(do, upstream, project):
+    do("add", f"{upstream}@alpha")
+    with open(project / SKILLS / "alpha/huge.bin", "wb") as file:
+        file.truncate(700_000_000)
+    move_on(upstream, "Step 1.", "Theirs.")
+    for command in ("restore --check", "restore", "update", "remove alpha", "accept alpha"):
+        assert "over the limit of 200 MB" in do(*command.split(), status=1).err
+    (project / SKILLS / "alpha/huge.bin").unlink()
+
+
+def test_a_change_that_10_1_left_half_done_loses_nothing(do, upstream, project):
+    do("add", upstream, "--all")
+    write(project / SKILLS / "alpha/mine.md", "Mine.")
+    old = project / ".claude/.roo-commander-staging/old"
+    write(old / "beta/mine.md", "Mine too.")
+    (project / SKILLS / "alpha").rename(old / "alpha")
+    assert "interrupted" in do("restore", "--check", status=1).out
+    do("restore", "gamma")
+    assert read(project / SKILLS / "alpha/mine.md") == "Mine."
+    assert read(project / BACKUP / "beta/mine.md") == "Mine too." and not old.exists()
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("real", "links"),
+    [(".agents", [".claude", ".roo"]), (".roo", []), (".claude", [])],
+    ids=["linked", "for Roo", "copied"],
+)
+def test_npms_layout_is_adopted(real, links, do, upstream, project):
+    text = "---\nname: Cloud Database\ndescription: D1.\n---\nOld.\n"
+    write(upstream / "skills/d1/SKILL.md", text.replace("Old.", "Newer."))
+    write(upstream / "skills/d1/metadata.json", "{}")
+    save(upstream)
+    copy = write(project / real / "skills/cloud-database/SKILL.md", text)
+    for agent in links:
+        (project / agent / "skills").mkdir(parents=True)
+        (project / agent / "skills/cloud-database").symlink_to(
+            f"../../{real}/skills/cloud-database"
+        )
+    entries = {
+        "Cloud Database": {"source": str(upstream), "skillPath": "skills/d1/SKILL.md"},
+        "gone": {"source": str(upstream), "skillPath": "skills/gone/SKILL.md"},
+    }
+    write(project / "skills-lock.json", json.dumps({"version": 1, "skills": entries}))
+    said = do("add", "skills-lock.json").out
+    assert "Left gone" in said and "hides it" not in said
+    assert read(project / BACKUP / "cloud-database/SKILL.md") == text
+    edit(upstream / "skills/d1/SKILL.md", "Newer.", "Newest.")
+    save(upstream)
+    do("update")
+    do("add", "skills-lock.json")
+    assert list(locked(project)) == ["cloud-database"] and "Newest." in read(copy)
+    copies = {path.resolve() for path in project.glob(".*/skills/*/SKILL.md")}
+    assert copies == {project / SKILLS / "cloud-database/SKILL.md"}
