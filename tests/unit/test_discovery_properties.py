@@ -15,7 +15,6 @@ from roo_commander.discovery.catalogue import discover
 from roo_commander.project import open_project
 from skill_trees import NAMES, PLAIN, grow
 
-FIRST_RELEASE = "ea5929966f7451b2fc1cc4035c9414e797810d54"
 TREES = int(os.environ.get("SKILL_TREES", "100"))
 # Prints, for each project, the real SKILL.md that each name read.
 ASK_FIRST_RELEASE = """
@@ -34,6 +33,20 @@ for home, root in json.load(open(sys.argv[1])):
         except Failure:
             pass
     print(json.dumps(answers))
+"""
+ASK_SECOND_RELEASE = """
+import json, os, sys
+from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery.lookup import matches
+from roo_commander.project import open_project
+
+for home, root in json.load(open(sys.argv[1])):
+    os.environ["HOME"] = os.environ["USERPROFILE"] = home
+    catalogue = discover(open_project(root), cached=False)
+    skills = (*catalogue.skills, *catalogue.unlisted)
+    names = [name for s in skills for name in (s.name, s.name.upper(), s.title, s.folder_name)]
+    found = {name: matches(catalogue, name) for name in (*names, *catalogue.aliases)}
+    print(json.dumps({n: os.path.realpath(s[0].path) for n, s in found.items() if len(s) == 1}))
 """
 
 
@@ -59,17 +72,22 @@ def test_a_skill_md_is_offered_once_or_doctor_says_why_not(tmp_path, monkeypatch
             assert lookup.matches(catalogue, one.name) == [one], seed
 
 
-def test_the_first_releases_names_read_the_same_skills(tmp_path, monkeypatch):
-    if run("git", "cat-file", "-e", FIRST_RELEASE, cwd=REPO, ok=None).returncode:
+@pytest.mark.parametrize(
+    ("release", "ask"),
+    [("ea59299", ASK_FIRST_RELEASE), ("fb63fd7", ASK_SECOND_RELEASE)],
+    ids=["first release", "second release"],
+)
+def test_a_releases_names_read_the_same_skills(release, ask, tmp_path, monkeypatch):
+    if run("git", "cat-file", "-e", release, cwd=REPO, ok=None).returncode:
         assert not os.environ.get("CI"), "CI needs the whole history: fetch it."
         pytest.skip("needs the repository's history")
-    run("git", "archive", "-o", tmp_path / "first.tar", FIRST_RELEASE, "reader", cwd=REPO)
-    shutil.unpack_archive(tmp_path / "first.tar", tmp_path, filter="data")
+    run("git", "archive", "-o", tmp_path / "old.tar", release, "reader", cwd=REPO)
+    shutil.unpack_archive(tmp_path / "old.tar", tmp_path, filter="data")
     homes = [tmp_path / str(seed) for seed in range(TREES)]
     trees = [(str(home), str(grow(home, seed, PLAIN)[0])) for seed, home in enumerate(homes)]
     listing = write(tmp_path / "trees.json", json.dumps(trees))
-    first = run(sys.executable, "-c", ASK_FIRST_RELEASE, listing, cwd=tmp_path / "reader")
-    answers = list(map(json.loads, first.stdout.splitlines()))
+    old = run(sys.executable, "-c", ask, listing, cwd=tmp_path / "reader")
+    answers = list(map(json.loads, old.stdout.splitlines()))
     assert sum(map(len, answers)) > 5 * TREES
     changed = []
     for (home, root), names in zip(trees, answers, strict=True):

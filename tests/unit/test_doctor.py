@@ -182,7 +182,14 @@ def test_skills_in_a_subfolder_get_the_setting_that_finds_them(project, cli):
     write(project / "other-repository/.git/HEAD", "")
     (found,) = findings(cli, "passed-over")
     assert found["path"] == str(nested)
-    assert found["fix"].endswith('"roo_skill_dirs=[team, apps/web/.claude/skills]"')
+    assert found["fix"].endswith("roo_skill_dirs=['team', 'apps/web/.claude/skills']\"")
     assert found["fix"] in cli("read", "storefront").err
     write(settings, '{"skill_dirs": ["team", "apps/web/.claude/skills"]}')
     assert cli("read", "storefront").status == 0 and not findings(cli, "passed-over")
+
+
+def test_the_install_for_all_projects_may_name_a_subfolder_that_few_have(project, home, cli):
+    write(home / ".roo-commander/settings.json", '{"skill_dirs": ["elsewhere/skills"]}')
+    skill(project / "apps/web/.agents/skills/front/storefront")
+    assert "update --global" in findings(cli, "passed-over")[0]["fix"]
+    assert not findings(cli, "folder")

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class Scan(NamedTuple):
     """What lies on disk."""
 
+    project: Project
     places: list[Place]
     found: list[Skill]  # in the order in which they get names, under plain ones that may repeat
     findings: list[Finding]
@@ -61,7 +62,7 @@ def discover(project: Project, cached: bool = True) -> Catalogue:
     """The cached catalogue if nothing has changed. Otherwise only changed files are read again."""
     path = cache.path_for("skills", (project.root, project.sources, project.own, project.installed))
     state = os.environ.get("XDG_STATE_HOME")
-    inputs = (home_folders(), state, shared_root(project), project.settings.skill_dirs)
+    inputs = (home_folders(), state, shared_root(project), tuple(project.settings))
     parsed = {}
     if cached and (stored := cache.load(path)):
         last: Catalogue = pickle.loads(stored["catalogue"])

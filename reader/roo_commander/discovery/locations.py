@@ -89,7 +89,9 @@ def _configured(
     given = os.path.normpath(os.path.join(project.root, os.path.expanduser(name)))
     is_glob = not disk.is_folder(given) and any(c in name for c in "*?[")
     folders = _glob(project.root, name, disk, findings) if is_glob else [given]
-    if not any(map(disk.is_folder, folders)):
+    is_relative = not (name.startswith("~") or os.path.isabs(name))
+    # In the settings for all projects, a relative folder is meant for the projects that have it.
+    if not any(map(disk.is_folder, folders)) and not (project.user_wide and is_relative):
         cause = "no folder matches" if is_glob else "no such folder"
         fix = "Create it, or correct the roo_skill_dirs answer."
         findings.append(Finding("warning", "folder", given, cause, fix))
@@ -98,7 +100,7 @@ def _configured(
         shared = not (name.startswith("~") or is_home(repository)) and _lies_in(folder, repository)
         if shared:
             key = os.path.relpath(os.path.realpath(folder), os.path.realpath(project.root))
-        elif not (name.startswith("~") or os.path.isabs(name)):
+        elif is_relative:
             key = os.path.relpath(folder, project.root)
         elif _lies_in(folder, home) or is_inside(folder, home):
             within = folder if is_inside(folder, home) else os.path.realpath(folder)
@@ -129,11 +131,9 @@ def _glob(root: str, pattern: str, disk: Disk, findings: list[Finding]) -> list[
     folders = [root]
     for part in filter(None, parts):
         if part == "**":
-            level = folders
-            for _ in range(MAX_DEPTH):
-                level = (
-                    _matching(level, "*", disk, links=False) if len(folders) <= MAX_FOLDERS else []
-                )
+            level, depth = folders, 0
+            while depth < MAX_DEPTH and len(folders) <= MAX_FOLDERS:
+                level, depth = _matching(level, "*", disk, links=False), depth + 1
                 folders = list(dict.fromkeys([*folders, *level]))
         elif any(c in part for c in "*?["):
             folders = _matching(folders, part, disk)

@@ -22,7 +22,7 @@ def matches(catalogue: Catalogue, name: str) -> list[Skill]:
 
     everything = (*catalogue.skills, *catalogue.unlisted)
     for among in (as_named_then(catalogue.places, catalogue.scan.found), everything):
-        for spellings in (_own_name, _other_names, _qualified_names):
+        for spellings in (_given_name, _other_names, _qualified_names):
             if folders := {skill.real_folder for skill in _having(wanted, among, spellings)}:
                 return [skill for skill in everything if skill.real_folder in folders]
     # The number in home:deploy:2 is needed only while there is a home:deploy too.
@@ -58,7 +58,7 @@ def _having(
     return [s for s in found if s.shadowed_by not in names and s.copy_of not in paths]
 
 
-def _own_name(skill: Skill) -> list[str]:
+def _given_name(skill: Skill) -> list[str]:
     return [skill.name]
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from ..project import Project, is_home
+from ..skill.model import Place
 from ..support.errors import Finding
 from ..support.files import TEXT_LINK, TEXT_LINK_FIX, real_path, resolved, text_link_target
 from .catalogue import Catalogue
@@ -33,7 +34,9 @@ def passed_over(catalogue: Catalogue) -> Iterator[Finding]:
                 level = "note" if os.path.realpath(target) in found_anyway else "error"
                 yield Finding(level, "skipped", path, TEXT_LINK, TEXT_LINK_FIX)
         yield from _below(walk, searched, known)
-    yield from _in_subprojects(catalogue, known)
+    project = catalogue.scan.project
+    if not (project.sources or is_home(project.root)):
+        yield from _in_subprojects(project, known)
 
 
 def not_offered(path: str, where: str) -> Finding:
@@ -58,34 +61,38 @@ def _below(walk: Walk, searched: set[str], known: set[str]) -> Iterator[Finding]
         yield Finding("note", "passed-over", walk.place.folder, cause, _MOVE)
 
 
-def _in_subprojects(catalogue: Catalogue, known: set[str]) -> Iterator[Finding]:
+def _in_subprojects(project: Project, known: set[str]) -> Iterator[Finding]:
     """Skills such as apps/web/.claude/skills/x. Every run would be slow if it looked for them."""
-    tops = [place.folder for place in catalogue.places if place.key == ".claude/skills"]
-    if not tops:
-        return
-    root = os.path.dirname(os.path.dirname(tops[0]))
-    missed: dict[str, str] = {}  # a SKILL.md, and its skills folder from the root
+    missed = {
+        skill.path: walk.place.key
+        for walk in walks(list(_subproject_places(project.root)), Disk())
+        for skill in walk.skills()
+        if skill.folder.real not in known
+    }
+    folders = list(dict.fromkeys([*project.settings.skill_dirs, *missed.values()]))
+    update = "update --global" if project.user_wide else "update"
+    command = f"{update} --keep-version" if project.installed or project.user_wide else "init"
+    fix = f'Add the folder: roo-commander {command} -d "roo_skill_dirs={folders}"'
+    for path in missed:
+        finding = not_offered(path, "in a subfolder's skills folder, which is not searched")
+        yield finding._replace(level="warning", fix=fix)
+
+
+def _subproject_places(root: str) -> Iterator[Place]:
+    """Shallowest first, and not in hidden folders, samples, links or other repositories."""
     queue = [root]
     for folder in islice(queue, MAX_SUBPROJECT_FOLDERS):
         names = Disk().names(folder)
-        if folder != root and ".git" in names:  # another repository
+        if folder != root and ".git" in names:
             continue
-        for agent in {".claude", ".agents", ".roo"}.intersection(names) if folder != root else ():
-            skills = os.path.join(folder, agent, "skills")
-            for path in glob.glob(os.path.join(glob.escape(skills), "*", "SKILL.md")):
-                if os.path.realpath(os.path.dirname(path)) not in known:
-                    missed[path] = os.path.relpath(skills, root).replace(os.sep, "/")
-        wanted = (
-            n for n in names if n[0] != "." and n not in TOOL_FOLDERS and not is_for_own_files(n)
-        )
-        below = (os.path.join(folder, name) for name in wanted)
-        queue += [path for path in below if os.path.isdir(path) and not os.path.islink(path)]
-    present = [p.group or p.key for p in catalogue.places if p.kind == "configured"]
-    answer = ", ".join(dict.fromkeys([*present, *sorted(missed.values())]))
-    fix = f'Add the folder: roo-commander update --keep-version -d "roo_skill_dirs=[{answer}]"'
-    for path in sorted(missed):
-        finding = not_offered(path, "in a subfolder's skills folder, which is not searched")
-        yield finding._replace(level="warning", fix=fix)
+        for name in names:
+            path = os.path.join(folder, name)
+            if name in (".claude", ".agents", ".roo") and folder != root:
+                key = f"{os.path.relpath(path, root)}/skills".replace(os.sep, "/")
+                yield Place("project", "project", os.path.join(path, "skills"), key)
+            is_wanted = not (name[0] == "." or name in TOOL_FOLDERS or is_for_own_files(name))
+            if is_wanted and os.path.isdir(path) and not os.path.islink(path):
+                queue.append(path)
 
 
 def stands_for(path: str, name: str) -> bool:

@@ -40,7 +40,7 @@ def survey(project: Project, disk: Disk, parsed: dict[tuple[str, Stamp | None], 
         findings += walk.findings
     found = mark_origins(old_names.oldest_first(found), project, disk)
     patterns = list(lists.read_patterns(project, disk, findings))
-    return Scan(places, found, list(dict.fromkeys(findings)), patterns)
+    return Scan(project, places, found, list(dict.fromkeys(findings)), patterns)
 
 
 def _parse(path: str) -> Facts:

@@ -79,7 +79,7 @@ def _split(text: str, start: int, yaml_start: int) -> tuple[str, int, bool]:
 
 
 def _is_frontmatter(yaml: str, closed: bool, above: str, below_banner: str) -> bool:
-    """Horizontal rules and examples look like it, so more is asked the further down it stands."""
+    """Examples can look like frontmatter, so far down it needs a name and a description."""
     keys = {key.lower() for key in _NAME_OR_DESCRIPTION.findall(yaml)}
     if not above.strip():
         return bool(keys or (closed and _KEY.search(yaml)))

@@ -1,7 +1,7 @@
 """Is this file ours? A file is ours while it is as we wrote it; an edit makes it the user's.
 
 For an installed file, state.json records a digest. A generated file changes too often for that,
-so it carries a checksum on its last line: its seal.
+so it carries a checksum on its last line, which we call its seal.
 """
 
 from __future__ import annotations
