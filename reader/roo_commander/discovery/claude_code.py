@@ -79,7 +79,7 @@ def plugin_places(
 def _places(
     name: str, root: str, entry: object, manifest: object, disk: Disk, findings: list[Finding]
 ) -> Iterator[Place]:
-    """`entry` is the plugin's entry in its marketplace. It and the manifest may each name more folders."""
+    """The plugin's entry in its marketplace, and its manifest, may each name more folders."""
     declared = _paths(entry) + _paths(manifest)
     main = _paths(entry) if field(entry, "skills", list) else ["skills"]
     # Plugins at a marketplace's root share one skills folder, and the entry says which are whose.

@@ -79,11 +79,11 @@ def _in_subprojects(project: Project, known: set[str]) -> Iterator[Finding]:
 
 
 def _subproject_places(root: str) -> Iterator[Place]:
-    """Shallowest first, and not in hidden folders, samples, links or other repositories."""
+    """Shallowest first, and not in hidden folders, samples, skills, links or other repositories."""
     queue = [root]
     for folder in islice(queue, MAX_SUBPROJECT_FOLDERS):
         names = Disk().names(folder)
-        if folder != root and ".git" in names:
+        if folder != root and (".git" in names or "SKILL.md" in names):
             continue
         for name in names:
             path = os.path.join(folder, name)
