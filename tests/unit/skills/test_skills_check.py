@@ -153,7 +153,7 @@ def test_two_skills_for_one_job_get_a_warning_but_two_for_different_tools_do_not
 
 
 def test_with_g_it_checks_the_personal_skills(check, skills):
-    skill(skills / "sound")
+    skill(skills / "bread", "Bake rye bread at home.")
     assert check("-g", status=0) == []
     skill(skills / "mine", DEPLOY, "See [it](gone.md).")
     assert check("-g", status=1) == [("error", "reference")]

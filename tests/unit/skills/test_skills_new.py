@@ -21,7 +21,8 @@ def test_new(do, project, cli):
 def test_the_test_that_new_shows_can_be_pasted(do, project):
     _, lines, _ = do("new", "stripe-webhooks").out.split("\n\n")
     write(project / ".roo/commander/skill-tests.yml", lines)
-    assert "and 1 request." in do("check").out
+    said = do("check").out
+    assert "and 1 request." in said and "still a placeholder" in said
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -125,7 +125,7 @@ def _lock(store: Store, lock: lockfile.Lock) -> Iterator[Finding]:
 def _faults(skill: Skill, is_added: bool) -> Iterator[Finding]:
     """In a skill that was added from a source they are its author's to mend, so only warnings."""
     references = (f._replace(level="error") for f in authoring.broken_references(skill))
-    for finding in (*authoring.header_faults(skill), *references):
+    for finding in (*authoring.header_faults(skill), *authoring.text_faults(skill), *references):
         if finding.level != "note":
             yield finding._replace(level="warning") if is_added else finding
 
