@@ -1,10 +1,13 @@
 """Score search on any skills and queries.
 
-    python benchmarks/quality.py SKILLS_DIR QUERIES.jsonl [--also right|one-wrong] [--misses]
+    python benchmarks/quality.py SKILLS_DIR QUERIES.jsonl [OPTIONS]
 
 A line of QUERIES is {"query": ..., "relevant": [folder names]}. Any one relevant skill is right;
 an empty list means that no skill fits. Optional keys: "kind", to group the results; "also", other
 phrasings; "sections", the headings in the relevant skill that answer the query.
+
+With --own, the short skills of own_skills.jsonl are added as the user's own. Their model-written
+queries are scored as the kind "own", and the other rows show what that costs the other skills.
 """
 
 import argparse
@@ -54,20 +57,38 @@ def share(column: tuple[bool | None, ...]) -> str:
     return f"{sum(judged) / len(judged):.1%} ({sum(judged)}/{len(judged)})" if judged else ""
 
 
-def score(project: Project, queries: Path, mode: str | None, misses: bool) -> None:
-    skills = discover(project).offered
+def write_own_skills(folder: Path) -> list[Case]:
+    cases = []
+    for line in Path(__file__).with_name("own_skills.jsonl").read_text("utf-8").splitlines():
+        skill = json.loads(line)
+        (folder / skill["name"]).mkdir(parents=True)
+        text = f"---\ndescription: {json.dumps(skill['description'])}\n---\nFollow the rules.\n"
+        (folder / skill["name"] / "SKILL.md").write_text(text, "utf-8")
+        case = {"relevant": [skill["name"]], "also": skill["also"], "kind": "own"}
+        cases += [{"query": query, **case} for query in skill["queries"]]
+    return cases
+
+
+def score(project: Project, queries: Path, own: list[Case], mode: str | None, misses: bool) -> None:
+    names = {name for case in own for name in case["relevant"]}
+    skills = [
+        skill._replace(collection="" if skill.name in names else "a collection")
+        for skill in discover(project).offered
+    ]
     cases = [
         json.loads(line) for line in queries.read_text("utf-8-sig").split("\n") if line.strip()
     ]
+    cases += own
     results = defaultdict(list)
     for case, also in zip(cases, phrasings(cases, mode), strict=True):
         hits = search(project, skills, case["query"], also).hits
         result = judge(case, hits)
-        for kind in {case.get("kind", "all"), "all"} if case["relevant"] else {"no skill fits"}:
+        kinds = {"own"} if case in own else {case.get("kind", "all"), "all"}
+        for kind in kinds if case["relevant"] else {"no skill fits"}:
             results[kind].append(result)
         if misses and result[0] is False:
-            names = [hit.skill.name for hit in hits]
-            print(f"{case['query']!r}: wanted {case['relevant']}, got {names}")
+            found = [hit.skill.name for hit in hits]
+            print(f"{case['query']!r}: wanted {case['relevant']}, got {found}")
     print(f"| kind | {' | '.join(COLUMNS)} |\n|---|{'---|' * len(COLUMNS)}")
     for kind, rows in sorted(results.items()):
         print(f"| {kind} | {' | '.join(map(share, zip(*rows, strict=True)))} |")
@@ -78,12 +99,15 @@ def main() -> None:
     parser.add_argument("skills")
     parser.add_argument("queries", type=Path)
     parser.add_argument("--also", choices=["right", "one-wrong"], help="use the other phrasings")
+    parser.add_argument("--own", action="store_true", help="add skills of the user's own")
     parser.add_argument("--misses", action="store_true", help="print each wrong first hit")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
-        project = Project(scratch, (os.path.abspath(args.skills),))
-        score(project, args.queries, args.also, args.misses)
+        own = write_own_skills(Path(scratch, "own")) if args.own else []
+        folders = [args.skills, *([Path(scratch, "own")] if own else [])]
+        project = Project(scratch, tuple(map(os.path.abspath, folders)))
+        score(project, args.queries, own, args.also, args.misses)
 
 
 if __name__ == "__main__":

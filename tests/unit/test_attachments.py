@@ -6,12 +6,12 @@ import shutil
 import pytest
 import yaml
 
-from helpers import INDEX, edit, read, skill, write
+from helpers import INDEX, edit, many_skills, read, skill, write
 from roo_commander.project import open_project
-from roo_commander.sync import attachments
+from roo_commander.sync import links, plan
 
 pytestmark = pytest.mark.usefixtures("installed")
-needs_links = pytest.mark.skipif(not attachments.CAN_LINK, reason="copies are made here")
+needs_links = pytest.mark.skipif(not links.CAN_LINK, reason="copies are made here")
 BODY = "# Tool\n\nFirst line.\n\n---\n\nLast line.\n"
 HEADER = "name: tool\ndescription: Does a thing.\n"
 
@@ -40,7 +40,7 @@ def findings(cli):
         f"---\n{HEADER}model: x\nmetadata:\n  mode: nested\ntags:\n- a\n---\n{BODY}",
         BODY,
     ],
-    ids=range(4),
+    ids=["plain", "BOM and CRLF", "harmless keys", "no header"],
 )
 def test_a_plain_skill_is_linked(data, tool, skills, cli):
     source = write(skills / "tool/SKILL.md", data)
@@ -65,7 +65,11 @@ def test_a_plain_skill_is_linked(data, tool, skills, cli):
         f"---\n{HEADER}\n{BODY.replace('---', '')}",
         f"---\n{HEADER}---\n{BODY}Run {{baseDir}}/x and ${{CLAUDE_SKILL_DIR}}/y.\n",
     ],
-    ids=range(13),
+    ids=[
+        *("UTF-16", "stray byte", "mode", "escaped mode", "spaced mode", "merged mode"),
+        *("flow mapping", "indented", "JavaScript tag", "JavaScript header", "invalid YAML"),
+        *("unclosed header", "placeholders"),
+    ],
 )
 def test_what_roo_would_misread_or_act_on_is_copied(data, tool, skills, cli):
     write(skills / "tool/SKILL.md", data)
@@ -163,7 +167,7 @@ def test_a_command_that_is_not_ours_is_never_touched(kind, tool, installed, skil
     skill(skills / "tool", body="New.")
     cli("sync-index")
     assert kind == "link" or "not ours" in findings(cli)[0]
-    attachments.remove_all(open_project(str(installed)))
+    plan.remove_generated(open_project(str(installed)))
     assert state() == before and not (skills / "nowhere.md").exists()
     assert [path.name for path in installed.glob(".roo/commands/skill.*")] == [tool.name]
 
@@ -194,3 +198,22 @@ def test_doctor_explains_and_writes_nothing(tool, skills, cli):
     assert findings(cli) == []
     skill(skills / "tool", body="New.", extra="mode: code\n")
     assert findings(cli) == ["this attachment is stale"] and "Old." in read(tool)
+
+
+def test_a_large_collection_attaches_own_and_indexed_skills_unless_told(installed, skills, cli):
+    made = set(many_skills(skills, 400))
+    skill(installed / ".claude/skills/ours")
+    cli("sync-index")
+    named = set(re.findall(r"[\w-]+", read(installed / INDEX))) & made
+    assert attached(installed) == {"ours", *named} and len(named) < 300
+
+    left_out = max(made - named)
+    assert (installed / f".roo/commander/links/{left_out}/SKILL.md").is_file()
+    write(installed / ".roo/commander/starred.local.txt", left_out)
+    cli("list")
+    assert left_out in attached(installed)
+
+    edit(installed / ".roo/commander/settings.json", '"attach_all": false', '"attach_all": true')
+    cli("list")
+    assert attached(installed) == {"ours", *made}
+    assert "roo_attach_all=false" in cli("doctor", "--all").out

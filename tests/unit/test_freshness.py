@@ -43,8 +43,8 @@ def test_a_fresh_clone_is_not_stale_and_gets_its_index_in_one_call(repository, s
 
 def test_a_tracked_index_is_left_to_sync_index(repository, skills, cli):
     run("git", "add", "-f", INDEX)
+    skill(repository / ".claude/skills/zeppelin")
     commit(repository)
-    skill(skills / "zeppelin")
     for _ in range(2):
         time.sleep(0.05)
         done = cli("read", "zeppelin")
@@ -120,8 +120,9 @@ def test_a_cache_with_one_byte_changed_is_not_believed(skills, home, cli):
     assert "About airships" in cli("list").out
 
 
-def test_the_line_about_sync_index_counts_towards_a_page(repository, skills, cli):
+def test_the_line_about_sync_index_counts_towards_a_page(repository, cli):
     run("git", "add", "-f", INDEX)
+    skills = repository / ".claude/skills"
     skill(skills / "zeppelin", body="x" * 9000)
     room = 9700 - len(cli("read", "zeppelin").out)
     skill(skills / "zeppelin", body="x" * (9000 + room))

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import many_skills, next_page, skill
+from helpers import many_skills, next_page, skill, write
 from roo_commander.mcp.protocol import serve
 from roo_commander.project import Project
 from roo_commander.search.query import _fuse
@@ -81,7 +81,7 @@ def names(cli, *args):
         ("curriculum", "cafe"),
         ("the file is at /tmp/x " * 900 + "and needs a database migration", "edge-sql"),
     ],
-    ids=range(23),
+    ids=lambda text: text[:30],
 )
 def test_the_skill_on_the_subject_beats_those_that_mention_it(query, first, library, cli):
     found = names(cli, query)
@@ -186,7 +186,62 @@ def test_says_why_and_which_section(library, cli):
         "body": ["sqlite", "vault"],
     }
     assert (hit["section"], hit["weak"]) == ("Locks", False)
-    assert "read edge-sql --section Locks" in cli("search", "vault").out
+    first, call = cli("search", "vault").out.splitlines()[:2]
+    assert first.endswith(": Serverless database with migrations, for a Worker.")
+    assert call.endswith(" read edge-sql")
+
+
+@pytest.fixture
+def public(installed, skills):
+    """Long skills from a collection, and short ones of the project's own."""
+    write(skills / ".git/config", '[remote "origin"]\n')
+    many_skills(skills, 30)
+    for name in ("docker-expert", "docker-images", "container-builds"):
+        body = "# Write a Dockerfile\n\n" + "Write a Dockerfile with few layers. " * 40
+        skill(skills / name, "Write a Dockerfile. Use when you write a Dockerfile.", body)
+    skill(skills / "sonnets", "Write a sonnet, with rhyme and metre, for a Python service.")
+    skill(installed / ".claude/skills/keel", "Dockerfiles")
+    skill(installed / ".claude/skills/moss", "Write and review the weekly report on our code.")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [["write a Dockerfile"], ["ship it", "--also", "Dockerfile"]],
+    ids=["sentence", "other phrasing"],
+)
+def test_an_own_skill_that_fits_is_first_and_marked(query, public, cli):
+    found = hits(cli, *query)
+    assert [hit["name"] for hit in found if hit["own"]] == ["keel"] == [found[0]["name"]]
+    assert cli("search", *query).out.startswith(
+        "1. keel (the user's own): Dockerfiles\n   read_file .roo/commander/links/keel/SKILL.md\n"
+    )
+
+
+@pytest.mark.parametrize("query", ["write a sonnet", "write code for a sonnet in metre"])
+def test_an_own_skill_that_shares_a_common_word_is_not_first(query, public, cli):
+    first = hits(cli, query)[0]
+    assert (first["name"], first["own"]) == ("sonnets", False)
+
+
+@pytest.mark.parametrize(
+    ("query", "other"),
+    [
+        ("prod", "pro"),
+        ("parking", "parsing"),
+        ("form", "from"),
+        ("planet", "plane"),
+        ("instalments", "install"),
+        ("installing", "instalments"),
+        ("universities", "universe"),
+        ("generate", "generally"),
+        ("animation", "animals"),
+    ],
+)
+def test_one_real_word_is_not_taken_for_another(query, other, skills, cli):
+    skill(skills / "wrong", f"About {other}.")
+    assert names(cli, query) == []
+    skill(skills / "right", f"About {query}.")
+    assert names(cli, query) == ["right"]
 
 
 GUIDE = """# Hono guide
@@ -247,7 +302,6 @@ def test_names_the_section_that_answers(query, section, skills, cli):
         ("데이터를 백업하고 싶어요", "backups"),
         ("помоги составить деловые письма клиентам", "letters"),
     ],
-    ids=range(8),
 )
 def test_a_right_hit_is_not_talked_down(query, first, library, cli):
     hit = hits(cli, query)[0]

@@ -17,7 +17,7 @@ from ..support.errors import BadFile
 from ..support.files import read_bytes
 from ..support.markdown import scan
 from ..support.text import encode
-from .tokens import prepare, split
+from .tokens import misleading_stems, prepare, split
 
 NAME, ABOUT, BODY = 0, 1, 2  # the parts; the sections count on from BODY
 PART_BITS = 12  # a row's id is the skill's id, then this many bits for the part
@@ -67,7 +67,21 @@ class Index:
         # Counting here takes half the time that GROUP BY does.
         query = "SELECT coalesce(group_concat(doc, ' '), '') FROM occurrences WHERE term=?"
         times = Counter(self._db.execute(query, stems).fetchone()[0].split())
-        return dict(zip(map(int, times), times.values()))
+        rows = dict(zip(map(int, times), times.values()))
+        for other in misleading_stems(word):
+            if self.stems([other]) == [stems]:
+                apart = self._counts_as_spelt(other)
+                if re.fullmatch(_forms(other), word):
+                    return apart
+                rows = {row: n - apart.get(row, 0) for row, n in rows.items()}
+        return {row: n for row, n in rows.items() if n > 0}
+
+    def _counts_as_spelt(self, word: str) -> Rows:
+        """The rows that hold the word or its plural, and not merely its stem."""
+        query = "SELECT rowid, text FROM parts WHERE parts MATCH ? AND text LIKE ?"
+        rows = self._db.execute(query, (f'"{word}"', f"%{word.removesuffix('y')}%"))
+        pattern = re.compile(rf"{_forms(word)}(?![^\W_])")
+        return {row: n for row, text in rows if (n := len(pattern.findall(text.lower())))}
 
     def matches(self, expression: str) -> Rows:
         """The rows that match an FTS5 expression, each counted once."""
@@ -123,6 +137,11 @@ class Index:
         rows = enumerate(texts, number << PART_BITS)
         db.executemany("INSERT INTO parts(rowid, text) VALUES (?, ?)", rows)
         self._note(number, skill, sizes)
+
+
+def _forms(word: str) -> str:
+    """A pattern for a word, its plural and its adverb."""
+    return f"{word[:-1]}(?:y|ies)" if word.endswith("y") else f"{word}(?:s|ly)?"
 
 
 def _body(skill: Skill) -> str | None:

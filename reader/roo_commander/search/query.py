@@ -11,7 +11,7 @@ from ..project import Project
 from ..skill.model import Skill
 from ..support import cache
 from ..support.errors import Failure, UsageError
-from . import typos
+from . import own_first, typos
 from .evidence import Found, best_section, is_weak, words_found
 from .index import BODY, Index
 from .ranking import Lengths, Ranking
@@ -29,7 +29,7 @@ class Hit(NamedTuple):
     matched: dict[str, list[str]]  # query words by where they were found: name, description, body
     section: str
     weak: bool
-    own: bool = False
+    own: bool  # it is the user's own and fits, so it stands above the others
 
 
 class Results(NamedTuple):
@@ -77,13 +77,17 @@ def _answer(index: Index, phrasings: list[tuple[str, ...]], limit: int) -> Resul
         skill = index.skills[number]
         return skill.folder_name.lower() != name_asked_for, -scores[number], skill.name
 
-    best = words_found(rankings, sorted(scores, key=order)[:limit])
+    ranked = sorted(scores, key=order)
+    fitting = own_first.fitting(index, rankings)
+    own = own_first.leading(index, ranked, fitting)
+    best = words_found(rankings, list(dict.fromkeys([*own, *ranked]))[:limit])
     hits = [
         Hit(
             index.skills[number],
             _by_part(found),
             best_section(index, number, found),
-            is_weak(rankings, found),
+            number not in fitting and is_weak(rankings, found),
+            number in own,
         )
         for number, found in best.items()
     ]

@@ -65,6 +65,20 @@ def is_unspaced(character: str) -> bool:
     return character.isalnum() and any(first <= character <= last for first, last in _UNSPACED)
 
 
+def misleading_stems(word: str) -> list[str]:
+    """Words that begin like `word`, and that the stemmer takes for a word of another meaning."""
+    return [other for other in _MISLEADING.split() if other[:3] == word[:3]]
+
+
+# The stemmer makes "install" of instalment, "author" of authority, and "general" of generate.
+_MISLEADING = """accountant accounting animal apartment authority authorization authorize basement
+candidate community conference conservative customer department engine equity executive experience
+general generic generous important importance informal instalment installment intern internal
+international liberal marketing medication numerous objective operator organ organic organism
+physics positive productive productivity production relative responsible responsibility severity
+several terminal transformer universe university witness"""
+
+
 def synonyms(word: str) -> list[str]:
     """Other ways in which developers write the same thing."""
     groups = (line.split("=") for line in _SAME.split())

@@ -8,8 +8,9 @@ from .index import Index
 from .tokens import STOP_WORDS
 
 MAX_CHECKED, MAX_CORRECTED = 100, 8
-# Likeness runs from 0 to 1. The fixed two let a close typing mistake beat a completion.
-TOO_UNLIKE, BEGUN, TWO_LETTERS_SWAPPED = 0.8, 0.81, 0.9
+# The shortest word in which two swapped letters, a missing or extra one, or a wrong one is mended.
+SHORTEST_SWAPPED, SHORTEST_GAP, SHORTEST_WRONG = 5, 5, 8
+SHORTEST_MISSPELT = 9  # from this length, a word may be wrong in more than one letter
 
 
 def corrections(index: Index, words: list[str]) -> dict[str, str]:
@@ -27,21 +28,34 @@ def corrections(index: Index, words: list[str]) -> dict[str, str]:
 
 
 def _nearest(word: str, vocabulary: Counter[str]) -> str:
-    """The most alike of those with the same first letter; among equals, the most used."""
-    from difflib import SequenceMatcher
+    """A slip of the finger before a completion; among equals, the most used."""
+    alike = [other for other in vocabulary if other[0] == word[0]]
+    slips = [other for other in alike if _is_slip(word, other)]
+    begun = [other for other in alike if other.startswith(word)]
+    if len(word) >= SHORTEST_MISSPELT and not (slips or begun):
+        from difflib import get_close_matches
 
-    matcher = SequenceMatcher(b=word)
-    candidates = []
-    for other in [other for other in vocabulary if other[0] == word[0]]:
-        matcher.set_seq1(other)
-        if other.startswith(word):
-            likeness = BEGUN
-        elif matcher.real_quick_ratio() <= TOO_UNLIKE or matcher.quick_ratio() <= TOO_UNLIKE:
-            continue
-        elif sorted(word) == sorted(other) and sum(a != b for a, b in zip(word, other)) == 2:
-            likeness = TWO_LETTERS_SWAPPED
-        else:
-            likeness = matcher.ratio()
-        if likeness > TOO_UNLIKE:
-            candidates.append((likeness, vocabulary[other], other))
-    return max(candidates)[2] if candidates else ""
+        slips = get_close_matches(word, [o for o in alike if not word.startswith(o)], 1, 0.81)
+    return max(slips or begun, key=lambda other: (vocabulary[other], other), default="")
+
+
+def _is_slip(word: str, meant: str) -> bool:
+    """Whether they differ by one letter, or two swapped, in a word long enough to be sure of it.
+
+    There is no dictionary here, and a short word is often one letter away from another real one.
+    """
+    start = _shared_start(word, meant)
+    end = _shared_start(word[start:][::-1], meant[start:][::-1])
+    typed, right = word[start : len(word) - end], meant[start : len(meant) - end]
+    if len(typed) == 2 and typed == right[::-1]:
+        return len(word) >= SHORTEST_SWAPPED
+    if len(typed + right) == 1:
+        # One more letter at the end often makes another word, as in "plane" and "planet".
+        is_sure = end > 0 or typed + right == word[start - 1] or len(word) >= SHORTEST_WRONG
+        return is_sure and min(len(word), len(meant)) >= SHORTEST_GAP
+    return len(typed) == len(right) == 1 and len(word) >= SHORTEST_WRONG
+
+
+def _shared_start(first: str, second: str) -> int:
+    pairs = list(zip(first, second))
+    return next((place for place, (a, b) in enumerate(pairs) if a != b), len(pairs))

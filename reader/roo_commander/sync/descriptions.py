@@ -19,10 +19,15 @@ _LEAD = re.compile(
     rf"\A(?:[A-Z]{{4,}}\W+)?(?i:(?:{_IT} )?(?:{_STRESS} )*{_USE}(?: {_IT})?(?: {_STRESS})*:? "
     rf"(?={_TRIGGER}))"
 )
+_STOCK_OPENING = re.compile(
+    r"\A(?:this skill )?(?:(?:provides|offers) )?(?:an? )?(?:(?:complete|comprehensive|expert) )?"
+    r"(?:knowledge|guide|guidance|toolkit) (?:for|of|on|to|about) |\Athis skill (?=provides|helps)",
+    re.I,
+)
 _ASKS = re.compile(r"\b(?:the |a )?users? (?:asks?|wants?|needs?) (?=to\b|for\b|about\b)", re.I)
 _SAYS_WHEN = re.compile(
     rf"\A(?:when|whenever|before|after|if)\b|\b{_USE}\b[^.]{{0,30}}\b(?:when|before|after|if)"
-    rf"|\A(?:{_USE}|useful|ideal|best)\b|\btriggers?\b|[当时時]|場合|とき|适用|用于",
+    rf"|\A(?:{_USE}|useful|ideal|best)\b|\btriggers?(?::| on| include)|[当时時]|場合|とき|适用|用于",
     re.I,
 )
 _ORDER = re.compile(
@@ -32,7 +37,8 @@ _ORDER = re.compile(
 )
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!etc\.) |(?<=。)"
-    r"|[,;:]? (?:[-–—] )?(?=Use (?:this |it )?when|USE )|(?:[,;]| [-–—]) (?=use (?:this |it )?when)"
+    r"|[,;:]? (?:[-–—] )?(?=Use (?:this |it )?when|USE )"
+    r"|(?:[,;]| [-–—]|,? and) (?:and )?(?=(?:should be |is )?used? (?:this |it )?(?:when|before))"
 )
 
 
@@ -47,12 +53,10 @@ def describe(skill: Skill, limit: int) -> str:
     for part in (*when, *rest):
         room = limit - sum(size(text) + 1 for text in kept.values())
         room -= subject if part in when else 0
-        if (
-            size(part) <= room
-            or not kept
-            or (room >= SHORTEST_PART - 1 and part in (*when, *rest[:1]))
-        ):
+        if not kept or room >= min(size(part), SHORTEST_PART - 1):
             kept[part] = clip(part, room)
+        elif part not in when:
+            break
     return " ".join(kept[part] for part in parts if part in kept)
 
 
@@ -61,10 +65,11 @@ def sentences(skill: Skill) -> list[str]:
     text = _plain(skill.description[:MAX_READ]).lstrip("|#*-+= ")
     parts = [part.strip() for part in _SENTENCE_END.split(text)]
     parts = [_ASKS.sub("asked ", _LEAD.sub("Use ", part)) for part in parts if part]
+    parts = [_STOCK_OPENING.sub("", part) for part in parts]
     words = [_plain(word) for word in skill.facts.keywords[:20]]
     if words := [word for word in words if word.lower() not in text.lower()]:
-        says_when = any(map(_SAYS_WHEN.search, parts))
-        parts.append(f"{'Keywords' if says_when else 'Use for'}: {', '.join(words)}.")
+        says_when = skill.own and not any(map(_SAYS_WHEN.search, parts))
+        parts.append(f"{'Use for' if says_when else 'Keywords'}: {', '.join(words)}.")
     if skill.collection:
         parts = [_without_order(part) for part in parts]
     return list(dict.fromkeys(filter(None, parts)))

@@ -25,7 +25,7 @@ NOTE_BYTES = 190  # for the line that says what is left out, and the checksum
 # The bytes of each description, from the most generous down.
 OWN_LIMITS = (400, 300, 240, 200, 170, 140, 120)
 CROWDED_OWN_LIMITS = (120, 100, 84, 70, 56, 44, 36)
-OTHER_LIMITS = (160, 130, 100, 80)
+OTHER_LIMITS = (160, 130, 100, 84)
 SUMMARY_LIMITS = (200, 160, 130, 110, 96, 84, 72, 62, 54, 46, 38, 32, 26, 20)
 MAX_CATEGORIES = 24
 
@@ -74,7 +74,9 @@ def render(project: Project, skills: list[Skill], spelt: dict[str, str]) -> Inde
         room = page.room - (for_names if for_names <= page.room // 2 else page.room // 3)
         if not page.describe_all(unclear, OTHER_LIMITS, room):
             page.describe_some(unclear, OTHER_LIMITS[-1], room)
-        page.name_some(others)
+        # A name that says nothing is of little use alone, so it waits for the room that is left.
+        last = {skill.name for skill in unclear}
+        page.name_some(sorted(others, key=lambda s: s.name in last and not s.pinned_as))
         first = [*ours, *unclear]
         rest = page.text(list({skill.name: skill for skill in (*first, *others)}.values()))
 

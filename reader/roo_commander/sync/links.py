@@ -106,7 +106,7 @@ def record_checksums(project: Project, skills: Iterable[Skill]) -> None:
 
 def is_generated(path: str, known: set[str]) -> bool:
     """Whether the file is a copy that we wrote, or that a tool made of one of our links."""
-    with suppress(BadFile):
+    with suppress(OSError, BadFile):
         return is_ours(path) or str(zlib.crc32(read_bytes(path))) in known
     return False
 
@@ -141,9 +141,9 @@ def _is_right(project: Project, path: str, skill: Skill) -> bool:
     if os.path.islink(path):
         right = target(project, skill.folder, os.path.dirname(path))
         return os.readlink(path) == right and _can_link_whole(project, skill)
-    beside = {name for name in _names_in(path) if os.path.islink(os.path.join(path, name))}
-    has_links = beside == set(_beside(project, skill)) or not _links_work(path)
-    return has_links and read_text(os.path.join(path, "SKILL.md")) == _copy(project, skill)
+    others = (os.path.join(path, name) for name in _names_in(path) if name != "SKILL.md")
+    is_fresh = read_text(os.path.join(path, "SKILL.md")) == _copy(project, skill)
+    return is_fresh and all(map(os.path.islink, others))
 
 
 def _make(project: Project, path: str, skill: Skill, known: set[str]) -> None:
@@ -152,7 +152,7 @@ def _make(project: Project, path: str, skill: Skill, known: set[str]) -> None:
     if whole and write_link(path, target(project, skill.folder, os.path.dirname(path))):
         return
     write_atomic(os.path.join(path, "SKILL.md"), encode(_copy(project, skill)))
-    for name in _beside(project, skill):
+    for name in _beside(project, skill) if CAN_LINK else []:
         original = os.path.join(skill.folder, name)
         write_link(os.path.join(path, name), target(project, original, path))
 
@@ -175,6 +175,8 @@ def _reads_whole(skill: Skill) -> bool:
 
 def _copy(project: Project, skill: Skill) -> str:
     text = copy_text(project, skill, "a link would not give the skill whole")
+    if beside := _beside(project, skill):
+        text += f"\nIn the skill's folder, if not beside this file: {one_line(', '.join(beside))}\n"
     half = MAX_LINE // 2  # Some characters count as two.
     parts = re.compile(rf".{{1,{half}}}(?= |\Z)|.{{{half}}}")
     lines = text.split("\n")
@@ -186,18 +188,12 @@ def _beside(project: Project, skill: Skill) -> list[str]:
     root = os.path.realpath(project.root)
     return [
         name
-        for name in (_names_in(skill.folder) if CAN_LINK else [])
+        for name in _names_in(skill.folder)
         if name.lower() != "skill.md"
         and name not in bundle.NOT_LISTED
         and not is_inside(root, os.path.join(skill.real_folder, name))
         and not (name == ".roo" and root == skill.real_folder)
     ]
-
-
-def _links_work(path: str) -> bool:
-    """Whether links can be made here, judging by those of the other skills."""
-    with os.scandir(os.path.dirname(path)) as entries:
-        return any(entry.is_symlink() for entry in entries)
 
 
 def _names_in(path: str) -> list[str]:

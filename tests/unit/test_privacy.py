@@ -1,0 +1,89 @@
+"""No personal skill's name or text reaches git."""
+
+import os
+import shutil
+
+import pytest
+
+from helpers import INDEX, commit, edit, read, run, skill, write
+from roo_commander.project import open_project
+from roo_commander.sync import links, plan
+
+needs_links = pytest.mark.skipif(not links.CAN_LINK, reason="needs symbolic links")
+
+
+@pytest.fixture(autouse=True)
+def personal(skills):
+    skill(skills / "acme-merger")
+    skill(skills / "acme-copied", body="{baseDir}")
+
+
+def staged(folder):
+    run("git", "add", "-A", cwd=folder)
+    return run("git", "diff", "--cached", cwd=folder).stdout
+
+
+@pytest.mark.parametrize("below", ["", "apps/we[b] x"], ids=["at the top", "in a subfolder"])
+def test_the_ignoring_outlives_a_checkout(below, default_install, project, cli, monkeypatch):
+    commit(project)
+    run("git", "branch", "older")
+    root = shutil.copytree(default_install, project / below, symlinks=True, dirs_exist_ok=True)
+    monkeypatch.chdir(root)
+    cli("list")
+    commit(project)
+    run("git", "checkout", "-q", "older", cwd=project)
+    assert "acme-merger" in read(root / INDEX) and not (root / ".roo/.gitignore").exists()
+    assert staged(project) == ""
+
+
+def test_our_lines_are_taken_out_again(installed, cli):
+    commit(installed)
+    exclude = write(installed / ".git/info/exclude", "mine\r\n/.roo/commander/links\n")
+    for _ in range(2):
+        cli("sync-index")
+    assert read(exclude).count("catalogue.md") == 1
+    plan.remove_generated(open_project(str(installed)))
+    assert read(exclude) == "mine\r\n/.roo/commander/links\n"
+
+
+@needs_links
+@pytest.mark.parametrize("name", ["rules", "commander", "rules/01-skills-index.md"])
+def test_the_real_path_behind_a_link_is_ignored(name, installed, cli):
+    run("git", "init", "-q")
+    (installed / "docs").mkdir()
+    os.rename(installed / ".roo" / name, installed / "docs/real")
+    (installed / ".roo" / name).symlink_to(installed / "docs/real")
+    cli("sync-index")
+    assert "acme-merger" in read(installed / INDEX) and "acme" not in staged(installed)
+
+
+@pytest.mark.parametrize("how", ["tracked", "not ignored"])
+def test_nothing_personal_is_written_where_git_would_commit_it(how, installed, cli):
+    run("git", "init", "-q")
+    if how == "tracked":
+        run("git", "add", "-f", ".roo")
+    else:
+        write(installed / ".roo/.gitignore", "!*\n")
+    done = cli("sync-index")
+    assert done.status == 0 and "git does not ignore it" in done.err
+    assert "acme" not in staged(installed)
+
+
+def test_when_git_cannot_say_its_message_is_shown(installed, cli):
+    write(installed / ".git", "gitdir: nowhere\n")
+    assert "not a git repository" in cli("sync-index").err
+    assert "acme" not in read(installed / INDEX)
+
+
+def test_a_teams_index_leaves_out_ignored_skills_unless_they_are_locked(installed, cli):
+    run("git", "init", "-q")
+    cli("sync-index")
+    edit(installed / ".roo/commander/settings.json", 'skills": true', 'skills": false')
+    for name in ("acme-secret", "added", "ours"):
+        skill(installed / ".claude/skills" / name)
+    write(installed / ".gitignore", ".claude/skills/a*/\n")
+    write(installed / ".roo/commander/skills-lock.json", '{"skills": {"added": {}}}')
+    cli("sync-index")
+    index = read(installed / INDEX)
+    assert "added" in index and "ours" in index and "acme" not in index
+    assert INDEX not in read(installed / ".git/info/exclude") and "acme" not in staged(installed)
