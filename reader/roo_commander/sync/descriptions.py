@@ -27,7 +27,8 @@ _STOCK_OPENING = re.compile(
 _ASKS = re.compile(r"\b(?:the |a )?users? (?:asks?|wants?|needs?) (?=to\b|for\b|about\b)", re.I)
 _SAYS_WHEN = re.compile(
     rf"\A(?:when|whenever|before|after|if)\b|\b{_USE}\b[^.]{{0,30}}\b(?:when|before|after|if)"
-    rf"|\A(?:{_USE}|useful|ideal|best)\b|\btriggers?(?::| on| include)|[当时時]|場合|とき|适用|用于",
+    rf"|\A(?:{_USE}|useful|ideal|best)\b|\btriggers?(?::| on| include)"
+    r"|[当时時]|場合|とき|适用|用于",
     re.I,
 )
 _ORDER = re.compile(
