@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from helpers import ZIPAPP, edit, run, skill, snapshot, write
+from helpers import ZIPAPP, edit, read, run, skill, snapshot, write
 from roo_commander.support.shell import quote, unescape
 
 PIECES = [*"`$%!^&|<>;*?\\\"'#~=,@+-(){}[] \t\n“”‘–é汉😀", "$(touch x)", "%PATH%", "~x24~", "--%"]
@@ -43,7 +43,7 @@ def shell(request, installed, monkeypatch):
     return call
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(4), ids="seed {}".format)
 def test_any_word_arrives_as_it_was(seed, shell, installed):
     rng = random.Random(seed)
     words = ["".join(rng.choices(PIECES, k=rng.randint(1, 4))) for _ in range(150)]
@@ -59,7 +59,7 @@ def printed(pattern, text):
     return re.search(pattern, text, re.M)[1]
 
 
-@pytest.mark.parametrize("name", NAMES, ids=range(len(NAMES)))
+@pytest.mark.parametrize("name", NAMES, ids=["a dash", "sh signs", "cmd signs", "not ASCII"])
 def test_every_printed_command_runs(name, shell, installed, skills):
     body = "# Top\n" + "Line.\n" * 600 + f"## {HEADING}\n\nThe zeppelin flies.\n"
     skill(skills / name, "Airships.", body)
@@ -78,7 +78,9 @@ def test_every_printed_command_runs(name, shell, installed, skills):
     heading = printed(r"Still to come.* Page 2: (.*)\.", first)
     assert "flies" in shell(f'python {ZIPAPP} read {label} --section "{heading}"')
     hit = shell(f'python {ZIPAPP} search "zeppelin flies"')
-    assert "The zeppelin flies." in shell(printed("Section: (.*)", hit))
+    assert "The zeppelin flies." in read(installed / printed("^   read_file (.*)", hit))
+    assert hit.startswith(f"1. {label}")
+    assert shell(printed("read one with: (.*)", hit).replace("NAME", label)) == first
     assert {path.name for path in installed.iterdir()} == top
 
 

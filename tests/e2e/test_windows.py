@@ -1,4 +1,7 @@
-"""The reader, `init` and `uninstall` on Windows Python under Wine. Run with `pytest -m windows`."""
+"""The reader, the package and the launcher on Windows Python under Wine.
+
+Run with `pytest -m windows`.
+"""
 
 import json
 import re
@@ -6,11 +9,13 @@ import sys
 import zipfile
 
 import pytest
+import yaml
 from wine import windows_path
 
-from helpers import INDEX, REAL_ENV, USER_MODES, ZIPAPP, read, run, skill, snapshot, write
+from helpers import INDEX, REAL_ENV, USER_MODES, ZIPAPP, edit, read, run, skill, snapshot, write
 
 pytestmark = pytest.mark.windows
+SETTINGS = ".roo/commander/settings.json"
 READER = f"python {ZIPAPP}"
 
 
@@ -48,13 +53,18 @@ def test_init_work_and_uninstall(windows, package, project, skills, default_inst
     before = snapshot(project)
 
     windows(f"{package} init --defaults -d roo_mcp=true")
-    python = json.loads(read(project / ".roo/commander/settings.json"))["python"]
+    python = json.loads(read(project / SETTINGS))["python"]
     assert windows(f"{python} {ZIPAPP} doctor").stdout.startswith("0 errors, 0 warnings")
     assert zipfile.is_zipfile(project / ZIPAPP)
     assert (project / ZIPAPP).read_bytes() == (default_install / ZIPAPP).read_bytes()
     assert "café" in read(project / INDEX)
     attachment = project / ".roo/commands/skill.cafe.md"
     assert not attachment.is_symlink() and set(lines) <= set(read(attachment).splitlines())
+
+    assert not (project / ".roo/commander/links/cafe").is_symlink()
+    copy = read(project / ".roo/commander/links/cafe/SKILL.md")
+    assert set(lines) <= set(copy.splitlines()) and windows_path(skills / "café") in copy
+    assert "links/cafe/SKILL.md" in read(project / ".roo/commander/catalogue.md")
 
     seen, line = "", f"{READER} read café"
     while line:
@@ -81,6 +91,35 @@ def test_init_work_and_uninstall(windows, package, project, skills, default_inst
     assert snapshot(project) == before
 
 
+def test_the_install_for_all_projects(windows, package, project, home, skills):
+    skill(skills / "house-style", "How we word a commit.")
+    modes = write(home / "modes.yaml", USER_MODES.replace("\n", "\r\n"))
+    before = modes.read_bytes()
+    windows(f'{package} init --global --modes-file "{windows_path(modes)}"')
+    (ours,) = [m for m in yaml.safe_load(read(modes))["customModes"] if m["slug"] != "docs"]
+    assert "How we word a commit." in ours["whenToUse"]
+
+    reader = f'python "{windows_path(home)}/.roo-commander/roo-commander.pyz"'.replace("\\", "/")
+    path = re.search("read_file (.*)", windows(f'{reader} search "word a commit"').stdout)[1]
+    assert "Body." in windows(f'type "{path}"'.replace("/", "\\")).stdout
+    windows(f"{package} uninstall --global")
+    assert modes.read_bytes() == before and list(project.iterdir()) == []
+
+
+def test_a_teams_skills_from_a_plain_folder(windows, package, project, tmp_path):
+    skill(tmp_path / "library/forms", "Fill in PDF forms for tax returns.")
+    skills = f"{package} skills"
+    found = json.loads(windows(f'{skills} find "tax returns" --in ..\\library --json').stdout)
+    windows(f"{skills} {found[0]['command'].partition(' skills ')[2]}")
+    edit(project / ".claude/skills/forms/SKILL.md", "Body.", "Ours.")
+    assert "forms: its files differ" in windows(f"{skills} check", ok=False).stdout
+    windows(f"{skills} accept forms")
+    windows(f"{skills} star forms")
+    write(project / ".roo/commander/skill-tests.yml", "forms:\r\n  - my tax return\r\n")
+    windows(f"{skills} check")
+    assert json.loads(windows(f"{skills} list --json").stdout)[0]["state"] == "accepted"
+
+
 def test_a_project_from_linux_prints_commands_that_run_here(windows, installed, skills):
     skill(skills / "long", body="Line.\n" * 900)
     (line,) = re.findall("Next: (.*)", windows(f"{READER} read long").stdout)
@@ -101,3 +140,20 @@ sys.exit(child.wait())
     write(installed.parent / "hold.py", script)
     windows("python ..\\hold.py")
     assert "late" in read(installed / INDEX)
+
+
+@pytest.mark.parametrize("spelling", ["python3", "py -3"])
+def test_a_launcher_stands_in_for_the_projects_python(spelling, wine, installed, home, monkeypatch):
+    edit(installed / SETTINGS, '"python3"', json.dumps(spelling))
+    (home / "bin").mkdir()
+    path = f"{wine.env['WINEPATH']};{windows_path(home / 'bin')}"
+    monkeypatch.setitem(wine.env, "WINEPATH", path)
+    step = "python .roo/commander/add_launcher.py"
+    assert f"`{step}`" in wine.shell(f"python {ZIPAPP} doctor", installed).stdout
+    assert str(home / "bin").replace("/", "\\") in wine.shell(step, installed).stdout
+
+    reader = f"{spelling} {ZIPAPP}"
+    assert "add_launcher" not in wine.shell(f"{reader} doctor", installed).stdout
+    assert "planning-in-phases" in wine.shell(f'{reader} search "plan phases"', installed).stdout
+    write(installed / "request", '{"jsonrpc": "2.0", "id": 7, "method": "ping"}\n')
+    assert json.loads(wine.shell(f"{reader} mcp < request", installed).stdout)["id"] == 7

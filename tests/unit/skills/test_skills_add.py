@@ -64,6 +64,7 @@ def test_a_namesake_from_another_source_is_refused(do, upstream, tmp_path):
     assert "share the folder" in do("add", tmp_path / "other", status=1).err
 
 
+@pytest.mark.posix  # Windows cannot have a folder called aux.
 def test_odd_names_and_places(do, tmp_path, project):
     for path in ("one/deploy", "two/deploy", "My Skill!", "技能", "aux"):
         skill(tmp_path / "odd" / path, f"In {path}.")

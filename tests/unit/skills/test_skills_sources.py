@@ -65,7 +65,7 @@ def test_a_folder_wins_and_may_have_any_name(project):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "word", "ext::sh -c x", "-oX=y:a", "ssh://-oX/a", "o/r#--all", "o/r/../..", "gh:"]
+    "text", ["", "word", "ext::sh -c x", "-oX=y:a", "ssh://-oX/a", "o/r#--all", "o/r/../x", "gh:"]
 )
 def test_what_is_no_source(text, project):
     with pytest.raises(UsageError):

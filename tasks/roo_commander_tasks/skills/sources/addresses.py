@@ -63,7 +63,7 @@ def parse(text: str, base: Path) -> Source:
         return Source(str(_absolute(text, base)))
     address, _, fragment = text.partition("#")
     ref, skill = map(unquote, fragment.rsplit("@", 1) if "@" in fragment else (fragment, ""))
-    named = re.fullmatch(r"(.*/[^@]*[^@/])/?@([^/@]+)", address)
+    named = re.fullmatch(r"(.*[/\\][^@]*[^@/])/?@([^/\\@]+)", address)
     if named and not _is_folder(address, base) and "version=" not in address.partition("?")[2]:
         address, skill = named[1], skill or named[2]
     source = _parse_address(address.removeprefix("git+"), base)
