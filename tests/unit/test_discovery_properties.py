@@ -110,7 +110,8 @@ def test_the_cache_misses_no_change(tmp_path, monkeypatch):
                 # Stamps count at once, and a change within a tick of the clock still shows.
                 patch.setattr(disk.Disk, "is_settled", lambda *_: True)
                 patch.setattr(disk, "stamp", lambda path, real=disk.stamp: exact(path, real))
-                assert catalogue_of(home, root, patch, cached=True).scan.version
+                stored = catalogue_of(home, root, patch, cached=True)
+                assert stored.scan.version and catalogue_of(home, root, patch, True) == stored
                 near = rng.choice(files)
                 folder = rng.choice([near.parent, near.parent.parent, near.parent / "skills"])
                 if rng.random() < 0.3:

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import os
-import pickle
 import zlib
 from collections.abc import Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from ..project import Project, home_folders, shared_root
-from ..skill.model import Place, Skill
+from ..skill.model import Facts, Origin, Place, Skill
 from ..support import cache
 from ..support.errors import Finding
 from .disk import Disk, unchanged
-
-if TYPE_CHECKING:
-    from .lists import Pattern
+from .lists import TEAM_FILES, Pattern
 
 
 class Scan(NamedTuple):
@@ -62,10 +59,10 @@ def discover(project: Project, cached: bool = True) -> Catalogue:
     """The cached catalogue if nothing has changed. Otherwise only changed files are read again."""
     path = cache.path_for("skills", (project.root, project.sources, project.own, project.installed))
     state = os.environ.get("XDG_STATE_HOME")
-    inputs = (home_folders(), state, shared_root(project), tuple(project.settings))
+    inputs = (home_folders(), state, shared_root(project), project.settings.skill_dirs)
     parsed = {}
     if cached and (stored := cache.load(path)):
-        last: Catalogue = pickle.loads(stored["catalogue"])
+        last = _unpack(project, stored["catalogue"])
         if last.scan.version and stored["inputs"] == inputs and unchanged(stored["stamps"]):
             return last
         parsed = {(s.path, stored["stamps"].get(s.path)): s.facts for s in last.scan.found}
@@ -79,13 +76,12 @@ def discover(project: Project, cached: bool = True) -> Catalogue:
         scan = scan._replace(version=zlib.crc32(ascii(stamps).encode()))
     fresh = catalogue_of(scan)
     if cached:
-        cache.store(path, {"inputs": inputs, "stamps": stamps, "catalogue": pickle.dumps(fresh)})
+        cache.store(path, {"inputs": inputs, "stamps": stamps, "catalogue": _pack(fresh)})
     return fresh
 
 
 def for_team(catalogue: Catalogue, without: Collection[str] = ()) -> Catalogue:
     """What a clone has: no personal skill or list, and no skill whose `path` is in `without`."""
-    from .lists import TEAM_FILES
     from .survey import catalogue_of
 
     whole, left_out = catalogue.scan, set(without)
@@ -96,4 +92,51 @@ def for_team(catalogue: Catalogue, without: Collection[str] = ()) -> Catalogue:
             found=[skill._replace(copy_of="", collection="") for skill in shared],
             patterns=[pattern for pattern in whole.patterns if pattern.file in TEAM_FILES],
         )
+    )
+
+
+def _pack(catalogue: Catalogue) -> dict[str, Any]:
+    """As plain values, which load much faster than a pickle. Skills and places go by number."""
+    scan = catalogue.scan
+    skills = _numbered([*scan.found, *catalogue.skills, *catalogue.unlisted])
+    places = _numbered([*scan.places, *(skill.place for skill in skills)])
+    return {
+        "places": [tuple(place) for place in places],
+        "skills": [(places[s.place], tuple(s.facts), tuple(s.origin or ()), s[3:]) for s in skills],
+        "searched": [places[place] for place in scan.places],
+        "found": [skills[skill] for skill in scan.found],
+        "listed": [skills[skill] for skill in catalogue.skills],
+        "unlisted": [skills[skill] for skill in catalogue.unlisted],
+        "pins": [(skills[pin.copy], pin.source) for pin in catalogue.pins],
+        "aliases": catalogue.aliases,
+        "findings": [tuple(finding) for finding in scan.findings],
+        "patterns": [tuple(pattern) for pattern in scan.patterns],
+        "version": scan.version,
+    }
+
+
+def _numbered(items: list[Any]) -> dict[Any, int]:
+    return {item: number for number, item in enumerate(dict.fromkeys(items))}
+
+
+def _unpack(project: Project, packed: dict[str, Any]) -> Catalogue:
+    places = [Place(*place) for place in packed["places"]]
+    skills = [
+        Skill._make((places[place], Facts._make(facts), Origin(*origin) if origin else None, *rest))
+        for place, facts, origin, rest in packed["skills"]
+    ]
+    scan = Scan(
+        project,
+        [places[number] for number in packed["searched"]],
+        [skills[number] for number in packed["found"]],
+        [Finding(*finding) for finding in packed["findings"]],
+        [Pattern(*pattern) for pattern in packed["patterns"]],
+        packed["version"],
+    )
+    return Catalogue(
+        tuple(skills[number] for number in packed["listed"]),
+        tuple(skills[number] for number in packed["unlisted"]),
+        packed["aliases"],
+        tuple(Pin(skills[number], source) for number, source in packed["pins"]),
+        scan,
     )

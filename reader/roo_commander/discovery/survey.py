@@ -61,7 +61,7 @@ def _skill(place: Place, at: SkillFolder, facts: Facts, repository: str) -> Skil
         UNWRITTEN, facts.description
     )
     sample = folder.sample or bool(is_template)
-    return Skill(name, place, folder.parts, at.path, at.real_path, folder.real, facts, sample)
+    return Skill(place, facts, None, name, folder.parts, at.path, at.real_path, folder.real, sample)
 
 
 def catalogue_of(scan: Scan) -> Catalogue:

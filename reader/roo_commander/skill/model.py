@@ -67,15 +67,15 @@ class Facts(NamedTuple):
 
 
 class Skill(NamedTuple):
-    name: str  # what `read` takes
     place: Place
+    facts: Facts
+    origin: Origin | None
+    name: str  # what `read` takes
     parts: tuple[str, ...]  # the folder names from the place down to the skill
     path: str  # of its SKILL.md
     real_path: str  # with links resolved
     real_folder: str
-    facts: Facts
     sample: bool = False  # a template or a test's fixture
-    origin: Origin | None = None
     copy_of: str = ""  # the path of the skill that is listed in its place
     shadowed_by: str = ""  # the skill that has its plain name
     overridden: bool = False  # that skill is in an earlier place, and stands in for it
