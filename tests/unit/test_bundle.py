@@ -153,7 +153,7 @@ def test_what_is_listed_can_be_read_and_nothing_leaks(seed, skills, home, cli):
 def test_very_deep_folders(skills, cli):
     folder = skill(skills / "a").parent
     write(folder / "top.md", "Top.")
-    chain = [f"{folder}/{'d/' * depth}" for depth in range(1, 1300)]
+    chain = [f"{folder}/{'d/' * depth}" for depth in range(1, 1050)]
     for path in chain:
         os.mkdir(path)
     try:

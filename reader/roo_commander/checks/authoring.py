@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
@@ -39,6 +40,7 @@ _VAGUE_WORDS = (
 _NO_SPACES = r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"  # Thai, CJK...
 
 MAX_REFERENCES = 1000
+MAX_FOLDERS = 500  # of one skill, searched for broken links
 _FILE = r"[\w./-]{1,200}\.[A-Za-z]\w{0,7}(?![\w/*{<-])"
 _LINK = re.compile(r"\]\((?:<([^<>\n]{1,300})>|([^()\s]{1,300}))(?: \"[^\"\n]{0,300}\")?\)")
 _ROOTED = re.compile(r"(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})/(" + _FILE + ")")
@@ -115,7 +117,7 @@ def text_faults(skill: Skill) -> Iterator[Finding]:
 
 def broken_references(skill: Skill) -> Iterator[Finding]:
     """Files that it names and that are missing or out of `read`'s reach, and links to nothing."""
-    for folder, subfolders, files in os.walk(skill.folder):
+    for folder, subfolders, files in islice(os.walk(skill.folder), MAX_FOLDERS):
         subfolders[:] = sorted(set(subfolders) - {*bundle.NOT_LISTED})
         for link in (os.path.join(folder, file) for file in sorted(files)):
             if not os.path.exists(link):
