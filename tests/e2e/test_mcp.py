@@ -77,7 +77,11 @@ def test_version_is_agreed(asked, agreed):
         (request("tools/call", name="search_skills", arguments={"query": 5}), -32602),
         (request("ping", _meta={"io.modelcontextprotocol/protocolVersion": "1"}), -32022),
     ],
-    ids=range(13),
+    ids=[
+        *("not JSON", "not UTF-8", "too deep", "too long", "empty batch", "a number"),
+        *("id is an object", "params is a number", "unknown method", "unknown tool"),
+        *("missing argument", "wrong type", "unknown version"),
+    ],
 )
 def test_malformed_input_gets_an_error_and_the_server_lives(line, code):
     error, pong = replies(line, request("ping"))
@@ -115,7 +119,12 @@ def test_it_goes_on_answering_when_the_zipapp_is_replaced(server, installed, ski
     assert "1. late" in result["content"][0]["text"]
 
 
-def test_it_keeps_the_index_fresh_with_no_call(server, installed, skills):
+@pytest.mark.parametrize("replaced", [False, True], ids=["as started", "checked out again"])
+def test_it_keeps_the_index_fresh_with_no_call(replaced, server, installed, skills):
+    if replaced:
+        data = (installed / ZIPAPP).read_bytes()
+        (installed / ZIPAPP).unlink()
+        write(installed / ZIPAPP, data)
     skill(skills / "late-comer")
     deadline = time.monotonic() + 60
     while "late-comer" not in read(installed / INDEX) and time.monotonic() < deadline:

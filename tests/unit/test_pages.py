@@ -108,3 +108,11 @@ def test_following_the_footers_reaches_everything(args, wanted, skills, cli):
     assert len(seen) > 1
     whole = "".join(seen)
     assert all(wanted.format(number) in whole for number in range(500))
+
+
+def test_a_terminal_and_a_pipe_get_the_same_pages(skills, cli, monkeypatch):
+    skill(skills / "big", body="".join(f"## Part {i}\n{'word ' * 20}\n" for i in range(300)))
+    piped = cli("read", "big", "--page", "2").out
+    for stream in ("stdout", "stderr"):
+        monkeypatch.setattr(f"sys.{stream}.isatty", lambda: True)
+    assert cli("read", "big", "--page", "2").out == piped and "Page 2 of" in piped
