@@ -11,10 +11,8 @@ from helpers import INDEX, REPO, edit, read, run, skill, snapshot, write
 from roo_commander_tasks.skills import contents
 from skill_sources import LOCK, MIT, SKILLS, git, locked, save
 
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links and executable bits")
 
-
-@posix_only
+@pytest.mark.posix
 def test_add_copies_locks_and_indexes(do, upstream, project):
     write(upstream / "skills/alpha/é ü/logo.png", b"\x89PNG\0\r\n")
     commit = save(upstream)
@@ -127,7 +125,7 @@ def test_shared_files_are_copied_or_named(do, upstream, project):
     assert "Restyle" in do("update").out and read(folder / "_shared/docs/style.md") == "Newer."
 
 
-@posix_only
+@pytest.mark.posix
 @pytest.mark.parametrize("in_git", [True, False], ids=["repository", "plain folder"])
 def test_links_become_copies_and_never_leave_the_source(in_git, do, tmp_path, project):
     top = tmp_path / "linked"

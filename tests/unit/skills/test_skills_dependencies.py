@@ -94,6 +94,10 @@ def test_a_followed_source_brings_its_new_skills(do, upstream, project):
     assert "newer is new" in do("update", "--check", status=1).out
     assert "SERIOUS" in do("update", status=1).out
     do("update", "beta")
+    skill(upstream / "skills/unwanted")
+    save(upstream)
+    do("remove", "unwanted", "absent", status=1)
+    assert "will not bring unwanted" in do("remove", "unwanted").out
     assert "you have another" in do("update", "--yes").out
     assert list(locked(project)) == ["alpha", "beta", "newer"]
     do("update", "--check")
@@ -106,7 +110,7 @@ def test_a_followed_source_brings_its_new_skills(do, upstream, project):
     do("remove", "beta")
     do("update", "--check")
     do("add", f"{upstream}@gamma")
-    assert json.loads(read(project / LOCK))["follow"][0]["left_out"] == ["beta"]
+    assert json.loads(read(project / LOCK))["follow"][0]["left_out"] == ["beta", "unwanted"]
     shutil.rmtree(project / SKILLS / "mine")
     do("add", upstream, "--all", "--no-follow")
     assert lock_format(project) == 1

@@ -2,10 +2,11 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
-from helpers import read, run, skill, snapshot, write
+from helpers import REPO, package, read, run, skill, snapshot, write
 from skill_sources import LOCK, SKILLS, git, locked, save
 
 # A lock as format 1 was first written, with its source. Every later release must restore it.
@@ -106,7 +107,7 @@ def test_nothing_in_a_lock_is_trusted(key, value, do, project, tmp_path):
     assert snapshot(project) == before and sorted(os.listdir(tmp_path)) == ["home", "project"]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs links")
+@pytest.mark.posix
 def test_links_in_a_clone_lead_no_write_outside(do, upstream, project, tmp_path):
     do("add", f"{upstream}@beta")
     outside = tmp_path / "outside"
@@ -180,3 +181,51 @@ def test_two_branches_change_one_skill(do, upstream, project):
     git(project, "checkout", "--theirs", LOCK)
     do("restore")
     assert 'description: "One."\n---' in read(project / SKILLS / "beta/SKILL.md")
+
+
+@pytest.fixture
+def second_release(tmp_path):
+    """Run a `skills` command of the release that wrote format 1."""
+    if run("git", "cat-file", "-e", "fb63fd7", cwd=REPO, ok=None).returncode:
+        assert not os.environ.get("CI"), "CI needs the whole history: fetch it."
+        pytest.skip("needs the repository's history")
+    run("git", "archive", "-o", tmp_path / "old.zip", "fb63fd7", "reader", "tasks", cwd=REPO)
+    shutil.unpack_archive(tmp_path / "old.zip", tmp_path / "old")
+    return lambda *args, ok=True: package("skills", *args, source=tmp_path / "old", ok=ok).out
+
+
+def test_a_team_on_two_releases(second_release, do, upstream, project):
+    drafts = skill(project / "drafts/draft").parent
+    write(drafts / ".env", "KEY=1")
+    write(upstream / ".claude-plugin/plugin.json", '{"name": "kit"}')
+    save(upstream)
+    write(project / ".gitignore", ".env\n")
+    git(project, "init", "-q")
+    second_release("add", upstream, "--all")
+    second_release("add", drafts)
+    theirs = read(project / LOCK), snapshot(project / SKILLS)
+    do("restore", "--check")
+    shutil.rmtree(project / SKILLS)
+    do("restore")
+    assert (read(project / LOCK), snapshot(project / SKILLS)) == theirs
+
+    do("update")
+    assert locked(project)["beta"]["plugin"] == "kit"
+    second_release("restore", "--check")
+
+    write(project / SKILLS / "beta/ours.md", "Ours.")
+    do("accept", "beta")
+    before = snapshot(project)
+    for command in (["restore"], ["update"], ["remove", "beta"], ["add", upstream, "--all"]):
+        assert "Upgrade" in second_release(*command, ok=False)
+    assert snapshot(project) == before
+
+
+def test_the_users_own_lock_may_be_a_link(do, upstream, home):
+    do("add", "-g", f"{upstream}@beta")
+    lock = home / ".roo-commander/skills-lock.json"
+    kept = write(home / "dotfiles/lock.json", read(lock))
+    lock.unlink()
+    lock.symlink_to(kept)
+    do("add", "-g", f"{upstream}@gamma")
+    assert lock.is_symlink() and "gamma" in read(kept)

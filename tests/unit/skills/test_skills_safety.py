@@ -14,7 +14,6 @@ from skill_sources import LOCK, SKILLS, git, locked, save
 
 ALPHA = "alpha/SKILL.md"
 BACKUP = ".roo/commander/backup/1"
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links and permissions")
 
 
 def move_on(upstream, old, new):
@@ -22,11 +21,11 @@ def move_on(upstream, old, new):
     save(upstream)
 
 
-@pytest.mark.parametrize("source", [f"{SKILLS}/mine", SKILLS, ".", "./@mine"])
+@pytest.mark.parametrize("source", [f"{SKILLS}/mine", SKILLS, ".", ". --skill mine"])
 def test_a_skill_cannot_be_its_own_source(source, do, project):
     skill(project / SKILLS / "mine")
     before = snapshot(project)
-    assert "its own source" in do("add", source, status=1).err
+    assert "its own source" in do("add", *source.split(), status=1).err
     assert snapshot(project) == before
 
 
@@ -50,7 +49,7 @@ def forget_records(project, home):
     shutil.rmtree(project / ".roo/commander/installed")
 
 
-def record_as_10_1(project, home):
+def record_as_10_0(project, home):
     forget_records(project, home)
     key = hashlib.sha256(os.fsencode((project / SKILLS).resolve())).hexdigest()[:16]
     hashes = {name: entry["hash"] for name, entry in locked(project).items()}
@@ -84,7 +83,7 @@ def pull_a_newer_lock(do, upstream, project, tmp_path, monkeypatch):
     [
         pytest.param(".env", None, False, id="a private file"),
         pytest.param("SKILL.md", None, True, id="an edit and a renamed project"),
-        pytest.param("SKILL.md", record_as_10_1, False, id="an edit, installed by 10.1"),
+        pytest.param("SKILL.md", record_as_10_0, False, id="an edit, installed by 10.0"),
         pytest.param("notes.md", forget_records, True, id="an extra file and no record"),
     ],
 )
@@ -122,7 +121,7 @@ def test_update_brings_an_edited_folder_up_to_a_pulled_lock(pull_a_newer_lock, d
     assert "Second." in read(skills / ALPHA) and "Mine." in read(skills / ALPHA)
 
 
-@posix_only
+@pytest.mark.posix
 def test_an_update_touches_only_what_the_source_changed(do, upstream, project):
     do("add", f"{upstream}@alpha")
     alpha = project / SKILLS / "alpha"
@@ -212,7 +211,7 @@ def test_a_huge_file_in_a_skill_is_refused_unread(do, upstream, project):
     (project / SKILLS / "alpha/huge.bin").unlink()
 
 
-def test_a_change_that_10_1_left_half_done_loses_nothing(do, upstream, project):
+def test_a_change_that_10_0_left_half_done_loses_nothing(do, upstream, project):
     do("add", upstream, "--all")
     write(project / SKILLS / "alpha/mine.md", "Mine.")
     old = project / ".claude/.roo-commander-staging/old"
@@ -224,7 +223,7 @@ def test_a_change_that_10_1_left_half_done_loses_nothing(do, upstream, project):
     assert read(project / BACKUP / "beta/mine.md") == "Mine too." and not old.exists()
 
 
-@posix_only
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("real", "links"),
     [(".agents", [".claude", ".roo"]), (".roo", []), (".claude", [])],
@@ -256,3 +255,5 @@ def test_npms_layout_is_adopted(real, links, do, upstream, project):
     assert list(locked(project)) == ["cloud-database"] and "Newest." in read(copy)
     copies = {path.resolve() for path in project.glob(".*/skills/*/SKILL.md")}
     assert copies == {project / SKILLS / "cloud-database/SKILL.md"}
+    do("remove", "Cloud Database")
+    assert not any(os.listdir(folder) for folder in project.glob(".*/skills"))

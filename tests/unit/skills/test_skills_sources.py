@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import os
 import shutil
 
 import pytest
@@ -184,7 +183,7 @@ def test_a_cached_source_is_downloaded_again_only_when_it_moves(upstream, server
     assert look() == look() == b"Newer." and len(packs) == 2
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs a shell script")
+@pytest.mark.posix
 def test_ssh_is_kept_from_asking_when_nobody_is_there(do, tmp_path, monkeypatch):
     script = '#!/bin/sh\necho "askpass: $SSH_ASKPASS_REQUIRE" >&2\n'
     script += 'true 2>/dev/null </dev/tty || echo "no terminal" >&2\n'

@@ -6,13 +6,16 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from roo_commander.support.errors import Failure
+
 from ...skills.contents import OverLimit, list_folder, read_files
 from ...skills.lock import lockfile, transaction, versions
 from ...skills.lock.lockfile import Entry, Follow, Lock
 from ...skills.lock.store import Store
 from ...skills.lock.transaction import Change
-from ...skills.sources import requirements
+from ...skills.sources import foreign_lock, requirements
 from ...skills.sources.fetch import Fetcher
+from ...skills.sources.offers import find_offers
 from . import common, report
 from .common import say, shown
 
@@ -27,13 +30,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with common.changing(args) as store, Fetcher() as fetcher:
         lock = lockfile.load(store.lock_file)
-        names = common.locked_names(store, lock, args.names)
+        follows, declined = _decline(fetcher, store, lock, args.names)
+        typed = [name for name in args.names if name not in declined]
+        names = common.locked_names(store, lock, typed) if typed else []
         changes = [_plan(fetcher, store, name, lock.skills[name]) for name in names]
-        backups = transaction.apply(store, lock, changes, _follows_without(lock, names))
+        links = [link for name in names for link in foreign_lock.links_to(store, name)]
+        backups = transaction.apply(store, lock, changes, _follows_without(follows, lock, names))
         for name in names:  # What is still there is in the backup, or is empty folders and caches.
             if (store.skills / name).is_dir():
                 shutil.rmtree(store.skills / name)
-        say(f"Removed {', '.join(names)}.")
+        for link in links:
+            link.unlink()
+        if names:
+            say(f"Removed {', '.join(names)}.")
+        if declined:
+            say(f"Updates will not bring {', '.join(sorted(declined))}.")
         report.say_backups(backups)
         _warn_of_dependents(store, {name: lock.skills[name] for name in names})
         common.refresh(args)
@@ -50,10 +61,27 @@ def _plan(fetcher: Fetcher, store: Store, name: str, entry: Entry) -> Change:
     return Change(name, None, folder.files, back_up=not is_safe)
 
 
-def _follows_without(lock: Lock, names: list[str]) -> list[Follow]:
+def _decline(
+    fetcher: Fetcher, store: Store, lock: Lock, names: list[str]
+) -> tuple[list[Follow], set[str]]:
+    """Leave out those of `names` that are not installed yet, and that a followed source offers."""
+    if not (absent := set(names) - lock.skills.keys()):
+        return lock.follows, set()
+    follows, declined = [], set()
+    for follow in lock.follows:
+        offered = set()
+        with suppress(Failure):  # The name is then refused as one that is not in the lock.
+            snapshot = versions.newest_snapshot(fetcher, store, store.source_of(follow), "")
+            offered = {offer.name for offer in find_offers(snapshot, fetcher.scratch()).skills}
+        declined |= absent & offered
+        follows.append(replace(follow, left_out=(*follow.left_out, *absent & offered)))
+    return follows, declined
+
+
+def _follows_without(before: list[Follow], lock: Lock, names: list[str]) -> list[Follow]:
     """Removed skills stay out of later updates. With a source's last skill, following ends."""
     follows = []
-    for follow in lock.follows:
+    for follow in before:
         covered = {name for name, entry in lock.skills.items() if follow.covers(entry)}
         if covered and covered <= set(names):
             say(f"{follow.source} is no longer followed, as none of its skills is left.")

@@ -50,11 +50,17 @@ def run(args: Namespace) -> int:
                 plan.check(name, lock.skills[name], catch_up=not only_look)
             except Failure as failure:
                 raise Failure(f"Nothing was updated, because of {name}. {failure}") from None
-        has_news = plan.describe()
-        if args.check and has_news:
-            raise Failure(
-                f"There is an update. To take it, run: {spell(args, 'update', *args.names)}"
-            )
+        for update in plan.updates:
+            say(*report.update_lines(update), *(report.diff_lines(update) if args.diff else ()))
+        plan.plan_new_skills()
+        has_left = plan.say_what_is_gone()
+        if not (plan.updates or plan.additions.changes):
+            say("No skill has an update.")
+            if args.check and has_left:
+                raise Failure("A followed source has dropped a skill that is still installed.")
+        elif args.check:
+            how = spell(args, "update", *args.names)
+            raise Failure(f"There is an update. To take it, run: {how}")
         if not only_look:
             plan.carry_out()
     return 0
@@ -70,8 +76,8 @@ class Updates:
         self.gone: list[str] = []
         self.additions = Additions(args, store, lock, finder)
         self.follows = lock.follows
-        self._places = {(entry.source, entry.path) for entry in lock.skills.values()}
-        self._deleted_refs: dict[str, None] = {}
+        self._locked_folders = {(entry.source, entry.path) for entry in lock.skills.values()}
+        self._deleted_refs: set[str] = set()  # a line about each
 
     def check(self, name: str, old: Entry, catch_up: bool) -> None:
         """With `catch_up`, a folder that is older than a pulled lock counts as an update too."""
@@ -91,7 +97,7 @@ class Updates:
         snapshot = versions.newest_snapshot(self.finder.fetcher, self.store, source, commit)
         if snapshot.source.ref != item.ref:
             line = f"{item.source} no longer has {item.ref}, so {snapshot.source.ref} is used."
-            self._deleted_refs[line] = None
+            self._deleted_refs.add(line)
         return snapshot
 
     def _newest(self, name: str, old: Entry) -> Version | None:
@@ -107,20 +113,17 @@ class Updates:
                 if offer
                 and offer.is_listed
                 and not is_in_destination(self.store, offer)
-                and (old.source, offer.path) not in self._places
+                and (old.source, offer.path) not in self._locked_folders
             )
             if (path := next(moved, None)) is None:
                 return None
-        self._places.add((old.source, path))
+        self._locked_folders.add((old.source, path))
         version = versions.take(self.store, snapshot, path)
         return replace(version, entry=replace(version.entry, source=old.source))
 
-    def describe(self) -> bool:
-        """Say what there is to take, planning the new skills on the way. Is there anything?"""
+    def plan_new_skills(self) -> None:
+        """Those that an updated skill now requires, and those new in a followed source."""
         for update in self.updates:
-            say(
-                *report.update_lines(update), *(report.diff_lines(update) if self.args.diff else ())
-            )
             before = requirements.declared_in(update.base)
             now = requirements.declared_in(update.new.bundle.files)
             if update.change:
@@ -128,7 +131,10 @@ class Updates:
         if not self.args.names:
             self.follows = [self._follow(follow) for follow in self.lock.follows]
         self.additions.add_required({name for f in self.follows for name in f.left_out})
-        say(*self._deleted_refs)
+
+    def say_what_is_gone(self) -> bool:
+        """Says whether a skill has left a followed source."""
+        say(*sorted(self._deleted_refs))
         has_left = False
         for name in self.gone:
             entry = self.lock.skills[name]
@@ -137,16 +143,14 @@ class Updates:
                 f"{name} is gone from {entry.source}, and stays as it is.",
                 f"  To take it out, run: {spell(self.args, 'remove', name)}",
             )
-        if not (self.updates or self.additions.changes):
-            say("No skill has an update.")
-        return bool(self.updates or self.additions.changes or has_left)
+        return has_left
 
     def _follow(self, follow: Follow) -> Follow:
         """Plan to add the source's new skills."""
         covered = [entry for entry in self.lock.skills.values() if follow.covers(entry)]
         snapshot = self._snapshot(follow, covered[0].commit if covered else "")
         sources = {follow.source, *(entry.source for entry in covered)}
-        known = {path for source, path in self._places if source in sources}
+        known = {path for source, path in self._locked_folders if source in sources}
         is_there = snapshot.tree.resolve(follow.path) in snapshot.tree.folders
         for offer in self.finder.of(snapshot).skills if is_there else []:
             is_new = (
@@ -157,7 +161,8 @@ class Updates:
             if self.additions.has(offer.name):
                 say(f"{offer.name} is new in {follow.source}, but you have another of that name.")
             else:
-                say(f"{offer.name} is new in {follow.source}.")
+                refuse = spell(self.args, "remove", offer.name)
+                say(f"{offer.name} is new in {follow.source}. To keep it out, run: {refuse}")
                 self.additions.add(offer)
         return replace(follow, ref=snapshot.source.ref)
 

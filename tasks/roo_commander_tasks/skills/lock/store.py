@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from roo_commander.project import LOCK, OWN, USER_FOLDER, home_folders
+from roo_commander.project import LOCK, OWN, USER_FOLDER, home_folders, is_home
 from roo_commander.support.errors import Failure
 
 from ...git import WorkTree
@@ -38,7 +38,7 @@ class Record(NamedTuple):
     """A skill as it was last installed here. The lock may since have been pulled, and be ahead."""
 
     entry: Entry
-    paths: tuple[str, ...]  # of its files; empty if release 10.1 installed it
+    paths: tuple[str, ...]  # of its files; empty if release 10.0 installed it
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,12 @@ class Store:
         return self.own / LOCK
 
     @property
+    def lock_to_write(self) -> Path:
+        """The user's own lock may be a link into their dotfiles. A project's is not followed."""
+        is_users_link = self.lock_file.is_symlink() and is_home(str(self.root))
+        return self.lock_file.resolve() if is_users_link else self.lock_file
+
+    @property
     def backups(self) -> Path:
         return self.own / "backup"
 
@@ -80,18 +86,16 @@ class Store:
 
     @property
     def batch(self) -> Batch:
-        within = [self.skills, self.own]
-        if self.root == Path.home():  # The user may keep the lock among their dotfiles.
-            within.append(self.lock_file.resolve().parent)
+        within = [self.skills, self.own, self.lock_to_write.parent]
         return Batch(self.root, self.own / "unfinished-skills", self.backups, within)
 
     @property
-    def staging_of_10_1(self) -> Path:
-        """Release 10.1 left this folder behind if it was killed."""
+    def staging_of_10_0(self) -> Path:
+        """Release 10.0 left this folder behind if it was killed."""
         return self.skills.resolve().parent / ".roo-commander-staging"
 
     @property
-    def _installed_by_10_1(self) -> Path:
+    def _installed_by_10_0(self) -> Path:
         key = hashlib.sha256(os.fsencode(self.skills.resolve())).hexdigest()[:16]
         return Path(USER_FOLDER).expanduser() / "installed" / key
 
@@ -105,7 +109,7 @@ class Store:
         path = self.installed / "skills.json"
         with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, Failure):
             if not path.exists():
-                return self._records_of_10_1()
+                return self._records_of_10_0()
             return {
                 name: Record(
                     lockfile.entry_from_json(name, fields), tuple(map(str, fields["paths"]))
@@ -114,9 +118,9 @@ class Store:
             }
         return {}
 
-    def _records_of_10_1(self) -> dict[str, Record]:
+    def _records_of_10_0(self) -> dict[str, Record]:
         """That release recorded only hashes. The lock, or its history, has the rest."""
-        hashes = json.loads((self._installed_by_10_1 / "hashes.json").read_bytes())
+        hashes = json.loads((self._installed_by_10_0 / "hashes.json").read_bytes())
         current = lockfile.load(self.lock_file).skills
         records = {}
         for name, hash in hashes.items():
@@ -139,7 +143,7 @@ class Store:
 
     def original(self, name: str, entry: Entry) -> Files | None:
         """The copy kept of a skill whose source has no history to get it from again."""
-        for installed in (self.installed, self._installed_by_10_1):
+        for installed in (self.installed, self._installed_by_10_0):
             folder = installed / "originals" / name
             if content_hash(files := read_files(folder, list_folder(folder))) == entry.hash:
                 return files
@@ -208,7 +212,7 @@ class Store:
                 lines.append(f"{name}: its files differ from the lock")
             elif not is_version(files, entry):
                 lines.append(f"{name}: its executable bits differ from the lock")
-        if self.batch.folder.exists() or self.staging_of_10_1.exists():
+        if self.batch.folder.exists() or self.staging_of_10_0.exists():
             lines.append("An earlier change was interrupted.")
         return lines
 
@@ -232,7 +236,7 @@ class Store:
 def project_store(root: Path) -> Store:
     store = Store(root, root / ".claude/skills", root / OWN)
     ours = (store.lock_file, store.backups, store.batch.folder, store.installed / "originals")
-    for path in (store.skills, store.staging_of_10_1, store.own, *ours):
+    for path in (store.skills, store.staging_of_10_0, store.own, *ours):
         check_inside(root, path)
     return store
 

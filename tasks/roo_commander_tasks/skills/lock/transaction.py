@@ -68,9 +68,7 @@ def apply(
             files |= {store.skills / change.name / path: file for path, file in writes.items()}
     files |= _record(store, changes)
     if new_lock != lock:
-        is_linked = store.lock_file.resolve().parent in store.batch.within
-        path = store.lock_file.resolve() if is_linked and store.lock_file.is_symlink() else None
-        files[path or store.lock_file] = lockfile.dumps(new_lock), "file"
+        files[store.lock_to_write] = lockfile.dumps(new_lock), "file"
     backups = {
         change.name: back_up(store.backups, change.name, store.skills / change.name)
         for change in changes
@@ -128,7 +126,7 @@ def recover(store: Store) -> list[Path]:
             if path.name.endswith(TEMP_SUFFIX):
                 path.unlink()
     backups = store.batch.undo_unfinished()
-    if (staging := store.staging_of_10_1).exists():
+    if (staging := store.staging_of_10_0).exists():
         # That release moved each folder into `old` before it put the new one in its place.
         for folder in [] if (staging / "old").is_symlink() else sorted(staging.glob("old/*")):
             if os.path.lexists(store.skills / folder.name):

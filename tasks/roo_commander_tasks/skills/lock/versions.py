@@ -122,7 +122,7 @@ def fetch(fetcher: Fetcher, store: Store, entry: Entry) -> Bundle | None:
     source = store.source_of(entry)
     tree = fetcher.at(source, entry.commit) if entry.commit else None
     bundle = _matching(tree or newest_snapshot(fetcher, store, source, entry.commit).tree, entry)
-    if not bundle and not entry.commit:  # Release 10.1 also took files that git ignores.
+    if not bundle and not entry.commit:  # Release 10.0 also took files that git ignores.
         return _matching(fetcher.plain(source).tree, entry)
     return bundle
 
@@ -261,7 +261,7 @@ def plan_update(
 
     change = Change(name, entry, mine, merged, tuple(target), new.bundle.files)
     # An edit that merged cleanly is still in the result. Only what the source had is lost.
-    replaced = {path: file for path, file in (base or {}).items() if path in change.writes and mine}
+    replaced = {path: base[path] for path in change.writes if base and mine and path in base}
     if conflicts or not can_fetch_again(fetcher, store, started_from, replaced):
         change = replace(change, back_up=True)
     known = audit_bundle(locked) if locked else audit(mine)

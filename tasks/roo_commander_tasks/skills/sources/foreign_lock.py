@@ -8,6 +8,7 @@ import posixpath
 import re
 import shutil
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,10 +77,23 @@ def _from_ours(path: Path) -> ListedSkills:
 def npm_folders(store: Store, name: str) -> list[Path]:
     """npm's copies of the skill that its lock calls `name`, and its links to them."""
     folder = re.sub(r"[^a-z0-9._]+", "-", name.lower()).strip(".-")
-    agents = (".agents", ".roo", *PROJECT_AGENTS)
-    places = {p.resolve(): p for p in (*(store.root / a / "skills" for a in agents), store.skills)}
-    is_inside = (p for real, p in places.items() if real.is_relative_to(store.root.resolve()))
-    return [place / folder for place in is_inside if folder and os.path.lexists(place / folder)]
+    paths = (place / folder for place in _agents_folders(store.root, store.skills) if folder)
+    return list(filter(os.path.lexists, paths))
+
+
+def links_to(store: Store, name: str) -> list[Path]:
+    """The links by which other agents reach one of our skills."""
+    ours = store.skills / name
+    links = (path for path in npm_folders(store, name) if path != ours and path.is_symlink())
+    return [link for link in links if link.resolve() == store.skills.resolve() / name]
+
+
+@cache
+def _agents_folders(root: Path, ours: Path) -> list[Path]:
+    """Each real folder once, and none that a link leads to outside the project."""
+    folders = [root / agent / "skills" for agent in (".agents", ".roo", *PROJECT_AGENTS)]
+    by_real_path = {folder.resolve(): folder for folder in (*folders, ours)}
+    return [folder for real, folder in by_real_path.items() if real.is_relative_to(root.resolve())]
 
 
 def replace_with_link(store: Store, npms: Path, ours: Path) -> Path | None:

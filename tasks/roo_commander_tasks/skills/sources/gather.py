@@ -34,7 +34,6 @@ _PYTHON_IMPORT = re.compile(
     r"^[ \t]*(?:from +(?P<package>[\w.]+) +)?import +(?P<names>\([^)]{0,2000}|.*)", re.M
 )
 _PATH_IN_CODE = re.compile(r"[\w./-]{1,200}")
-_OF_SOURCE = (".md", ".py", ".sh")  # at the top of a source, these are taken to be its own
 _MODULE_FOLDERS = ("", "lib", "scripts", "src")
 _MODULE_ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", ".json", "/index.js", "/index.ts")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -128,6 +127,8 @@ def choose_extras(tree: Tree, folder: str, bundle: Bundle) -> Extras:
                     bundle.left[target] = cause
                 elif not name.lower().endswith(".md"):
                     bundle.left[target] = "from code"
+                elif not found["plugin"] and _is_perhaps_the_users(tree, target):
+                    bundle.left[target] = "unclear"
                 else:
                     shared.update(paths)
         if name.lower() == "skill.md":
@@ -211,9 +212,12 @@ def _why_not_shared(tree: Tree, target: str, paths: list[str]) -> str:
         return "other skill"
     if len(paths) > MAX_SHARED_FOLDER_FILES:
         return "large folder"
-    # `../../package.json` or `../.env` is an example about the reader's own project.
-    at_top = tree.is_file(target) and "/" not in target and not target.lower().endswith(_OF_SOURCE)
-    return "unclear" if at_top or "/." in f"/{target}" else ""
+    return "unclear" if "/." in f"/{target}" else ""  # such as ../.env
+
+
+def _is_perhaps_the_users(tree: Tree, target: str) -> bool:
+    """`../../package.json` is more likely an example about the project that uses the skill."""
+    return tree.is_file(target) and "/" not in target and not target.lower().endswith(".md")
 
 
 def _bare_references(tree: Tree, folder: str, file: File) -> Iterator[str]:
