@@ -40,6 +40,14 @@ def package(wine, source, tmp_path_factory):
 
 
 @pytest.fixture
+def installed(installed):
+    """As a clone on Windows has it: without the links that were made on Linux."""
+    for path in [path for path in installed.rglob("*") if path.is_symlink()]:
+        path.unlink()
+    return installed
+
+
+@pytest.fixture
 def windows(wine, project):
     return lambda line, **options: wine.shell(line, project, **options)
 

@@ -150,6 +150,7 @@ def test_what_is_listed_can_be_read_and_nothing_leaks(seed, skills, home, cli):
         assert "Unexpected" not in done.err
 
 
+@pytest.mark.posix  # Windows cannot have so long a path.
 def test_very_deep_folders(skills, cli):
     folder = skill(skills / "a").parent
     write(folder / "top.md", "Top.")
