@@ -21,7 +21,7 @@ HEADING = '`$env:X` => "void" | 100% zeppelin'
 
 @pytest.fixture(
     params=[
-        pytest.param("sh", marks=pytest.mark.skipif(os.name == "nt", reason="needs sh")),
+        pytest.param("sh", marks=pytest.mark.posix),
         pytest.param("cmd", marks=pytest.mark.windows),
         pytest.param("pwsh", marks=pytest.mark.windows),
     ]

@@ -44,7 +44,7 @@ sys.stdin.read()
 """
 ASK = "emit(type='assistant', subtype='followup', done=True, content='Deploy?'); receive()"
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in needs a shebang")
+pytestmark = pytest.mark.posix  # The stand-in needs a shebang.
 
 
 def session(*names):

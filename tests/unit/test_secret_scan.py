@@ -9,6 +9,7 @@ import random
 import shutil
 import string
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,7 @@ from helpers import REPO, commit, run, write
 
 SCRIPT = REPO / "template/.roo/commander/skills/session-md-handoff/scripts/scan_secrets.py"
 LETTERS = string.ascii_letters + string.digits
+FOUND_SHARE = {12: 0.85, 16: 0.94, 24: 0.99, 32: 0.99}  # of random passwords, by length
 GITLEAKS = shutil.which("gitleaks")
 
 
@@ -41,6 +43,8 @@ def git(*args, **options):
 def programs(tmp_path, project, default_gitconfig):
     """The scanner's whole PATH, so that a gitleaks on this machine changes nothing."""
     git("init", "-q", "-b", "main")
+    if os.name == "nt":
+        return Path(shutil.which("git")).parent
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     return tmp_path / "bin"
@@ -192,11 +196,11 @@ def test_ordinary_code_and_examples_pass(scan, project):
     assert "No secrets found." in scan(status=0).out
 
 
-@pytest.mark.parametrize(("length", "share"), [(12, 0.85), (16, 0.94), (24, 0.99), (32, 0.99)])
-def test_the_share_of_random_passwords_that_is_found(length, share, scan, project):
+@pytest.mark.parametrize("length", FOUND_SHARE, ids="{} characters".format)
+def test_the_share_of_random_passwords_that_is_found(length, scan, project):
     lines = [f'password = "{chance(length, seed=seed)}"\n' for seed in range(2000)]
     stage(project / "a.txt", "".join(lines))
-    assert int(scan(status=1).out.splitlines()[1].split()[0]) >= share * len(lines)
+    assert int(scan(status=1).out.splitlines()[1].split()[0]) >= FOUND_SHARE[length] * len(lines)
 
 
 def test_an_empty_repository(scan):
@@ -213,7 +217,7 @@ def test_a_key_in_the_middle_of_a_long_change(scan, project):
         assert scan(status=1, cwd=folder).findings == ["staged: app/long.py:901: GitHub token"]
 
 
-@pytest.mark.parametrize("remote", [False, True])
+@pytest.mark.parametrize("remote", [False, True], ids=["no remote", "a remote"])
 def test_a_key_deleted_before_a_tag(remote, scan, project, tmp_path):
     commit(project)
     if remote:
@@ -289,6 +293,7 @@ def test_encodings_and_files_that_git_does_not_diff(scan, project):
     assert scan(status=1).findings == [f"staged: {name}:2: GitHub token" for name in files]
 
 
+@pytest.mark.posix
 def test_odd_names_and_a_submodule(scan, project):
     names = ["-rf", ":colon", "HEAD", 'a "b" $c', "new\nline", "データ"]
     for name in names:
@@ -314,6 +319,7 @@ def test_many_findings_are_counted_and_the_staged_come_first(scan, project):
     assert done.findings[-1].startswith(f"... and {2002 - len(done.findings)} more")
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("lost", ["repository", "object", "git"])
 def test_a_scan_that_cannot_be_done_says_so(lost, scan, project, programs):
     stage(project / "a.txt", "Text.")
@@ -332,7 +338,7 @@ def fake_gitleaks(programs, code):
     write(programs / "gitleaks", f"#!{sys.executable}\nimport sys\n{code}\n").chmod(0o755)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs a script with a shebang")
+@pytest.mark.posix
 def test_gitleaks_adds_its_findings_and_its_failure_is_not_a_pass(scan, project, programs):
     stage(project / "a.txt", f"{token()}\nsomething rarer\n")
     leak = {"Commit": "", "File": "a.txt", "RuleID": "rare", "Secret": token()}
@@ -343,6 +349,7 @@ def test_gitleaks_adds_its_findings_and_its_failure_is_not_a_pass(scan, project,
     assert "gitleaks failed" in scan(status=2).stderr
 
 
+@pytest.mark.posix
 @pytest.mark.skipif(not GITLEAKS, reason="needs gitleaks")
 def test_the_real_gitleaks(scan, project, programs):
     (programs / "gitleaks").symlink_to(GITLEAKS)
