@@ -77,7 +77,7 @@ def test_another_templates_answers_legacy_rules_and_linked_modes_stay(template, 
     assert (project / ".roomodes").is_symlink()
 
 
-@pytest.mark.parametrize("cause", ["v9", RULE])
+@pytest.mark.parametrize("cause", ["v9", RULE], ids=["v9", "a rule"])
 def test_files_in_the_way_are_named_and_nothing_changes(cause, source, project):
     v9_project(project) if cause == "v9" else write(project / RULE, "Mine.")
     before = snapshot(project)
@@ -89,11 +89,15 @@ def test_files_in_the_way_are_named_and_nothing_changes(cause, source, project):
         assert read(project / ".roo/commander/backup/1" / RULE) == "Mine." != read(project / RULE)
 
 
-def test_a_copy_that_was_cut_short_is_finished_by_the_next(source, project, default_install):
+def test_a_copy_that_was_cut_short_is_finished_though_a_clone_fails(
+    source, project, default_install, tmp_path
+):
     write(project / RULE, "")
     write(project / RELEASE, (default_install / RELEASE).read_bytes()[:100])
-    copy(source, project)
-    assert snapshot(project) == snapshot(default_install)
+    url = f"file://me:my@hunter2@{tmp_path}/absent $(touch ran)"
+    out = copy(source, project, "-d", f"roo_skills_repo={url}").out
+    assert "Warning" in out and "absent" in out and "hunter2" not in out
+    assert snapshot(project) == snapshot(default_install) and is_healthy(project)
 
 
 def test_ignored_roo_folder_and_a_teammates_clone(updatable, template, tmp_path):
@@ -117,8 +121,13 @@ def test_ignored_roo_folder_and_a_teammates_clone(updatable, template, tmp_path)
     assert is_healthy(tmp_path / "clone") and changes(tmp_path / "clone") == ""
 
 
-def test_edits_that_a_git_patch_would_mangle(updatable, template):
-    project = updatable
+def test_edits_that_a_git_patch_would_mangle_in_one_folder_of_a_repository(
+    updatable, template, tmp_path, monkeypatch
+):
+    top = tmp_path / "repo"
+    write(top / "lib/x.c", "Committed.")
+    monkeypatch.chdir(top)
+    project = updatable.rename(top / "app")
     odd = b"caf\xe9, then a hard break  \n"
     unchanged = project / ".roo/commands/load-skill.md"
     for path in (unchanged, project / RELEASE):
@@ -128,13 +137,22 @@ def test_edits_that_a_git_patch_would_mangle(updatable, template):
     (project / RULE).symlink_to("../../docs/rule.md")
     (project / ZIPAPP).unlink()
     before = {path: path.read_bytes() for path in (unchanged, project / RELEASE, linked)}
-    commit(project)
-    run("git", "config", "apply.whitespace", "fix", cwd=project)
+    commit(top)
+    run("git", "config", "apply.whitespace", "fix", cwd=top)
     release(template)
+
+    write(top / "lib/x.c", "Uncommitted.")
+    write(top / "lib/x.c.rej", "Mine.")
+    everything = snapshot(top)
+    assert "lib/x.c.rej" in update(project, ok=False).out
+    assert snapshot(top) == everything
+
+    (top / "lib/x.c.rej").unlink()
     update(project)
     assert unchanged.read_bytes() == before.pop(unchanged)
     assert all(path.read_bytes() == data + b"\nNewer.\n" for path, data in before.items())
     assert (project / RULE).is_symlink() and (project / ZIPAPP).exists()
+    assert read(top / "lib/x.c") == "Uncommitted."
 
 
 def test_a_crlf_checkout_stays_one(updatable, template, tmp_path):
@@ -155,51 +173,18 @@ def test_a_crlf_checkout_stays_one(updatable, template, tmp_path):
 def test_a_clone_has_a_whole_reader_and_nothing_of_this_machine(line_end, installed, tmp_path):
     write(installed / ".gitattributes", f"* text eol={line_end}\n")
     local = [".roo/commands/skill.mine.md", ".roo/commander/hidden.local.txt"]
+    local += [".roo/commander/catalogue.md", ".roo/commander/starred.local.txt"]
     local += [".roo/commander/backup/1/a.md", ".roo/commander/skills/a/__pycache__/a.pyc"]
     for name in local:
         write(installed / name, "Mine.")
     commit(installed)
     clone = tmp_path / "clone"
     run("git", "clone", "-q", installed, clone)
-    assert not any((clone / name).exists() for name in (*local, INDEX))
+    assert not any((clone / name).exists() for name in (*local, INDEX, ".roo/commander/links"))
     assert (clone / ZIPAPP).read_bytes() == (installed / ZIPAPP).read_bytes()
 
 
-def test_an_update_changes_nothing_elsewhere_in_the_repository(updatable, template, tmp_path):
-    top = tmp_path / "repo"
-    write(top / "lib/x.c", "Committed.")
-    project = updatable.rename(top / "app")
-    commit(top)
-    release(template)
-    write(top / "lib/x.c", "Uncommitted.")
-    write(top / "lib/x.c.rej", "Mine.")
-    before = snapshot(top)
-    assert "lib/x.c.rej" in update(project, ok=False).out
-    assert snapshot(top) == before
-
-    (top / "lib/x.c.rej").unlink()
-    update(project)
-    assert "Newer." in read(project / RULE) and read(top / "lib/x.c") == "Uncommitted."
-
-
-def test_a_clone_on_request_is_never_stored(installed, tmp_path, home):
-    library = tmp_path / "their skills"
-    skill(library / "skills/cloned")
-    commit(library)
-    commit(installed)
-    update(installed, "-d", f"roo_skills_repo={library}")
-    assert "cloned" in read(installed / INDEX) and changes(installed) == ""
-    assert not (home / ".claude").exists()
-
-
-def test_a_failed_clone_shows_no_password_and_leaves_a_working_install(source, project, tmp_path):
-    url = f"file://me:my@hunter2@{tmp_path}/absent $(touch ran)"
-    out = copy(source, project, "-d", f"roo_skills_repo={url}").out
-    assert "Warning" in out and "absent" in out and "hunter2" not in out
-    assert is_healthy(project) and not (project / "ran").exists()
-
-
-@pytest.mark.parametrize("consent", [True, False])
+@pytest.mark.parametrize("consent", [True, False], ids=["yes", "no"])
 def test_with_no_skills_a_clone_is_offered(consent, copier, project, tmp_path, home, monkeypatch):
     library = tmp_path / "hub/jezweb/claude-skills.git"
     skill(library / "skills/offered")
@@ -222,7 +207,9 @@ def test_with_no_skills_a_clone_is_offered(consent, copier, project, tmp_path, h
     assert "clone" not in read(project / ".copier-answers.yml")
 
 
-@pytest.mark.parametrize("folder", [".claude/skills/a", ".agents/skills/group/a"])
+@pytest.mark.parametrize(
+    "folder", [".claude/skills/a", ".agents/skills/group/a"], ids=["Claude's", "nested"]
+)
 def test_with_skills_no_clone_is_offered(folder, copier, project, home, monkeypatch):
     skill(home / folder)
     asked = []
@@ -244,6 +231,7 @@ def test_with_skills_no_clone_is_offered(folder, copier, project, home, monkeypa
         ("ssh://git:pa/ss@host.example/x", "ssh://git@host.example/x"),
         ("https://host.example:8443/a@b/c", "https://host.example:8443/a@b/c"),
     ],
+    ids=["a password", "a token and a query", "a slash in an ssh password", "no secret"],
 )
 def test_copiers_echo_of_the_task_holds_no_secret(url, passed, source, project, capsys):
     data = {"roo_skills_repo": url}

@@ -16,6 +16,7 @@ from helpers import (
     USER_MODES,
     commit,
     edit,
+    prepend,
     read,
     release,
     run,
@@ -117,14 +118,28 @@ def test_footer_names_the_program_as_it_was_run(command, programs, skills):
     assert f"Next: {programs}/roo-commander read long" in command("read", "long").out
 
 
-def test_from_a_git_url_then_plain_copier_update(template, project, tmp_path):
-    url = f"git+{template.as_uri()}"
-    run(install(tmp_path / "venv", url) / "roo-commander", "init", "--defaults")
-    assert answers(project)["_src_path"] == url
+def test_from_a_git_url_for_a_teammate_and_for_plain_copier(updatable, template, tmp_path):
+    project, gone = updatable, str(tmp_path / "the first person's clone")
+    edit(project / ".copier-answers.yml", str(template), gone)
+    prepend(project / RULE, "Mine.\n")
     commit(project)
     release(template)
-    update(project)
-    assert "Newer." in read(project / RULE)
+    url = f"git+{template.as_uri()}"
+    program = install(tmp_path / "venv", url) / "roo-commander"
+
+    assert "only this package's" in run(program, "update", "--keep-version", ok=False).out
+    out = run(program, "update").out
+    assert "this package served as the template" in out and "Updated Roo Commander from" in out
+    assert read(project / RULE).startswith("Mine.") and read(project / RULE).endswith("Newer.\n")
+    assert answers(project)["_src_path"] == gone
+
+    fresh = tmp_path / "fresh"
+    run(program, "init", fresh)
+    assert answers(fresh)["_src_path"] == url
+    commit(fresh)
+    release(template)
+    update(fresh)
+    assert read(fresh / RULE).count("Newer.") == 2
 
 
 def test_update_explains_itself_and_changes_the_version_only_if_asked(command, template, project):

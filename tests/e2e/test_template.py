@@ -5,10 +5,12 @@ import os
 import shutil
 import sys
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from helpers import (
     INDEX,
@@ -120,37 +122,55 @@ def test_update_across_two_commits(template, project, skills):
     assert out.count("The index describes") == 1
 
 
-def test_mcp_and_other_agents_turn_on_and_off(installed):
+def test_answers_turn_on_and_off_and_a_clone_is_not_stored(installed, home, tmp_path):
     servers = '{\n\t"mcpServers": {"mine": {"command": "x"}}\n}'
     write(installed / ".roo/mcp.json", servers)
     write(installed / "AGENTS.md", "# Ours\r\nText")
     commit(installed)
-    before = snapshot(installed)
+    before = committed(installed)
     update(installed, "-d", "roo_mcp=true", "-d", "roo_other_agents=[cline]")
     ours = json.loads(read(installed / ".roo/mcp.json"))["mcpServers"]["roo-commander"]
     assert [ours["command"], *ours["args"]] == ["python3", ZIPAPP, "mcp"]
     assert ours["alwaysAllow"] == ["list_skills", "search_skills", "read_skill"]
-    assert "read_skill" in read(installed / ".roo/rules/02-cli-usage.md")
+    assert "search_skills" in read(installed / ".roo/rules/02-cli-usage.md")
     assert "groups: []" in read(installed / ".roomodes")
     assert read(installed / "AGENTS.md").startswith("# Ours\r\nText\r\n\r\n<!--")
     skill(installed / ".roo/skills/long", body="Some words.\n" * 2000 + "x" * 9000)
     assert 6000 < len(reader(installed, "read", "long", "--page", 6).out.encode()) <= 7900
     shutil.rmtree(installed / ".roo/skills")
     commit(installed)
-    update(installed, "-d", "roo_mcp=false", "-d", "roo_other_agents=[]")
-    assert snapshot(installed) == before
+    library = tmp_path / "their skills"
+    skill(library / "skills/cloned")
+    commit(library)
+    answers = ["roo_mcp=false", "roo_other_agents=[]", f"roo_skills_repo={library}"]
+    update(installed, *(f"--data={answer}" for answer in answers))
+    assert committed(installed) == before
+    assert "cloned" in read(installed / INDEX) and not (home / ".claude").exists()
 
 
 def committed(project):
     files = snapshot(project).items()
-    return {name: data for name, data in files if name != INDEX and "/skill." not in name}
+    generated = (INDEX, ".roo/commands/skill.", ".roo/commander/links", ".roo/commander/catalogue")
+    return {name: data for name, data in files if not name.startswith(generated)}
+
+
+def link_with_dependencies(name, folder):
+    """Link an installed package into `folder`, which is far quicker than installing it."""
+    found = metadata.distribution(name)
+    for top in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
+        if not (folder / top).exists():
+            (folder / top).symlink_to(found.locate_file(top))
+    for needed in map(Requirement, found.requires or []):
+        if not needed.marker or needed.marker.evaluate({"extra": ""}):
+            link_with_dependencies(needed.name, folder)
 
 
 def test_copier_alone_builds_the_same_bytes(source, default_install, project, tmp_path):
     """With nothing beside Copier, the task fetches what it builds with."""
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
     python = tmp_path / "venv" / PROGRAMS / "python"
-    run(python, "-m", "pip", "install", "-q", "copier==9.19.1", env=REAL_ENV)
+    for name in ("copier", "pip"):
+        link_with_dependencies(name, next(tmp_path.glob("venv/**/site-packages")))
     command = [python, "-m", "copier", "copy", "--trust", "--defaults", source, project]
     no_packages = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "UV_OFFLINE": "1", "UV_NO_CACHE": "1"}
     out = run(*command, env=no_packages, ok=False).out
@@ -180,7 +200,7 @@ def find_python(minor):
     return next((p for p in candidates if p and not run(p, "-V", ok=None).returncode), None)
 
 
-@pytest.mark.parametrize("minor", [9, 13])
+@pytest.mark.parametrize("minor", [9, 13], ids=["Python 3.9", "Python 3.13"])
 def test_zipapp_on_a_bare_python_from_anywhere(minor, installed, skills, tmp_path):
     python = find_python(minor) or pytest.skip(f"needs Python 3.{minor}")
     skill(skills / "café", "Base de données 汉字.", "Line.\n" * 900)
@@ -200,7 +220,9 @@ def test_zipapp_on_a_bare_python_from_anywhere(minor, installed, skills, tmp_pat
     assert call("mcp") == ""
 
 
-@pytest.mark.parametrize("args", [["list"], ["read", "planning-in-phases"], ["search", "plan"]])
+@pytest.mark.parametrize(
+    "args", [["list"], ["read", "planning-in-phases"], ["search", "plan"]], ids=" ".join
+)
 def test_warm_start_imports_nothing_heavy(args, installed):
     command = [sys.executable, "-S", "-X", "importtime", ZIPAPP, *args]
     for _ in range(2):

@@ -25,6 +25,7 @@ def imports(path, top):
 @pytest.mark.parametrize(
     ("folder", "layers"),
     [("reader/roo_commander", READER.split()), ("tasks/roo_commander_tasks", TASKS.split())],
+    ids=["reader", "tasks"],
 )
 def test_imports_point_one_way(folder, layers):
     top = REPO / folder

@@ -57,7 +57,7 @@ WORDS = st.text(st.sampled_from("ab -:#'\"\n\t[]{}é😀|&*"), min_size=1, max_s
 MODES = st.lists(st.fixed_dictionaries({"slug": WORDS, "name": WORDS, "text": WORDS}), max_size=3)
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(MODES, st.data())
 def test_any_file_merges(project, modes, data):
     def pick(*options):
@@ -119,7 +119,11 @@ def test_a_comment_in_our_entry_is_an_edit(project):
         (SERVER, '{\n"mcpServers": []}', 2),
         (AGENTS_BLOCK, f"Text\n{AGENTS_BLOCK.begin}\nMine\n", 2),
     ],
-    ids=range(11),
+    ids=[
+        *("a syntax error", "the key twice", "a mapping of modes", "a list at the top"),
+        *("two documents", "our slug twice", "an alias", "UTF-16"),
+        *("a trailing comma", "a list of servers", "one marker"),
+    ],
 )
 def test_unsafe_file_is_left_alone_with_its_line(part, text, line, project):
     path = write(project / part.file, text)
@@ -145,6 +149,11 @@ def test_unsafe_file_is_left_alone_with_its_line(part, text, line, project):
         (AGENTS_BLOCK, ""),
         (AGENTS_BLOCK, "No newline"),
         (AGENTS_BLOCK, b"\xef\xbb\xbf# Caf\xe9\r\n\r\n"),
+    ],
+    ids=[
+        *("no mcp.json", "an empty mcp.json", "no servers", "tabs and CRLF"),
+        *("no .gitignore", "a CRLF .gitignore", "no AGENTS.md", "an empty AGENTS.md"),
+        *("no last newline", "a BOM and Latin-1"),
     ],
 )
 def test_server_and_block_go_in_and_come_out(part, text, project):

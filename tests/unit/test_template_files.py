@@ -43,8 +43,10 @@ def crlf(data):
     return data.replace(b"\n", b"\r\n")
 
 
-@pytest.mark.parametrize("resuming", [False, True])
-@pytest.mark.parametrize("left_by_copier", [None, b"", NEW[:6], NEW])
+@pytest.mark.parametrize("resuming", [False, True], ids=["first try", "resumed"])
+@pytest.mark.parametrize(
+    "left_by_copier", [None, b"", NEW[:6], NEW], ids=["nothing", "empty", "a part", "whole"]
+)
 @pytest.mark.parametrize(
     ("users", "expected", "events"),
     [
@@ -55,6 +57,7 @@ def crlf(data):
         (NEW, NEW, []),
         (None, None, []),
     ],
+    ids=["unedited", "CRLF", "edited", "edited with CRLF", "already new", "deleted"],
 )
 def test_an_update(users, expected, events, left_by_copier, resuming, begin, project):
     begin(users)
@@ -66,8 +69,10 @@ def test_an_update(users, expected, events, left_by_copier, resuming, begin, pro
 
 
 @pytest.mark.parametrize("line_ends", [bytes, crlf])
-@pytest.mark.parametrize("top", [b"", b"above\n"])
-@pytest.mark.parametrize("added", [b"mine\n", b"\n## Mine\n\nNo final line end"])
+@pytest.mark.parametrize("top", [b"", b"above\n"], ids=["only there", "and above"])
+@pytest.mark.parametrize(
+    "added", [b"mine\n", b"\n## Mine\n\nNo final line end"], ids=["a line", "a section"]
+)
 def test_lines_added_at_the_end_survive_a_new_last_line(added, top, line_ends, begin, project):
     begin(line_ends(top + OLD + added))
     reworded = OLD.replace(b"four", b"4")
@@ -120,7 +125,7 @@ def test_once_the_files_are_done_no_old_content_comes_back(begin, project):
     assert (project / RULE).read_bytes() == OLD
 
 
-@pytest.mark.parametrize("users", [None, b""])
+@pytest.mark.parametrize("users", [None, b""], ids=["missing", "empty"])
 def test_a_copy_repairs_a_missing_or_empty_file(users, begin, project):
     begin(users, is_update=False)
     finish(project, new=OLD, resuming=True)
@@ -146,7 +151,11 @@ def test_after_a_commit_a_journal_only_gives_up_its_edits(begin, project):
     assert (project / BACKUP).read_bytes() == EDITED
 
 
-@pytest.mark.parametrize("length", [0, 10, 300, -3, -1])
+@pytest.mark.parametrize(
+    "length",
+    [0, 10, 300, -3, -1],
+    ids=["empty", "in the heading", "in the middle", "in the last value", "no last newline"],
+)
 def test_an_answers_file_that_was_cut_short_comes_back(length, installed):
     path = installed / ".copier-answers.yml"
     whole = path.read_bytes()

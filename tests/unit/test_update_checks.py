@@ -80,6 +80,7 @@ def test_the_first_format_of_the_state_is_migrated(project):
         ("<<<<<<< HEAD\n{}\n", "damaged"),
         ("[]", "damaged"),
     ],
+    ids=["a newer format", "a conflict", "a list"],
 )
 def test_a_state_that_cannot_be_used_is_refused(text, cause, project):
     write(project / STATE, text)

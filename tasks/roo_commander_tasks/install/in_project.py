@@ -93,7 +93,7 @@ def install(request: Request) -> Installed:
     synced = sync(open_project(str(root)))
     if is_first and (root / LEGACY_COPY).exists():
         notes.append(Note(Event.LEGACY_RULES_COPIED, LEGACY_COPY))
-    notes += _warnings(files, answers)
+    notes += _warnings(files)
     unfinished.finish(root)
     reader = f"{python} {ZIPAPP}"
     return Installed(
@@ -212,10 +212,8 @@ def _merge_parts(state: State, answers: Answers, python: str, agents_block: str)
     return notes
 
 
-def _warnings(files: TemplateFiles, answers: Answers) -> list[Note]:
+def _warnings(files: TemplateFiles) -> list[Note]:
     notes = user_files.check_modes(files.state, MODE)
-    if answers["roo_personal_skills"] and try_git(files.root, "ls-files", "--", INDEX):
-        notes.append(Note(Event.INDEX_TRACKED, INDEX))
     if files.ignored_by_git:
         notes.append(Note(Event.IGNORED_BY_GIT))
     if try_git(SOURCE, "log", "-1", "--format=%s").startswith("Copier automated commit"):

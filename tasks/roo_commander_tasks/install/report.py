@@ -46,10 +46,6 @@ class Event(Enum):
         "With roo_personal_skills off, a cloned library is searched but not indexed. To share its"
         " skills with the team, use `roo-commander skills add`."
     )
-    INDEX_TRACKED = (
-        "Git tracks the index, which may name your personal skills. To stop that, run:"
-        " git rm --cached {subject}"
-    )
     PACKAGE_AS_TEMPLATE = (
         "The project was installed from {subject}, which cannot be read here, so this package"
         " served as the template."

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -55,8 +56,31 @@ def mode_entry() -> Answers:
     return dict(yaml.safe_load((SOURCE / "tasks/mode.yml").read_bytes()))
 
 
-def render(answers: Answers, source: str = str(SOURCE), commit: str = "HEAD") -> dict[str, bytes]:
+def render(answers: Answers) -> dict[str, bytes]:
     """Every file, by its name in a project. The answers file has the usual name."""
+    # From a copy that is no git repository, which saves Copier a clone.
+    with tempfile.TemporaryDirectory() as plain:
+        shutil.copy(SOURCE / "copier.yml", plain)
+        for name in ("template", "tasks"):
+            skipped = shutil.ignore_patterns("__pycache__", "roo_commander_tasks")
+            shutil.copytree(SOURCE / name, Path(plain, name), ignore=skipped)
+        return _render(answers, plain, None)
+
+
+def render_as_installed(answers: Answers) -> dict[str, bytes]:
+    """The files of the commit that `answers` names, or none if that commit cannot be had."""
+    if not answers:
+        return {}
+    ours, commit = origin(), str(answers.get("_commit", ""))
+    if is_same_commit(commit, ours.get("_commit", "")):
+        return render(answers)
+    try:  # A template that is bundled in a wheel has no history, but its origin has.
+        return _render(answers, ours["_src_path"], commit)
+    except (CopierError, ValueError, OSError):
+        return {}
+
+
+def _render(answers: Answers, source: str, commit: str | None) -> dict[str, bytes]:
     data = {key: value for key, value in answers.items() if not key.startswith("_")}
     data["_origin"] = {key: answers[key] for key in ("_src_path", "_commit") if key in answers}
     data["_for_task"] = True
@@ -73,19 +97,6 @@ def render(answers: Answers, source: str = str(SOURCE), commit: str = "HEAD") ->
         )
         paths = files_under(Path(folder))
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-
-
-def render_as_installed(answers: Answers) -> dict[str, bytes]:
-    """The files of the commit that `answers` names, or none if that commit cannot be had."""
-    if not answers:
-        return {}
-    ours, commit = origin(), str(answers.get("_commit", "HEAD"))
-    # A template that is bundled in a wheel has no history, but the place that it came from has.
-    source = str(SOURCE) if is_same_commit(commit, ours.get("_commit", "")) else ours["_src_path"]
-    try:
-        return render(answers, source, commit)
-    except (CopierError, ValueError, OSError):
-        return {}
 
 
 @contextmanager

@@ -26,6 +26,7 @@ from roo_commander.project import (
 )
 from roo_commander.roo.modes import STRAIGHTEN
 from roo_commander.support.errors import Failure
+from roo_commander.support.files import TEMP_SUFFIX
 from roo_commander.support.mutex import alone_with
 from roo_commander.support.ownership import digest
 from roo_commander.support.shell import quote
@@ -71,9 +72,10 @@ def refuse_unusable_home() -> None:
 
 
 def install(given: Answers, modes_files: list[Path], is_update: bool, force: bool) -> Installed:
-    with alone_with(Path.home() / FOLDER):
+    with alone_with(Path.home() / ANSWERS):
         state, old_answers = open_state(), stored_answers()
         state.answers_file = ANSWERS
+        _remove_temporary_files(state)
         chosen = {**old_answers, **given, **template.origin()}
         rendered = template.render({**chosen, "roo_global": True, "roo_own_commands": []})
         answers = yaml.safe_load(rendered[USUAL_ANSWERS])
@@ -106,6 +108,7 @@ def install(given: Answers, modes_files: list[Path], is_update: bool, force: boo
 
 def remove_entries(state: State) -> list[Note]:
     """Even an edited entry goes, after a backup: it tells modes to run a reader that is gone."""
+    _remove_temporary_files(state)
     notes = []
     for name in list(state.shared):
         with alone_with(name):
@@ -113,6 +116,14 @@ def remove_entries(state: State) -> list[Note]:
             notes += user_files.remove_part(state, GlobalMode(name))
     delete(state.root, f"{FOLDER}/{MODES_FILES}")
     return notes
+
+
+def _remove_temporary_files(state: State) -> None:
+    """Those of a run that was killed."""
+    folders = {(state.root / name).parent for name in (*state.files, *state.shared, ANSWERS)}
+    for folder in {*folders, state.root / COMMANDS}:
+        for path in folder.glob(f".*{TEMP_SUFFIX}"):
+            path.unlink(missing_ok=True)
 
 
 def _own_commands(state: State, new: dict[str, bytes], known: list[str]) -> list[str]:

@@ -72,8 +72,9 @@ def _is_intact(path: Path, build_id: str) -> bool:
 def _build(scratch: Path, build_id: str) -> bytes:
     fetched, staged, output = scratch / "fetched", scratch / "staged", scratch / "out.pyz"
     pins = {"shiv": SHIV, **{name: version for name, (version, _) in PACKED.items()}}
-    if missing := [f"{n}=={v}" for n, v in pins.items() if not _installed(n, v, sys.path)]:
-        _fetch(missing, fetched)
+    if not all(_installed(name, version, sys.path) for name, version in pins.items()):
+        # All of them, or a missing one could bring in another version of one that is here.
+        _fetch([f"{name}=={version}" for name, version in pins.items()], fetched)
     _stage_pure_python([str(fetched), *sys.path], staged)
 
     shiv = [sys.executable, "-m", "shiv", f"--site-packages={READER}", f"--site-packages={staged}"]

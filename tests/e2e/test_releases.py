@@ -1,4 +1,4 @@
-"""A project that the first release installed keeps its files, and programs keep their answers."""
+"""A project that an earlier release installed keeps its files, and programs keep their answers."""
 
 import json
 import os
@@ -19,6 +19,7 @@ from helpers import (
     commit,
     copy,
     edit,
+    package,
     read,
     reader,
     run,
@@ -29,7 +30,10 @@ from helpers import (
     write,
 )
 
-FIRST_RELEASE = "ea5929966f7451b2fc1cc4035c9414e797810d54"
+RELEASES = {
+    "first": "ea5929966f7451b2fc1cc4035c9414e797810d54",
+    "second": "fb63fd7b408cd688edf73ac47b99a97d43c80991",
+}
 EDITED = [
     ".roo/rules/03-skill-patterns.md",
     ".roo/rules-roo-commander/02-skill-routing.md",
@@ -44,6 +48,12 @@ THEIRS = {
     ".roo/.gitignore": "scratch/\n",
     "src/app.py": "print('mine')\n",
 }
+TEAM_FILES = [
+    ".claude/skills/locked/SKILL.md",
+    ".roo/commander/skills-lock.json",
+    ".roo/commander/hidden.txt",
+    ".roo/commander/hidden.local.txt",
+]
 SERVERS = '{"mcpServers": {"mine": {"command": "x"}}}\n'
 
 # Each is run before and after the update, and must end with the same status.
@@ -99,30 +109,61 @@ MCP_CALLS = [
 ]
 
 
+# All command lines in one process, since starting Python for each would take most of the time.
+RUN_ALL = f"""
+import json, os, sys
+sys.path.insert(0, os.path.abspath("{ZIPAPP}/site-packages"))
+from roo_commander.cli import main
+statuses = [main(args) for args in json.loads(sys.argv[1])]
+print("\\n" + json.dumps(statuses))
+"""
+
+
 def answers_of(project):
     """What a program that calls the reader would see."""
+    out = run(sys.executable, "-S", "-c", RUN_ALL, json.dumps(COMMAND_LINES), cwd=project).stdout
+    statuses = json.loads(out.splitlines()[-1])
     return SimpleNamespace(
-        statuses={" ".join(a): reader(project, *a, ok=None).returncode for a in COMMAND_LINES},
+        statuses=dict(zip(map(" ".join, COMMAND_LINES), statuses, strict=True)),
         json={a[0]: json.loads(reader(project, *a, "--json").stdout) for a in JSON_LINES},
         stored=yaml.safe_load(read(project / ".copier-answers.yml")),
     )
 
 
-def first_release(folder):
-    """A repository whose newest commit is the first release, from our own history."""
-    if run("git", "cat-file", "-e", FIRST_RELEASE, cwd=REPO, ok=None).returncode:
+def repository_at(release, folder):
+    """A repository whose newest commit is that release, from our own history."""
+    if run("git", "cat-file", "-e", release, cwd=REPO, ok=None).returncode:
         assert not os.environ.get("CI"), "CI needs the whole history: fetch it."
         pytest.skip("needs the repository's history")
-    run("git", "archive", "-o", folder.with_suffix(".tar"), FIRST_RELEASE, cwd=REPO)
+    run("git", "archive", "-o", folder.with_suffix(".tar"), release, cwd=REPO)
     shutil.unpack_archive(folder.with_suffix(".tar"), folder, filter="data")
     commit(folder)
     return folder
 
 
-@pytest.fixture(scope="module")
-def upgraded(source, tmp_path_factory):
-    top = tmp_path_factory.mktemp("upgrade")
-    template, project, home = first_release(top / "template"), top / "project", top / "home"
+def use_the_team_commands(template, project, top):
+    """The second release's own commands make a lock, both hidden lists, and attachments."""
+    skill(top / "upstream/skills/locked")
+    commit(top / "upstream")
+    for name in ("noisy", "private"):
+        skill(top / "home/.claude/skills" / name)
+    skill(top / "home/.claude/skills/copied", body="Run ${CLAUDE_SKILL_DIR}/go.sh\n")
+    add = ["add", top / "upstream", "--all", "--yes"]
+    for args in (add, ["hide", "noisy"], ["hide", "private", "--local"]):
+        package("skills", *args, source=template, cwd=project)
+    assert (project / ".roo/commands/skill.locked.md").is_symlink()
+    assert not (project / ".roo/commands/skill.copied.md").is_symlink()
+    return {name: read(project / name) for name in TEAM_FILES}
+
+
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in RELEASES],
+)
+def upgraded(request, source, tmp_path_factory):
+    top, is_first = tmp_path_factory.mktemp("upgrade"), request.param == "first"
+    template = repository_at(RELEASES[request.param], top / "template")
+    project, home = top / "project", top / "home"
     skill(home / ".claude/skills/edge-sql", "Serverless database.", BODY)
     write(home / ".claude/skills/edge-sql/notes.md", "Notes.")
     skill(top / "library/skills/cloned")
@@ -139,6 +180,7 @@ def upgraded(source, tmp_path_factory):
         answers.append(f"roo_skills_repo={top / 'library'}")
         copy(template, project, *(f"--data={answer}" for answer in answers))
         reader(project, "pin", "edge-sql")
+        team_files = {} if is_first else use_the_team_commands(template, project, top)
         for name in EDITED:
             write(project / name, read(project / name) + OWN_LINE)
         edit(project / ".roomodes", "name: Roo Commander", "name: Boss")
@@ -150,7 +192,9 @@ def upgraded(source, tmp_path_factory):
         commit(template)
         update(project)
         commit(project)
-    return SimpleNamespace(project=project, home=home, before=before)
+    return SimpleNamespace(
+        project=project, home=home, before=before, is_first=is_first, team_files=team_files
+    )
 
 
 @pytest.fixture
@@ -159,7 +203,7 @@ def old(upgraded, project, monkeypatch):
     return shutil.copytree(upgraded.project, project, symlinks=True, dirs_exist_ok=True)
 
 
-def test_nothing_of_the_users_is_lost(old):
+def test_nothing_of_the_users_is_lost(old, upgraded):
     assert all(read(old / name).startswith(text) for name, text in THEIRS.items())
     for name in EDITED:
         assert read(old / name).endswith(OWN_LINE) and "<<<<<<<" not in read(old / name)
@@ -168,8 +212,14 @@ def test_nothing_of_the_users_is_lost(old):
     assert set(json.loads(read(old / ".roo/mcp.json"))["mcpServers"]) == {"mine", "roo-commander"}
     assert BODY in read(old / PIN)
     assert "- shared: Does a thing" in read(old / INDEX)
-    assert INDEX in run("git", "ls-files", cwd=old).stdout
+    assert (INDEX in run("git", "ls-files", cwd=old).stdout) == upgraded.is_first
+    assert json.loads(read(old / ".roo/commander/settings.json"))["attach_all"] is True
     assert reader(old, "doctor").out.startswith("0 errors, 0 warnings")
+    if not upgraded.is_first:
+        assert {name: read(old / name) for name in TEAM_FILES} == upgraded.team_files
+        attached = {path.name.split(".")[1] for path in old.glob(".roo/commands/skill.*.md")}
+        assert {"locked", "copied"} <= attached and not {"noisy", "private"} & attached
+        package("skills", "restore", "--check", cwd=old)
     assert changes(old) == ""
 
 
@@ -204,11 +254,9 @@ def test_an_old_pin_still_follows_its_source(old, upgraded, home, monkeypatch):
     assert not (old / PIN).exists()
 
 
-def test_uninstall_gives_the_users_files_back(old):
-    program = "from roo_commander_tasks.cli import main; main()"
-    path = os.pathsep.join([str(REPO / "reader"), str(REPO / "tasks")])
-    run(sys.executable, "-c", program, "uninstall", cwd=old, env={"PYTHONPATH": path})
+def test_uninstall_gives_the_users_files_back(old, upgraded):
+    package("uninstall", cwd=old)
     left = {name: data.decode() for name, (_, data) in snapshot(old).items() if data}
-    assert set(left) == {*THEIRS, *EDITED, ".roomodes", ".roo/mcp.json", "team/shared/SKILL.md"}
-    assert all(left[name] == text for name, text in THEIRS.items())
-    assert left[".roo/mcp.json"] == SERVERS
+    unchanged = {**THEIRS, **upgraded.team_files, ".roo/mcp.json": SERVERS}
+    assert set(left) == {*unchanged, *EDITED, ".roomodes", "team/shared/SKILL.md"}
+    assert all(left[name] == text for name, text in unchanged.items())
