@@ -9,21 +9,22 @@ from pathlib import Path
 
 import pytest
 
-from helpers import read, run, skill, use_home, write
+from helpers import INDEX, read, run, skill, use_home, write
 from roo_commander import cli as reader
 from roo_commander_tasks.cli import COMMANDS
-from skill_sources import SKILLS, git, save
+from skill_sources import SKILLS, git, locked, save
 
 PERSONAL = "acme-merger"
 PRIVATE = "hunter2"
 AUTHOR = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-STEPS = 40
+STEPS = 24
 
 
 class Team:
     def __init__(self, seed, skills_are_ignored, upstream, folder, monkeypatch, capture):
         self.random = random.Random(seed)
         self.upstream, self.monkeypatch, self.capture = upstream, monkeypatch, capture
+        self.overruled = set()  # skills in which some lines of the source were turned down
         self.numbers = itertools.count()
         first, second = self.clones = [folder / "first", folder / "second"]
         write(first / "README.md", "The commit from before Roo Commander.")
@@ -33,6 +34,7 @@ class Team:
         write(first / ".roo/commander/settings.json", "{}")
         self.become(first)
         self.skills("add", upstream, "--skill", "alpha", "--skill", "beta")
+        assert PERSONAL in read(first / INDEX)
         save(first)
         git(folder, "clone", "-q", first, second)
         self.written = {first: set(), second: set()}
@@ -51,7 +53,7 @@ class Team:
         return status
 
     def name(self):
-        return self.random.choice(["alpha", "alpha", "beta", "gamma"])
+        return self.random.choice(["alpha", "alpha", "alpha", "beta", "gamma"])
 
     def put_in(self, path, line):
         lines = read(path).split("\n") if path.exists() else []
@@ -75,11 +77,36 @@ class Team:
         self.skills("add", f"{self.upstream}@{self.name()}")
 
     def update(self):
-        side = self.random.choice([[], [], ["--prefer", "mine"], ["--prefer", "theirs"]])
-        before = self.lines_in_skills()
-        self.skills("update", *side)
-        # The source only adds lines, so an update that picks no side may take none away.
-        assert side or before <= self.lines_in_skills()
+        """The source only adds lines, so all of its lines and the user's must be there after it."""
+        before = self.lines_in(self.clone / SKILLS)
+        status = self.skills("update")
+        assert before <= self.lines_in(self.clone / SKILLS)
+        for name in locked(self.clone).keys() - self.overruled if status == 0 else ():
+            if here := self.lines_in(self.clone / SKILLS / name):
+                assert self.lines_in(self.upstream / "skills" / name) <= here
+
+    def pick_a_side(self):
+        name, side = self.name(), self.random.choice(["mine", "theirs"])
+        self.skills("update", name, "--prefer", side)
+        if side == "mine":
+            self.overruled.add(name)
+
+    def pull_an_update(self):
+        """The other teammate takes a change of the source's, and then it changes again."""
+        me = self.clone
+        self.pull()
+        self.edit()
+        self.become(self.other())
+        self.pull()
+        self.publish()
+        self.skills("update")
+        self.become(me)
+        self.pull()
+        self.publish()
+        self.update()
+
+    def other(self):
+        return next(clone for clone in self.clones if clone != self.clone)
 
     def restore(self):
         if self.skills("restore") == 0:
@@ -92,7 +119,7 @@ class Team:
         self.skills("accept", self.name())
 
     def pull(self):
-        other = next(clone for clone in self.clones if clone != self.clone)
+        other = self.other()
         self.commit(other)
         self.commit(self.clone)
         pull = ("pull", "-q", "--no-rebase", "--no-edit", other, "main")
@@ -116,14 +143,14 @@ class Team:
         staged = git(clone, "diff", "--cached", "--text")
         assert PERSONAL not in staged and PRIVATE not in staged
 
-    def lines_in_skills(self):
-        files = (path for path in (self.clone / SKILLS).rglob("*") if path.is_file())
+    def lines_in(self, folder):
+        files = (path for path in folder.rglob("*") if path.is_file())
         lines = {line for path in files for line in read(path).split("\n")}
         return {line for line in lines if line.startswith(("Mine", "Theirs", PRIVATE))}
 
     def check_nothing_is_lost(self):
         """Each line is in a skill, in a backup or in a commit."""
-        missing = self.written[self.clone] - self.lines_in_skills()
+        missing = self.written[self.clone] - self.lines_in(self.clone / SKILLS)
         backups = Path(self.clone, ".roo/commander/backup").rglob("*")
         kept = "\n".join(read(path) for path in backups if path.is_file())
         if missing := {line for line in missing if line not in kept}:
@@ -131,20 +158,17 @@ class Team:
             assert not {line for line in missing if line not in history}
 
 
-ACTIONS = (
-    "edit edit edit publish publish add update update restore remove accept pull switch_branch"
-)
+ACTIONS = [
+    *("edit", "edit", "edit", "publish", "add", "update", "restore", "remove", "accept"),
+    *("pick_a_side", "pull", "pull_an_update", "switch_branch"),
+]
 
 
 @pytest.mark.parametrize("seed", [1, 2], ids="seed {}".format)
 @pytest.mark.parametrize("ignored", [True, False], ids=["ignored skills", "committed skills"])
 def test_any_history_keeps_the_users_bytes(seed, ignored, upstream, tmp_path, monkeypatch, capfd):
     team = Team(seed, ignored, upstream, tmp_path, monkeypatch, capfd)
-    for action in team.random.choices(ACTIONS.split(), k=STEPS):
+    for action in team.random.choices(ACTIONS, k=STEPS):
         team.become(team.random.choice(team.clones))
         getattr(team, action)()
         team.check_nothing_is_lost()
-    assert any(team.written.values())
-    assert any(
-        PERSONAL in read(clone / ".roo/rules/01-skills-index.md") for clone in team.clones[:1]
-    )

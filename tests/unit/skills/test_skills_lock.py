@@ -124,6 +124,15 @@ def test_links_in_a_clone_lead_no_write_outside(do, upstream, project, tmp_path)
     assert snapshot(outside) == before and not (project / SKILLS / "beta").is_symlink()
 
 
+@pytest.mark.parametrize("link", ["backup/1", "installed/.gitignore", "installed/originals/one"])
+def test_a_link_among_our_own_files_leads_no_write_outside(link, do, project, tmp_path):
+    kept = write(tmp_path / "outside/.gitignore", "Theirs.")
+    (project / ".roo/commander" / link).parent.mkdir(parents=True)
+    (project / ".roo/commander" / link).symlink_to(kept if "ignore" in link else kept.parent)
+    do("add", skill(tmp_path / "one").parent, status=0 if "originals" in link else 1)
+    assert snapshot(kept.parent) == {".gitignore": (False, b"Theirs.")}
+
+
 def test_a_sources_own_git_settings_run_nothing(do, upstream, tmp_path):
     write(upstream / ".gitattributes", "* filter=x diff=x")
     save(upstream)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from ..contents import (
     ancestors,
     content_hash,
     executables,
+    is_within,
     keeps_modes,
     list_folder,
     read_files,
@@ -155,7 +157,8 @@ class Store:
         sizes = list_folder(folder)
         record = self.records.get(name)
         unknown = sizes.keys() - set(record.paths if record else ())
-        nested = {path.removesuffix(".git") for path in sizes if os.path.basename(path) == ".git"}
+        # The user's own repositories. Of one at the top, only `.git` is not part of the skill.
+        nested = [posixpath.dirname(p) or p for p in sizes if posixpath.basename(p) == ".git"]
         if entry and unknown and not nested and SKILL_LIMIT.allows(len(sizes), sum(sizes.values())):
             files = read_files(folder, sizes)
             if content_hash(files) == entry.expected.hash:
@@ -163,9 +166,8 @@ class Store:
         private = {}
         if unknown - {"."}:
             ignored = self.work_tree.private([f"{name}/{path}" for path in sizes])
-            repositories = tuple(top or ".git" for top in nested)
             for path in unknown:
-                if f"{name}/{path}" in ignored or path.startswith(repositories):
+                if f"{name}/{path}" in ignored or any(is_within(path, top) for top in nested):
                     private[path] = sizes.pop(path)
         return SkillFolder(folder, read_files(folder, sizes), private)
 
@@ -222,11 +224,8 @@ class Store:
         is_lock_shared = not self.lock_file.exists() or WorkTree(self.own).shares(LOCK)
         found = [] if is_lock_shared else [self.lock_file]
         for name in names:
-            paths = (
-                [f"{name}/{path}" for path in self.records[name].paths]
-                if name in self.records
-                else []
-            )
+            record = self.records.get(name)
+            paths = [f"{name}/{path}" for path in record.paths] if record else []
             ignored = [path for path in paths if not skills.shares(path)]
             if len(ignored) < len(paths):
                 found += [self.skills / p for p in ignored if (self.skills / p).exists()]
@@ -235,8 +234,16 @@ class Store:
 
 def project_store(root: Path) -> Store:
     store = Store(root, root / ".claude/skills", root / OWN)
-    ours = (store.lock_file, store.backups, store.batch.folder, store.installed / "originals")
-    for path in (store.skills, store.staging_of_10_0, store.own, *ours):
+    folders = (store.backups, store.batch.folder, store.installed)
+    inside = [path for folder in folders for path in folder.glob("*")]
+    for path in (
+        store.skills,
+        store.staging_of_10_0,
+        store.own,
+        store.lock_file,
+        *folders,
+        *inside,
+    ):
         check_inside(root, path)
     return store
 

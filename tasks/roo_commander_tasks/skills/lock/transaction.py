@@ -93,6 +93,7 @@ def _check_unchanged(store: Store, change: Change, writes: dict[str, File | None
 
 def _record(store: Store, changes: list[Change]) -> dict[Path, Content]:
     """Bring `store.records` up to date, and give the files that store them."""
+    had_records = bool(store.records)
     for change in changes:
         if not change.entry:
             store.records.pop(change.name, None)
@@ -103,7 +104,7 @@ def _record(store: Store, changes: list[Change]) -> dict[Path, Content]:
         for name, (entry, paths) in store.records.items()
     }
     path, data = store.installed / "skills.json", json.dumps(stored, sort_keys=True).encode()
-    if data == (read_if_exists(path) or b"{}"):
+    if not (stored or had_records) or data == read_if_exists(path):
         return {}
     return {store.installed / ".gitignore": (b"*\n", "file"), path: (data, "file")}
 
@@ -113,6 +114,8 @@ def _keep_originals(store: Store, changes: list[Change]) -> None:
     for change in changes:
         copy = store.installed / "originals" / change.name
         if change.original or not change.entry:
+            if copy.is_symlink():
+                copy.unlink()
             shutil.rmtree(copy, ignore_errors=True)
         if change.original and change.entry and not change.entry.commit:
             write_if_changed(store.installed / ".gitignore", b"*\n")

@@ -189,29 +189,33 @@ def _merge_base(
     """The version that the user's edits started from, and its files if they can be had."""
     entry = installed_entry(store, name, locked, folder)
     if not entry:
-        # With no record, a version counts only if each of its files is here, unchanged.
-        past = {entry.expected.hash: entry for entry in (*store.past_entries(name), locked)}
-        found = [(e, f) for e in past.values() if (f := _files_of(fetcher, store, name, e, folder))]
-        whole = [
-            (entry, files)
-            for entry, files in found
-            if content_hash({p: f for p, f in folder.including(files).files.items() if p in files})
-            == entry.expected.hash
-        ]
-        return max(whole, key=lambda version: len(version[1]), default=(locked, None))
+        return _unchanged_version(fetcher, store, name, locked, folder)
     files = _files_of(fetcher, store, name, entry, folder)
     record = store.records.get(name)
-    if not files or is_version(folder.files, entry) or (record and record.entry == entry):
+    is_installed_here = record and record.entry == entry
+    if not files or is_installed_here or is_version(folder.files, entry):
         return entry, files
     if name not in store.work_tree.tracked_folders:
         return entry, files
     # Git does not bring a committed skill's ignored files. They are as installed here, or absent.
     here = (_files_of(fetcher, store, name, record.entry, folder) if record else None) or {}
-    ignored = git.ignored(store.skills, (f"{name}/{path}" for path in {*files, *here}))
-    shared = {path: file for path, file in files.items() if f"{name}/{path}" not in ignored}
-    return entry, shared | {
-        path: file for path, file in here.items() if f"{name}/{path}" in ignored
-    }
+    asked = (f"{name}/{path}" for path in {*files, *here})
+    ignored = {path.removeprefix(f"{name}/") for path in git.ignored(store.skills, asked)}
+    from_git = {path: file for path, file in files.items() if path not in ignored}
+    return entry, from_git | {path: file for path, file in here.items() if path in ignored}
+
+
+def _unchanged_version(
+    fetcher: Fetcher, store: Store, name: str, locked: Entry, folder: SkillFolder
+) -> tuple[Entry, Files | None]:
+    """With no record, a version from the lock's history counts if its files are here, unedited."""
+    found = []
+    for entry in {e.expected.hash: e for e in (*store.past_entries(name), locked)}.values():
+        if files := _files_of(fetcher, store, name, entry, folder):
+            here = {p: file for p, file in folder.including(files).files.items() if p in files}
+            if content_hash(here) == entry.expected.hash:
+                found.append((entry, files))
+    return max(found, key=lambda version: len(version[1]), default=(locked, None))
 
 
 def is_behind(store: Store, name: str, locked: Entry) -> bool:
@@ -234,7 +238,7 @@ def plan_update(
     folder = store.read(name, old)
     locked = original(fetcher, store, name, old) if old.commit or old.accepted else None
     started_from, base = _merge_base(fetcher, store, name, old, folder)
-    if not locked and not old.accepted:
+    if not locked and not old.accepted:  # The source no longer has it, but the folder may.
         files = base if started_from == old else _files_of(fetcher, store, name, old, folder)
         locked = Bundle(files) if files else None
 
@@ -247,9 +251,8 @@ def plan_update(
         base, conflicts = None, list(old.accepted.files)
 
     mine = folder.including({*(base or ()), *target}).files
-    if keeps_modes(mine):
-        comparable = mine
-    else:
+    comparable = mine
+    if not keeps_modes(mine):  # Here the executable bits say nothing, so they count as unchanged.
         comparable = with_executables(mine, started_from.expected.executable)
     is_edited = bool(mine and differences(base or {}, comparable))
     merged = target
@@ -260,7 +263,7 @@ def plan_update(
         conflicts = sorted({*conflicts, *own_conflicts})
 
     change = Change(name, entry, mine, merged, tuple(target), new.bundle.files)
-    # An edit that merged cleanly is still in the result. Only what the source had is lost.
+    # An edit that merged cleanly is still in the result, so only the old version is replaced.
     replaced = {path: base[path] for path in change.writes if base and mine and path in base}
     if conflicts or not can_fetch_again(fetcher, store, started_from, replaced):
         change = replace(change, back_up=True)
