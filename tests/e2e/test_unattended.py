@@ -101,7 +101,7 @@ def test_with_only_the_install_for_all_projects(stand_in, project, home):
 
 def test_the_command_in_the_ralph_configuration(stand_in):
     stand_in("finish_phase(); wrap()")
-    page = read(REPO / "docs/unattended.md")
+    page = read(REPO / "docs/reference/unattended.md")
     config = yaml.safe_load(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
     command = [config["cli"]["command"], *config["cli"]["args"]]
     last_lines = [run(*command).out.splitlines()[-1] for _ in range(3)]

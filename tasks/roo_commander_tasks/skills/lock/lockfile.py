@@ -1,4 +1,4 @@
-"""The lock: what `skills add` installed. docs/teams.md describes the format.
+"""The lock: what `skills add` installed. docs/reference/teams.md describes the format.
 
 A lock comes with a clone, so nothing in it is used before it has been checked here.
 """
