@@ -1,4 +1,4 @@
-"""List, search and read Agent Skills. Only `cli.main` is public; see docs/maintainers/architecture.md.
+"""List, search and read Agent Skills. Only `cli.main` is public.
 
 An agent starts this program for every page that it reads. So YAML, SQLite and other slow imports
 sit inside the functions that need them, and neither pathlib nor dataclasses is used.

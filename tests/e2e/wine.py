@@ -1,4 +1,4 @@
-"""Windows Python and cmd.exe under Wine. docs/maintainers/developing.md says what must be installed."""
+"""Windows Python and cmd.exe under Wine. See docs/maintainers/developing.md."""
 
 import os
 import shutil
