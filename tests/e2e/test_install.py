@@ -14,7 +14,6 @@ from helpers import (
     ZIPAPP,
     changes,
     commit,
-    copy,
     is_healthy,
     prepend,
     read,
@@ -22,41 +21,40 @@ from helpers import (
     run,
     skill,
     snapshot,
-    update,
     v9_project,
     write,
 )
 
 
-def test_own_commands_stay_in_a_project_with_an_awkward_path(template, tmp_path):
+def test_own_commands_stay_in_a_project_with_an_awkward_path(plain, template, tmp_path):
     project = tmp_path / 'my [café] "app" it\'s $(here)'
     write(project / RELEASE, "Mine.")
-    assert "Your own /release stays" in copy(template, project).out
+    assert "Your own /release stays" in plain.copy(template, project).out
     write(project / ".roo/commands/later.md", "Mine too.")
     taken_over = write(project / ".roo/commands/load-skill.md", "Mine now.")
     commit(project)
     write(template / "template/.roo/commands/later.md", "Ours.")
     release(template)
-    update(project, "-d", "roo_own_commands=[later, load-skill, release]")
+    plain.update(project, "-d", "roo_own_commands=[later, load-skill, release]")
     assert read(project / RELEASE) == "Mine."
     assert "Newer." in read(project / ".roo/commands/github-release.md")
 
     (project / RELEASE).unlink()
     commit(project)
-    assert "Your own /later, /load-skill stays" in update(project).out
+    assert "Your own /later, /load-skill stays" in plain.update(project).out
     assert "Newer." in read(project / RELEASE)
     assert read(project / ".roo/commands/later.md") == "Mine too."
     assert read(taken_over) == "Mine now."
     assert is_healthy(project)
 
 
-def test_another_templates_answers_legacy_rules_and_linked_modes_stay(template, project):
+def test_another_templates_answers_legacy_rules_and_linked_modes_stay(plain, template, project):
     theirs = "_commit: v1\n_src_path: ../other\nname: app\n"
     write(project / ".copier-answers.yml", theirs)
     write(project / ".clinerules", "Use tabs.")
     modes = write(project / "config/modes", USER_MODES + "customModes: []\n")
     (project / ".roomodes").symlink_to("config/modes")
-    out = copy(template, project, "-d", "roo_mcp=true").out
+    out = plain.copy(template, project, "-d", "roo_mcp=true").out
     assert "copier update --trust -a .copier-answers.roo-commander.yml\n" in out
     assert "yours is copied to .roo/rules/00-project-rules.md" in out
     assert ".roomodes:7: customModes is given twice. Join" in out
@@ -64,13 +62,13 @@ def test_another_templates_answers_legacy_rules_and_linked_modes_stay(template, 
     write(modes, USER_MODES)
     write(project / RELEASE, "Mine.")
     release(template)
-    assert f"Your edits to {RELEASE} stay" in copy(template, project).out
+    assert f"Your edits to {RELEASE} stay" in plain.copy(template, project).out
     assert read(project / RELEASE) == "Mine." and "Newer." in read(project / RULE)
     assert (project / ".roo/mcp.json").exists()
 
     write(project / ".clinerules", "Use spaces.")
     commit(project)
-    update(project, "-a", ".copier-answers.roo-commander.yml")
+    plain.update(project, "-a", ".copier-answers.roo-commander.yml")
     assert read(project / ".copier-answers.yml") == theirs
     assert "Use spaces." in read(project / ".roo/rules/00-project-rules.md")
     assert read(modes).startswith(USER_MODES) and "roo-commander" in read(modes)
@@ -78,29 +76,29 @@ def test_another_templates_answers_legacy_rules_and_linked_modes_stay(template, 
 
 
 @pytest.mark.parametrize("cause", ["v9", RULE], ids=["v9", "a rule"])
-def test_files_in_the_way_are_named_and_nothing_changes(cause, source, project):
+def test_files_in_the_way_are_named_and_nothing_changes(plain, cause, source, project):
     v9_project(project) if cause == "v9" else write(project / RULE, "Mine.")
     before = snapshot(project)
-    out = copy(source, project, "--overwrite", ok=False).out
+    out = plain.copy(source, project, "--overwrite", ok=False).out
     assert cause in out and "-d _force=true" in out
     assert snapshot(project) == before
     if cause == RULE:
-        copy(source, project, "-d", "_force=true")
+        plain.copy(source, project, "-d", "_force=true")
         assert read(project / ".roo/commander/backup/1" / RULE) == "Mine." != read(project / RULE)
 
 
 def test_a_copy_that_was_cut_short_is_finished_though_a_clone_fails(
-    source, project, default_install, tmp_path
+    plain, source, project, default_install, tmp_path
 ):
     write(project / RULE, "")
     write(project / RELEASE, (default_install / RELEASE).read_bytes()[:100])
     url = f"file://me:my@hunter2@{tmp_path}/absent $(touch ran)"
-    out = copy(source, project, "-d", f"roo_skills_repo={url}").out
+    out = plain.copy(source, project, "-d", f"roo_skills_repo={url}").out
     assert "Warning" in out and "absent" in out and "hunter2" not in out
     assert snapshot(project) == snapshot(default_install) and is_healthy(project)
 
 
-def test_ignored_roo_folder_and_a_teammates_clone(updatable, template, tmp_path):
+def test_ignored_roo_folder_and_a_teammates_clone(plain, updatable, template, tmp_path):
     project = updatable
     write(project / ".gitignore", ".roo/\n")
     commit(project)
@@ -108,7 +106,7 @@ def test_ignored_roo_folder_and_a_teammates_clone(updatable, template, tmp_path)
     prepend(project / RULE, "My patterns.\n")
     names = set(snapshot(project))
     release(template)
-    assert "git ignores" in update(project).out
+    assert "git ignores" in plain.update(project).out
     assert read(kept) == "My usage."
     assert read(project / RULE).startswith("My patterns.")
     assert "Newer." in read(project / RULE) and "Newer." in read(project / RELEASE)
@@ -116,13 +114,13 @@ def test_ignored_roo_folder_and_a_teammates_clone(updatable, template, tmp_path)
 
     commit(project)
     run("git", "clone", "-q", project, tmp_path / "clone")
-    update(tmp_path / "clone")
+    plain.update(tmp_path / "clone")
     assert set(snapshot(tmp_path / "clone")) == names
     assert is_healthy(tmp_path / "clone") and changes(tmp_path / "clone") == ""
 
 
 def test_edits_that_a_git_patch_would_mangle_in_one_folder_of_a_repository(
-    updatable, template, tmp_path, monkeypatch
+    plain, updatable, template, tmp_path, monkeypatch
 ):
     top = tmp_path / "repo"
     write(top / "lib/x.c", "Committed.")
@@ -144,24 +142,24 @@ def test_edits_that_a_git_patch_would_mangle_in_one_folder_of_a_repository(
     write(top / "lib/x.c", "Uncommitted.")
     write(top / "lib/x.c.rej", "Mine.")
     everything = snapshot(top)
-    assert "lib/x.c.rej" in update(project, ok=False).out
+    assert "lib/x.c.rej" in plain.update(project, ok=False).out
     assert snapshot(top) == everything
 
     (top / "lib/x.c.rej").unlink()
-    update(project)
+    plain.update(project)
     assert unchanged.read_bytes() == before.pop(unchanged)
     assert all(path.read_bytes() == data + b"\nNewer.\n" for path, data in before.items())
     assert (project / RULE).is_symlink() and (project / ZIPAPP).exists()
     assert read(top / "lib/x.c") == "Uncommitted."
 
 
-def test_a_crlf_checkout_stays_one(updatable, template, tmp_path):
+def test_a_crlf_checkout_stays_one(plain, updatable, template, tmp_path):
     prepend(updatable / RULE, "Mine.\n")
     commit(updatable)
     clone = tmp_path / "clone"
     run("git", "clone", "-q", "-c", "core.autocrlf=true", updatable, clone)
     release(template)
-    update(clone)
+    plain.update(clone)
     assert read(clone / RULE).startswith("Mine.\r\n") and read(clone / RULE).endswith("Newer.\r\n")
     changed = [line[3:] for line in changes(clone).splitlines()]
     assert len(changed) == 6 and "UU" not in changes(clone)

@@ -26,6 +26,8 @@ from helpers import (
     v9_project,
     write,
 )
+from roo_commander.cli import main
+from roo_commander_tasks.cli import COMMANDS
 
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "UV_OFFLINE": "1"}
 
@@ -201,13 +203,17 @@ def test_a_failed_clone_is_an_error_but_leaves_a_working_install(command, projec
     assert "cloned" in command("list").out and "cloned" not in read(project / INDEX)
 
 
-def test_refusals_name_the_cause_and_write_nothing(command, project, tmp_path):
-    assert "takes a list" in command("init", "-d", "roo_skill_dirs=[a", ok=False).out
-    assert "plain command" in command("init", "-d", "roo_python=a;b", ok=False).out
-    out = command("init", "--template", "file://me:secret@/template", ok=False).out
+def test_refusals_name_the_cause_and_write_nothing(project, tmp_path, capfd):
+    def refusal(*args):
+        assert main(["init", *args], COMMANDS)
+        return "".join(capfd.readouterr())
+
+    assert "takes a list" in refusal("-d", "roo_skill_dirs=[a")
+    assert "plain command" in refusal("-d", "roo_python=a;b")
+    out = refusal("--template", "file://me:secret@/template")
     assert "without a password" in out and "secret" not in out
     (tmp_path / "shared").mkdir()
     (project / ".roo").mkdir()
     (project / ".roo/commands").symlink_to(tmp_path / "shared")
-    assert ".roo/commands is a link that leaves the project" in command("init", ok=False).out
+    assert ".roo/commands is a link that leaves the project" in refusal()
     assert set(snapshot(project)) == {".roo", ".roo/commands"}

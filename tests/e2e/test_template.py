@@ -122,13 +122,13 @@ def test_update_across_two_commits(template, project, skills):
     assert out.count("The index describes") == 1
 
 
-def test_answers_turn_on_and_off_and_a_clone_is_not_stored(installed, home, tmp_path):
+def test_answers_turn_on_and_off_and_a_clone_is_not_stored(plain, installed, home, tmp_path):
     servers = '{\n\t"mcpServers": {"mine": {"command": "x"}}\n}'
     write(installed / ".roo/mcp.json", servers)
     write(installed / "AGENTS.md", "# Ours\r\nText")
     commit(installed)
     before = committed(installed)
-    update(installed, "-d", "roo_mcp=true", "-d", "roo_other_agents=[cline]")
+    plain.update(installed, "-d", "roo_mcp=true", "-d", "roo_other_agents=[cline]")
     ours = json.loads(read(installed / ".roo/mcp.json"))["mcpServers"]["roo-commander"]
     assert [ours["command"], *ours["args"]] == ["python3", ZIPAPP, "mcp"]
     assert ours["alwaysAllow"] == ["list_skills", "search_skills", "read_skill"]
@@ -143,7 +143,7 @@ def test_answers_turn_on_and_off_and_a_clone_is_not_stored(installed, home, tmp_
     skill(library / "skills/cloned")
     commit(library)
     answers = ["roo_mcp=false", "roo_other_agents=[]", f"roo_skills_repo={library}"]
-    update(installed, *(f"--data={answer}" for answer in answers))
+    plain.update(installed, *(f"--data={answer}" for answer in answers))
     assert committed(installed) == before
     assert "cloned" in read(installed / INDEX) and not (home / ".claude").exists()
 

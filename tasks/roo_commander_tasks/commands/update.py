@@ -47,19 +47,21 @@ def _update_project(root: Path, data: Answers, keep_version: bool) -> int:
     resuming = bool(earlier_run and earlier_run.is_update)
     answers_file, previous = state.find_answers()
     if not answers_file:
-        has_other = user_wide.open_state().exists
-        command = "update --global` for your install for all projects" if has_other else "init`"
-        raise Failure(f"Roo Commander is not installed in {root}. Run `roo-commander {command}.")
+        advice = "Run `roo-commander init`."
+        if user_wide.open_state().exists:
+            advice = "For your install for all projects, run `roo-commander update --global`."
+        raise Failure(f"Roo Commander is not installed in {root}. {advice}")
     if not resuming:
         _refuse_unless_committed(root)
 
     def from_repository(data: Answers) -> None:
-        # Copier names each ignored file on one command line. It lists none under this setting.
+        # Copier names each ignored file on one command line. With this setting, git lists none.
         has_many = before_update.has_many_ignored_files(root)
+        git_settings = ["status.showUntrackedFiles=no"] if has_many else []
         # Copier will not update a project that is half updated. It will copy into it again, and
         # the task then finishes the update from the journal.
         operation = copier.run_recopy if resuming else copier.run_update
-        with template.copier_settings(*["status.showUntrackedFiles=no"] * has_many):
+        with template.copier_settings(*git_settings):
             operation(
                 root,
                 data,
