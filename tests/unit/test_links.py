@@ -108,3 +108,19 @@ def test_what_the_user_wrote_in_a_links_place_is_set_aside(installed, skills, cl
     (kept,) = installed.glob(".roo/commander/links/.set-aside/tool-*/SKILL.md")
     assert "Mine." in read(kept) and "Skill: tool" in read(installed / TOOL / "SKILL.md")
     assert ".set-aside" in cli("doctor", "--all").out
+
+
+@needs_links
+def test_nothing_is_deleted_through_a_link_that_looks_like_a_folder(
+    installed, skills, cli, monkeypatch
+):
+    for name, body in (("tool", "Plain."), ("copied", "{baseDir}")):
+        skill(skills / name, body=body)
+        write(skills / name / "scripts/run.sh", "Run.")
+    cli("sync-index")
+    before = snapshot(skills)
+    monkeypatch.setattr(os.path, "islink", lambda _: False)
+    write(installed / ".roo/commander/hidden.txt", "tool\n")
+    cli("sync-index")
+    plan.remove_generated(open_project(str(installed)))
+    assert snapshot(skills) == before

@@ -115,10 +115,11 @@ def clear(path: str, skill: Skill | None, known: set[str]) -> None:
     """Free a link's place. What is neither ours nor the same as in `skill` is set aside."""
     if os.path.islink(path):
         return os.remove(path)
-    top = os.path.dirname(path)
-    for at, folders, files in os.walk(path, topdown=False):
-        if not is_inside(os.path.realpath(at), os.path.realpath(top)):
-            continue  # A junction leads here.
+    top, copy = os.path.dirname(path), os.path.join(path, "SKILL.md")
+    if _names_in(path) == ["SKILL.md"] and is_ours(copy):
+        os.remove(copy)
+        return os.rmdir(path)
+    for at, folders, files in os.walk(path, topdown=False) if _sees_links(top) else []:
         for entry in (os.path.join(at, name) for name in (*folders, *files)):
             original = os.path.join(skill.folder, os.path.relpath(entry, path)) if skill else ""
             if os.path.islink(entry) or is_generated(entry, known) or _same(entry, original):
@@ -131,6 +132,17 @@ def clear(path: str, skill: Skill | None, known: set[str]) -> None:
         os.rename(path, os.path.join(top, SET_ASIDE, name))
 
 
+def _sees_links(folder: str) -> bool:
+    """Windows and some network drives show a link as a folder. Deleting there hits the skill."""
+    probe = os.path.join(folder, f".probe-{os.urandom(3).hex()}")
+    if not (CAN_LINK and write_link(probe, "nowhere")):
+        return False
+    is_link = os.path.islink(probe)
+    with suppress(OSError):
+        os.remove(probe)
+    return is_link
+
+
 def _same(path: str, other: str) -> bool:
     import filecmp
 
@@ -141,6 +153,8 @@ def _is_right(project: Project, path: str, skill: Skill) -> bool:
     if os.path.islink(path):
         right = target(project, skill.folder, os.path.dirname(path))
         return os.readlink(path) == right and _can_link_whole(project, skill)
+    if os.path.isdir(path) and os.path.samefile(path, skill.folder):
+        return True  # a link that this file system shows as a folder
     others = (os.path.join(path, name) for name in _names_in(path) if name != "SKILL.md")
     is_fresh = read_text(os.path.join(path, "SKILL.md")) == _copy(project, skill)
     return is_fresh and all(map(os.path.islink, others))

@@ -177,7 +177,8 @@ def _entry(rendered: dict[str, bytes]) -> Answers:
         return [text.decode().replace("\r\n", "\n").strip() for text in texts]
 
     entry = template.mode_entry()
-    for_every_mode = [entry["whenToUse"], f"{INDEX_START}\n{INDEX_END}", *rules_in(RULES)]
+    purpose = entry["whenToUse"].partition("\n")[0]
+    for_every_mode = [purpose, f"{INDEX_START}\n{INDEX_END}", *rules_in(RULES)]
     # Straight, as Roo's mode editor would write them back. That must not look like an edit.
     entry["whenToUse"] = "\n\n".join(for_every_mode).translate(STRAIGHTEN)
     entry["customInstructions"] = "\n\n".join(rules_in(f"{RULES}-{SLUG}")).translate(STRAIGHTEN)
