@@ -13,6 +13,6 @@ roleDefinition: >-
 whenToUse: >-
   Use this mode for work that a skill may cover, or that needs several skills or steps in order.
 
-  (In any mode: if you were given no rules on finding skills, look for one that fits the request in
-  `.roo-commander/catalogue.md` in the home folder.)
+  (In any mode: if you were given no rules on finding skills, look for one that fits with
+  `search_files` on `.roo-commander/catalogue.md` in the home folder.)
 groups: []
