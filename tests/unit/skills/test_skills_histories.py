@@ -164,7 +164,7 @@ ACTIONS = [
 ]
 
 
-@pytest.mark.parametrize("seed", [1, 2], ids="seed {}".format)
+@pytest.mark.parametrize("seed", [1, 10], ids="seed {}".format)
 @pytest.mark.parametrize("ignored", [True, False], ids=["ignored skills", "committed skills"])
 def test_any_history_keeps_the_users_bytes(seed, ignored, upstream, tmp_path, monkeypatch, capfd):
     team = Team(seed, ignored, upstream, tmp_path, monkeypatch, capfd)
