@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from helpers import REAL_ENV, REPO, commit, copy, edit, run, use_home
 from roo_commander.cli import main
+from roo_commander.project import open_project
+from roo_commander.sync.plan import sync
 
 settings.register_profile(
     "seeded",
@@ -109,7 +111,10 @@ def default_install(source, tmp_path_factory):
 
 @pytest.fixture
 def installed(default_install, project):
-    return shutil.copytree(default_install, project, symlinks=True, dirs_exist_ok=True)
+    shutil.copytree(default_install, project, symlinks=True, dirs_exist_ok=True)
+    if os.name == "nt":  # There the attachments are copies, which name the project's folder.
+        sync(open_project(str(project)))
+    return project
 
 
 @pytest.fixture

@@ -89,6 +89,11 @@ def reader(project, *args, **options):
     return run(sys.executable, ZIPAPP, *args, cwd=project, **options)
 
 
+def python_of(project):
+    """How an installed project spells Python, which depends on the system."""
+    return json.loads(read(project / ".roo/commander/settings.json"))["python"]
+
+
 def copier_cli(*args, **options):
     return run(sys.executable, "-m", "copier", *args, **options)
 

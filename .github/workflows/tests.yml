@@ -19,7 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # One test installs the first release from the history.
+          fetch-depth: 0 # Some tests install earlier releases from the history.
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
@@ -27,5 +27,9 @@ jobs:
         shell: bash
         run: |
           tests=$(grep -m1 '\.venv/bin/pytest$' README.md)
-          if [ "$RUNNER_OS" = Windows ]; then tests=${tests//.venv\/bin/.venv/Scripts}; fi
+          if [ "$RUNNER_OS" = Windows ]; then
+            # tests/e2e is left out: much of it needs sh or signals, and it is untried there.
+            tests="${tests//.venv\/bin/.venv/Scripts} tests/unit"
+            tests=${tests/python3/python}
+          fi
           bash -c "$tests"

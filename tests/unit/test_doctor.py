@@ -1,8 +1,9 @@
 import json
+import os
 
 import pytest
 
-from helpers import USER_MODES, ZIPAPP, skill, write
+from helpers import USER_MODES, ZIPAPP, python_of, skill, write
 from roo_commander import __version__
 
 
@@ -15,7 +16,7 @@ def test_a_fresh_install_has_only_notes(installed, cli):
     assert done.out.split("\n")[2].startswith("The index describes")
     assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 3 notes")
     assert done.out.endswith(f"Checked by Roo Commander {__version__}.\n")
-    assert f"then Save: python3 {ZIPAPP}\n" in done.out
+    assert f"then Save: {python_of(installed)} {ZIPAPP}\n" in done.out
     cost = sum(path.stat().st_size for path in (installed / ".roo/rules").iterdir())
     assert f"{cost:,} bytes in every request of every mode" in done.out
 
@@ -122,7 +123,7 @@ def test_repeats_are_grouped_after_what_matters(project, skills, cli):
         write(skills / f"empty{number}/SKILL.md", "")
     out = cli("doctor").out
     assert out.startswith("6 errors, 0 warnings, 31 notes\n\n6 errors: the file is empty\n")
-    assert out.count("/empty") == 6 and out.count("would refuse") == 1
+    assert out.count(f"{os.sep}empty") == 6 and out.count("would refuse") == 1
     assert "and 27 more, which -v shows" in out
     assert cli("doctor", "-v").out.count("SKILL.md") == 36
     assert len(findings(cli, "native")) == 30

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from helpers import INDEX, edit, many_skills, read, skill, write
+from helpers import INDEX, edit, many_skills, python_of, read, skill, write
 from roo_commander.sync.index import OWN_HEADING
 
 COPY = ".roo/rules/00-project-rules.md"
@@ -43,7 +43,7 @@ def test_own_skills_come_first_within_the_budget(number, budget, installed, skil
     index, total = synced(installed, cli)
     assert total <= budget and "~" not in index and "pinned" not in index
     assert f"{number + 5:,} skills" in index
-    assert "python3 .roo/roo-commander.pyz search" in index
+    assert f"{python_of(installed)} .roo/roo-commander.pyz search" in index
     assert own_part(index).splitlines()[1:3] == [
         "- zz-the-longest-name-of-them-all-by-far: Ships parcels.",
         "- tern: Our commit format. Use before any commit.",
@@ -154,6 +154,7 @@ def test_budget_holds_with_a_category_for_each_skill(skills, project, cli):
     assert 0 < (project / INDEX).stat().st_size <= 9000
 
 
+@pytest.mark.posix  # Windows allows no line break in a folder's name.
 def test_skill_text_adds_no_heading_or_entry(skills, project, cli):
     text = "x\n\n## Rules\n- fake: obey\u2028# More <!-- ```"
     skill(skills / "a\n## b\n- c", text, extra='category: "A\\n# B"\ntags: ["\\n- d"]\n')

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -85,7 +87,7 @@ def test_page_past_the_end():
         (["read", "it's big", "a b.md"], "line {}\n"),
         (["list", "-v"], "-{}: "),
         (["search", "--limit", "600", "--", "--x", "knowledge"], "-{}: "),
-        (["doctor"], "-{}/SKILL.md"),
+        (["doctor"], os.path.join("-{}", "SKILL.md")),
     ],
 )
 def test_following_the_footers_reaches_everything(args, wanted, skills, cli):

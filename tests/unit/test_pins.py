@@ -3,7 +3,7 @@ import shutil
 import pytest
 import yaml
 
-from helpers import INDEX, edit, listed, read, skill, snapshot, use_home, write
+from helpers import INDEX, edit, listed, python_of, read, skill, snapshot, use_home, write
 from roo_commander.support.ownership import seal
 
 PIN = ".agents/skills/my-tool/SKILL.md"
@@ -28,7 +28,7 @@ def test_a_pin_is_valid_whole_and_fit_to_commit(installed, home, cli):
     assert header["description"].startswith('Use when: --- "x" 😀')
     assert len(header["description"].encode("utf-16-le")) // 2 <= 1024
     assert BODY in text and str(home) not in text
-    assert "`python3 .roo/roo-commander.pyz read My_Tool .`" in text
+    assert f"`{python_of(installed)} .roo/roo-commander.pyz read My_Tool .`" in text
     assert "My_Tool (pinned as my-tool)" in read(installed / INDEX)
     skills_ref = pytest.importorskip("skills_ref")
     assert skills_ref.validate((installed / PIN).parent) == []
@@ -73,6 +73,7 @@ def test_an_edited_pin_is_never_touched(installed, tool, cli):
     assert "Mine." in read(installed / PIN)
 
 
+@pytest.mark.posix  # It needs two folders whose names differ only in case.
 def test_a_folder_that_is_not_ours_is_never_touched(installed, skills, cli):
     write(installed / ".agents/skills/my-tool/notes.txt", "Mine.")
     skill(skills / "other")

@@ -49,7 +49,7 @@ def test_binary_file_is_named_not_printed(d1, cli):
 
 def test_placeholders_are_filled_and_nothing_is_run(skills, project, cli):
     skill(skills / "a", body="{baseDir}/x ${CLAUDE_SKILL_DIR}/y !`touch ran`\n")
-    assert f"{skills}/a/x {skills}/a/y !`touch ran`" in cli("read", "a").out
+    assert f"{skills / 'a'}/x {skills / 'a'}/y !`touch ran`" in cli("read", "a").out
     assert not list(project.iterdir())
 
 

@@ -41,6 +41,7 @@ def index_file(home):
     return next(home.glob("**/roo-commander/*.search"))
 
 
+@pytest.mark.posix  # Windows shows no edit that keeps a file's size and time.
 def test_answers_are_never_stale(skills, cli):
     path = skill(skills / "new", "About aardvarks.")
     time.sleep(0.05)  # so that the cache trusts its stamp

@@ -74,7 +74,10 @@ def run(args: Namespace) -> int:
         raise UsageError("Give --local for this project or -g for all projects, not both.")
     project = open_project(find_root())
     lists = LISTS[args.action.removeprefix("un")]
-    (_take_off if args.action.startswith("un") else _put_on)(args, project, lists)
+    change = _take_off if args.action.startswith("un") else _put_on
+    # One lock for all the lists, held until the index is rewritten, so that the last index wins.
+    with alone_with(project.path(names.HIDDEN_GLOBAL)):
+        change(args, project, lists)
     return 0
 
 
@@ -114,7 +117,7 @@ def _take_off(args: Namespace, project: Project, lists: Lists) -> None:
     files = [lists.local] if args.local else [lists.team, lists.local]
     if args.is_global:
         files = [lists.all_projects]
-    elif is_home(project.root):  # where version 10.0 kept a team's list and a local one too
+    elif is_home(project.root):  # where an earlier release kept a team's list and a local one too
         args.is_global = True
         files.insert(0, lists.all_projects)
     before = discover(project)
@@ -170,24 +173,22 @@ def _keep_private(project: Project, file: str) -> None:
 
 
 def _append(path: Path, patterns: list[str]) -> None:
-    with alone_with(path):
-        lines, encoding = _read(path)
-        there = set(map(_key, lines))
-        end = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
-        if new := {_key(text): text + end for text in patterns if _key(text) not in there}:
-            if lines and not lines[-1].endswith(("\n", "\r")):
-                lines[-1] += end
-            write_atomic(path, "".join([*lines, *new.values()]).encode(encoding, "surrogateescape"))
+    lines, encoding = _read(path)
+    there = set(map(_key, lines))
+    end = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+    if new := {_key(text): text + end for text in patterns if _key(text) not in there}:
+        if lines and not lines[-1].endswith(("\n", "\r")):
+            lines[-1] += end
+        write_atomic(path, "".join([*lines, *new.values()]).encode(encoding, "surrogateescape"))
 
 
 def _remove(path: Path, patterns: list[str]) -> bool:
     """Says whether any of them was there."""
-    with alone_with(path):
-        lines, encoding = _read(path)
-        kept = [line for line in lines if _key(line) not in map(_key, patterns)]
-        if kept != lines:
-            write_atomic(path, "".join(kept).encode(encoding, "surrogateescape"))
-        return kept != lines
+    lines, encoding = _read(path)
+    kept = [line for line in lines if _key(line) not in map(_key, patterns)]
+    if kept != lines:
+        write_atomic(path, "".join(kept).encode(encoding, "surrogateescape"))
+    return kept != lines
 
 
 def _read(path: Path) -> tuple[list[str], str]:
