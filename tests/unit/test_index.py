@@ -118,10 +118,11 @@ def test_a_third_party_gives_no_orders(order, installed, skills, cli):
 
 def test_a_star_makes_a_skill_own_and_doctor_says_why(installed, skills, cli):
     skill(collection(skills / "public") / "postgres-backups", "Take backups of postgres.")
-    assert "only names it" in cli("doctor", "postgres-backups").out
+    out = cli("doctor", "postgres-backups").out
+    assert "only names it" in out and "The index is out of date" in out
     write(installed / ".roo/commander/starred.txt", "postgres-*\n")
     assert "- postgres-backups: Take" in own_part(synced(installed, cli)[0])
-    assert "starred by postgres-*" in cli("doctor", "postgres-backups").out
+    assert "starred (postgres-* in" in cli("doctor", "postgres-backups").out
 
 
 def test_pins_are_explained_only_when_there_are_some(installed, skills, cli):

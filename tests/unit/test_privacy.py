@@ -87,3 +87,15 @@ def test_a_teams_index_leaves_out_ignored_skills_unless_they_are_locked(installe
     index = read(installed / INDEX)
     assert "added" in index and "ours" in index and "acme" not in index
     assert INDEX not in read(installed / ".git/info/exclude") and "acme" not in staged(installed)
+
+
+@pytest.mark.parametrize("listed", ["- acme-merger: Old.", "## Other\nacme-merger, more"])
+def test_a_committed_index_keeps_its_personal_skills_and_gains_none(listed, installed, skills, cli):
+    skill(skills / "search", "Secret.")
+    write(installed / INDEX, f"# Skills index\n\nOnly a search finds them.\n{listed}\n")
+    run("git", "init", "-q")
+    run("git", "add", "-f", INDEX)
+    assert "no personal skill is added" in cli("sync-index").err
+    index = read(installed / INDEX)
+    assert "acme-merger" in index and "acme-copied" not in index and "Secret" not in index
+    assert (installed / ".roo/commands/skill.acme-copied.md").exists()

@@ -53,11 +53,11 @@ def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
     if skill.hidden_by or skill.facts.manual or not skill.offered:
         why = "another skill stands in for it"
         why = "it is marked disable-model-invocation" if skill.facts.manual else why
-        why = f"it is hidden by {skill.hidden_by}" if skill.hidden_by else why
+        why = f"it is hidden ({skill.hidden_by})" if skill.hidden_by else why
         return f"The model does not see it in the index or in a search: {why}."
     if skill.own:
         whose = "the project's" if skill.place.is_projects else "personal and from no collection"
-        why = f"it is starred by {skill.starred_by}" if skill.starred_by else f"it is {whose}"
+        why = f"it is starred ({skill.starred_by})" if skill.starred_by else f"it is {whose}"
         lines = [f"It counts as your own, since {why}. A search that it fits puts it first."]
     else:
         star = f"roo-commander skills star {quote(skill.name)}"
@@ -74,13 +74,20 @@ def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
         lines.append("The index only names it, to save room for descriptions of other skills.")
     else:
         full = skill.name in planned.skills_index.left_out
-        why = "there is no room" if full else "a committed index has only what the team shares"
+        why = (
+            "there is no room"
+            if full
+            else "git would commit the index, and a clone lacks this skill"
+        )
         lines.append(f"The index leaves it out: {why}. A search finds it, or {CATALOGUE}.")
     if path := links.what_to_read(project, skill):
         lines.append(f"The model reads it at {path}")
     lines += [
         f"/skill.{n} attaches it." for n, s in planned.attached.items() if s.path == skill.path
     ]
+    if any(change.kind in ("index", "modes") for change in planned.changes):
+        sync = command(project._replace(sources=()), "sync-index")
+        lines.append(f"The index is out of date, so this holds only after you run: {sync}")
     return "\n".join(lines)
 
 

@@ -41,7 +41,7 @@ def run(args: Namespace) -> int:
         planned = plan.plan(project, catalogue, args.output and os.path.abspath(args.output))
     else:
         planned = plan.sync(project, catalogue)
-    worth_saying = [f for f in planned.findings if f.level != "note" or f.kind == "tracked"]
+    worth_saying = [f for f in planned.findings if f.level != "note"]
     err(warning(project, troubles(catalogue) + worth_saying))
     changes = planned.changes
     if args.check:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
+import sqlite3
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from ..discovery.catalogue import Catalogue, discover, for_team
@@ -22,6 +23,7 @@ from ..roo.prompt import spellings
 from ..skill.model import Skill
 from ..support.errors import Failure, Finding
 from ..support.files import read_text, remove
+from ..support.mutex import alone_with
 from ..support.ownership import seal
 from ..support.text import count, one_line
 from . import attachments, catalogue_file, index, legacy_rules, links, pins, privacy
@@ -53,10 +55,17 @@ def sync(project: Project, catalogue: Catalogue | None = None, unasked: bool = F
 
     If `unasked`, no file that git would commit is changed, and the plan has the changes left to do.
     """
+    with ExitStack() as stack:
+        with suppress(OSError, sqlite3.Error):  # The lock needs a cache folder that can be written.
+            stack.enter_context(alone_with(project.path(project.own)))
+        return _sync(project, catalogue or discover(project), unasked)
+
+
+def _sync(project: Project, catalogue: Catalogue, unasked: bool) -> Plan:
     privacy.exclude(_private_paths(project, with_index=project.settings.personal_skills))
     if not project.settings.personal_skills:
         privacy.exclude([project.path(INDEX)], wanted=False)
-    planned = plan(project, catalogue or discover(project))
+    planned = plan(project, catalogue)
     left = []
     if unasked:
         shared = privacy.not_ignored(c.path for c in planned.changes if c.kind != "modes")
@@ -90,7 +99,8 @@ def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> P
 
     changes, attached = [], {}
     if project.installed:
-        attached = _attached(project, linked, indexed, written)
+        eligible = catalogue.offered if project.settings.personal_skills else indexed
+        attached = _attached(project, linked, eligible, written)
         changes = _private_changes(project, catalogue, linked, attached, findings)
     if project.is_user_install:
         from . import modes_files  # It needs YAML, which is slow to import.
@@ -159,12 +169,21 @@ def _indexed(
         f"Run `git rm --cached {INDEX}` and commit."
         " For one index that a team shares, answer roo_personal_skills=false."
     )
-    cause = f"no personal skill is added to it, and it is not kept fresh: {one_line(reason)}"
-    findings.append(Finding("note", "tracked", path, cause, fix))
-    # An index of the first release was committed. It keeps the skills that it has.
-    there = set(re.findall(r"^- ([^\s]+?):? ", read_text(path), re.M))
+    # The first release's index was committed. It keeps the personal skills that it has.
+    there = _names_in(read_text(path))
     team = {skill.path for skill in _team_skills(project, catalogue)}
-    return [skill for skill in catalogue.offered if skill.path in team or skill.name in there]
+    allowed = [skill for skill in catalogue.offered if skill.path in team or skill.name in there]
+    cause = f"no personal skill is added to it, and it is not kept fresh: {one_line(reason)}"
+    level = "warning" if len(allowed) < len(catalogue.offered) else "note"
+    findings.append(Finding(level, "tracked", path, cause, fix))
+    return allowed
+
+
+def _names_in(index_text: str) -> set[str]:
+    """A name starts an item, or stands in a line that is neither a heading nor a sentence."""
+    lists = re.findall(r"^[^-#<\n][^`\n]*(?<!\.)$", index_text, re.M)
+    items = re.findall(r"^- (\S+?):? ", index_text, re.M)
+    return {*items, *" ".join(lists).replace(",", " ").split()}
 
 
 def _team_skills(project: Project, catalogue: Catalogue) -> list[Skill]:
@@ -189,10 +208,11 @@ def _linked(project: Project, catalogue: Catalogue, indexed: list[Skill]) -> dic
 
 
 def _attached(
-    project: Project, linked: dict[str, Skill], indexed: list[Skill], written: index.Index
+    project: Project, linked: dict[str, Skill], eligible: list[Skill], written: index.Index
 ) -> dict[str, Skill]:
-    everything = project.settings.attach_all or len(indexed) <= MAX_ATTACHED
-    paths = {s.path for s in indexed if everything or s.own or s.name not in written.left_out}
+    everything = project.settings.attach_all or len(eligible) <= MAX_ATTACHED
+    named = {*written.described, *written.named}
+    paths = {skill.path for skill in eligible if everything or skill.own or skill.name in named}
     return {
         name: skill
         for name, skill in linked.items()
