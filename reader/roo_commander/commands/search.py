@@ -43,7 +43,7 @@ def run(args: Namespace) -> int:
     check(query, args.also)
     project = common.project_of(args)
     catalogue = discover(project)
-    results = search(project, catalogue.offered, query, args.also, args.limit)
+    results = search(project, catalogue.offered, query, args.also, args.limit, args.json)
     keep_fresh(project, catalogue)
     notice = warning(project, troubles(catalogue))
     if args.json:

@@ -7,11 +7,10 @@ from typing import Callable
 from ..discovery.catalogue import Catalogue
 from ..search.query import Results
 from ..skill.model import Skill
-from ..support.text import one_line
-from ..sync.descriptions import describe
+from ..support.text import clip, one_line
 from .listing import as_json, label, where_it_looked
 
-DESCRIPTION_BYTES = 360
+DESCRIPTION_BYTES = 600
 
 
 def results_json(results: Results) -> list[dict[str, object]]:
@@ -37,7 +36,7 @@ def results_text(
     parts = [f"Read {typo} as {word}.\n" for typo, word in results.corrections.items()]
     for number, hit in enumerate(results.hits, 1):
         skill, mark = hit.skill, " (the user's own)" if hit.own else ""
-        about = describe(skill, DESCRIPTION_BYTES)
+        about = clip(one_line(skill.description), DESCRIPTION_BYTES)
         if verbose:
             about = f"{one_line(skill.description)}\n   {one_line(skill.path)}"
         parts.append(f"{number}. {label(skill)}{mark}: {about}\n   {how_to_read(skill)}\n")

@@ -52,20 +52,21 @@ def search(
     query: str,
     also: Sequence[str] = (),
     limit: int = 5,
+    sections: bool = False,
 ) -> Results:
-    """`also` holds other phrasings of the query."""
+    """`also` holds other phrasings of the query. With `sections`, each hit names its best one."""
     check(query, also)
     phrasings = list(dict.fromkeys(tuple(words) for words in map(split, [query, *also]) if words))
     if not skills or not phrasings:
         return Results([], {})
     path = cache.path_for("search", (project.root, project.sources))
     try:
-        return ask_index(path, skills, lambda index: _answer(index, phrasings, limit))
+        return ask_index(path, skills, lambda index: _answer(index, phrasings, limit, sections))
     except sqlite3.Error as error:
         raise Failure(f"Search needs SQLite 3.27 or later with FTS5 ({error}). Use list.") from None
 
 
-def _answer(index: Index, phrasings: list[tuple[str, ...]], limit: int) -> Results:
+def _answer(index: Index, phrasings: list[tuple[str, ...]], limit: int, sections: bool) -> Results:
     corrections = typos.corrections(index, [word for words in phrasings for word in words])
     corrected = [[corrections.get(word, word) for word in words] for words in phrasings]
     lengths = Lengths(index)
@@ -85,7 +86,7 @@ def _answer(index: Index, phrasings: list[tuple[str, ...]], limit: int) -> Resul
         Hit(
             index.skills[number],
             _by_part(found),
-            best_section(index, number, found),
+            best_section(index, number, found) if sections else "",
             number not in fitting and is_weak(rankings, found),
             number in own,
         )

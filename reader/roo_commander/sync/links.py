@@ -44,7 +44,7 @@ def what_to_read(project: Project, skill: Skill) -> str:
     path = project.path(f"{project.own}/{name}")
     with suppress(OSError, BadFile):
         if os.path.isfile(path) and (
-            os.path.samefile(path, skill.path) or read_text(path) == _copy(project, skill)
+            os.path.samefile(path, skill.path) or f"Folder: {skill.folder}\n" in read_text(path)
         ):
             return f"{project.own_as_spelt}/{name}"
         if project.user_wide and skill.place.is_projects and _reads_whole(skill):
