@@ -54,6 +54,7 @@ def test_a_folder_of_the_users_is_never_overwritten(do, upstream, project):
     assert snapshot(project) == before
 
 
+@pytest.mark.posix  # It renames a folder to one that differs only in case.
 def test_a_namesake_from_another_source_is_refused(do, upstream, tmp_path):
     do("add", f"{upstream}@beta")
     skill(tmp_path / "other/beta")
