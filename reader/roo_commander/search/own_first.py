@@ -11,7 +11,9 @@ from collections import defaultdict
 from .index import BODY, PART_BITS, PART_MASK, Index
 from .ranking import Ranking, rarity
 
-ENOUGH = 0.37  # of a phrasing; measure a change with benchmarks/quality.py
+# Measure a change to these with `benchmarks/quality.py --own`.
+ENOUGH = 0.37  # of the query
+OF_THE_BEST = 0.27  # of what the best-described skill holds, own or not
 OTHER_PHRASING = 0.5  # what one counts for, beside the query itself
 
 # Any request may hold these, whatever its subject.
@@ -23,9 +25,10 @@ def fitting(index: Index, rankings: list[Ranking]) -> set[int]:
     own = {number for number, skill in index.skills.items() if skill.own}
     shares: dict[int, float] = defaultdict(float)
     for position, ranking in enumerate(rankings if 0 < len(own) < len(index.skills) else []):
-        for skill, share in _shares(index, ranking, own).items():
+        for skill, share in _shares(index, ranking).items():
             shares[skill] += share * (OTHER_PHRASING if position else 1)
-    return {skill for skill, share in shares.items() if share >= ENOUGH}
+    enough = max(ENOUGH, OF_THE_BEST * max(shares.values(), default=0))
+    return {skill for skill in own if shares[skill] >= enough}
 
 
 def leading(index: Index, ranked: list[int], fit: set[int]) -> list[int]:
@@ -35,15 +38,15 @@ def leading(index: Index, ranked: list[int], fit: set[int]) -> list[int]:
     return own[: max(places, default=-1) + 1]
 
 
-def _shares(index: Index, ranking: Ranking, own: set[int]) -> dict[int, float]:
-    """For each own skill, how much of this phrasing its name and description hold."""
+def _shares(index: Index, ranking: Ranking) -> dict[int, float]:
+    """For each skill, how much of this phrasing its name and description hold."""
     held: dict[int, float] = defaultdict(float)
     weights = []
     for word in sorted(ranking.rows.keys() - set(_GENERAL.split())):
         holders = {row >> PART_BITS for row in ranking.rows[word] if row & PART_MASK < BODY}
         in_descriptions = rarity(max(len(holders), 1), len(index.skills))
         weights.append(((in_descriptions + ranking.rarity[word]) / 2) ** 2)
-        for skill in holders & own:
+        for skill in holders:
             held[skill] += weights[-1]
     # A long query is mostly incidental detail, so less of it needs to be held. The constant part
     # keeps a phrasing of one common word from counting in full.
