@@ -29,6 +29,7 @@ def test_folders_are_filled(filled, skills):
     [
         *("${CLAUDE_PROJECT_DIR}", "$CLAUDE_PROJECT_DIR", "${CLAUDE_PLUGIN_DATA}"),
         *("${CLAUDE_SESSION_ID}", "${CLAUDE_EFFORT}", "$ARGUMENTS", "$0", "$issue"),
+        "${user_config.api_url}",
     ],
 )
 def test_the_others_are_named(placeholder, filled):

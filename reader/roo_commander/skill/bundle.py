@@ -37,7 +37,8 @@ _MEANINGS = {
     "CLAUDE_EFFORT": "low, medium or high",
 }
 _VARIABLE = "|".join(_MEANINGS)
-_PLACEHOLDER = rf"\{{baseDir\}}|\$\{{(?:{_VARIABLE})\}}|\$(?<!\\\$)(?:ARGUMENTS|{_VARIABLE})\b"
+_IN_BRACES = rf"{_VARIABLE}|user_config\.\w+"  # The last is a setting of the skill's plugin.
+_PLACEHOLDER = rf"\{{baseDir\}}|\$\{{(?:{_IN_BRACES})\}}|\$(?<!\\\$)(?:ARGUMENTS|{_VARIABLE})\b"
 
 
 def locate(skill: Skill, file: str) -> str | None:
