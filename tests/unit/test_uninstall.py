@@ -4,6 +4,7 @@ import pytest
 
 from helpers import INDEX, RULE, USER_MODES, edit, read, skill, snapshot, write
 from roo_commander.cli import main
+from roo_commander.support import mutex
 from roo_commander_tasks.cli import COMMANDS
 
 STATE = ".roo/commander/state.json"
@@ -75,3 +76,18 @@ def test_a_pin_that_is_a_skills_last_copy_stays(uninstall, cli, project, skills)
     shutil.rmtree(skills / "gone")
     assert ".agents/skills/gone" in uninstall()
     assert files(project) == {".agents/skills/gone/SKILL.md"}
+
+
+@pytest.mark.parametrize("name", ["init", "update", "uninstall"])
+def test_one_command_at_a_time_changes_an_install(name, installed, monkeypatch, capsysbinary):
+    monkeypatch.setattr(mutex, "WAIT_SECONDS", 0)
+    before = snapshot(installed)
+    with mutex.alone_with(installed):
+        assert main([name], COMMANDS) == 1
+    assert b"another command" in capsysbinary.readouterr().err and snapshot(installed) == before
+
+
+def test_it_needs_no_cache_folder(uninstall, project, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(write(tmp_path / "file", "")))
+    uninstall()
+    assert not files(project)

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from . import cache
 from .errors import Failure
@@ -19,17 +19,20 @@ def alone_with(path: str | os.PathLike[str]) -> Iterator[None]:
     """Wait until no other process is changing `path`, which need not exist. Do not nest on a path.
 
     SQLite is the standard library's one file lock for every system, and a kill releases it.
+    The lock lies in the cache folder. Where that cannot be written, we go on without one.
     """
     name = f"{zlib.crc32(os.fsencode(os.path.realpath(path))):08x}.mutex"
     mutex = os.path.join(cache.folder(), name)
-    cache.make_room(mutex)
-    with closing(sqlite3.connect(mutex, timeout=WAIT_SECONDS)) as database:
-        os.utime(mutex)  # The cache drops files that look unused.
-        try:
-            database.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            raise Failure(
-                f"Could not lock {path} ({error}).\n"
-                "If another command is changing it, let that end and run this again."
-            ) from None
+    with ExitStack() as stack:
+        with suppress(OSError, sqlite3.Error):
+            cache.make_room(mutex)
+            database = stack.enter_context(closing(sqlite3.connect(mutex, timeout=WAIT_SECONDS)))
+            os.utime(mutex)  # The cache drops files that look unused.
+            try:
+                database.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError as error:
+                raise Failure(
+                    f"Could not lock {path} ({error}).\n"
+                    "If another command is changing it, let that end and run this again."
+                ) from None
         yield

@@ -10,6 +10,7 @@ import copier
 from roo_commander.discovery.catalogue import discover
 from roo_commander.project import ZIPAPP, Project, is_home
 from roo_commander.support.errors import Failure, UsageError
+from roo_commander.support.mutex import alone_with
 
 from .. import SOURCE
 from ..git import without_secrets
@@ -43,7 +44,8 @@ def run(args: Namespace) -> int:
     root = copier_run.root_of(args)
     data = copier_run.given_answers(args)
     if not args.for_user:
-        return _init_project(args, root, data)
+        with alone_with(root):
+            return _init_project(args, root, data)
     if args.project or args.template or args.ask:
         raise UsageError("--project, --template and --ask are for one project, not for --global.")
     previous = user_wide.stored_answers()

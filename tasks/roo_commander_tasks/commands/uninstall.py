@@ -18,6 +18,7 @@ from roo_commander.project import (
 )
 from roo_commander.roo.prompt import rule_files
 from roo_commander.support.errors import Failure, UsageError
+from roo_commander.support.mutex import alone_with
 from roo_commander.support.ownership import is_ours
 from roo_commander.sync import pins
 from roo_commander.sync.plan import remove_generated
@@ -43,23 +44,25 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if args.for_user and args.folder:
         raise UsageError("--global is for all projects, so it takes no folder.")
-    if args.for_user:
-        state = user_wide.open_state()
-    else:
-        state = State(Path(args.folder or ".").expanduser().resolve())
+    root = Path.home() if args.for_user else Path(args.folder or ".").expanduser().resolve()
+    with alone_with(root):
+        return _uninstall(user_wide.open_state() if args.for_user else State(root), args.for_user)
+
+
+def _uninstall(state: State, for_user: bool) -> int:
     if not state.exists:
         remove_empty_folders(state.root, state.root / state.own)
-        init = "init --global" if args.for_user else "init"
+        init = "init --global" if for_user else "init"
         raise Failure(
             f"{state.root} has no {state.name}, the record of what was installed.\n"
             f"If Roo Commander is there all the same, run `roo-commander {init}` and then this."
         )
-    notes = _remove_for_user(state) if args.for_user else _remove_from_project(state)
+    notes = _remove_for_user(state) if for_user else _remove_from_project(state)
     # The state goes last, so a run that is cut short or meets a bad file can be repeated.
     is_finished = not any(note.event is Event.PART_REFUSED for note in notes)
     if is_finished:
         delete(state.root, state.name)
-    notes += _left_behind(state, notes, "~/.claude/skills/" if args.for_user else ".claude/skills/")
+    notes += _left_behind(state, notes, "~/.claude/skills/" if for_user else ".claude/skills/")
     headline = "Removed Roo Commander from" if is_finished else "Not all could be removed from"
     report.show([f"{headline} {state.root}.", *report.describe(notes)])
     return 0 if is_finished else 1

@@ -8,6 +8,7 @@ import copier
 from roo_commander.project import ZIPAPP
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import repository_of
+from roo_commander.support.mutex import alone_with
 
 from .. import SOURCE, git
 from ..install import before_update, report, template, unfinished, user_wide, zipapp
@@ -31,7 +32,8 @@ def run(args: Namespace) -> int:
     root = copier_run.root_of(args)
     data = copier_run.given_answers(args)
     if not args.for_user:
-        return _update_project(root, data, args.keep_version)
+        with alone_with(root):
+            return _update_project(root, data, args.keep_version)
     if not user_wide.open_state().exists:
         raise Failure(
             "Roo Commander is not installed for all projects. Run `roo-commander init --global`."
