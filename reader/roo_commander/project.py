@@ -23,7 +23,7 @@ SLUG = "roo-commander"
 
 # The install for all projects keeps here what a project's keeps in OWN, and the zipapp too.
 USER_FOLDER = "~/.roo-commander"
-MODES_FILES = "modes-files.txt"  # in USER_FOLDER: the editors' modes files, a path on each line
+MODES_FILES = "modes-files.txt"  # in USER_FOLDER: the editors' modes files, one on each line
 # In those files, the index stands between these two lines of our mode's whenToUse.
 INDEX_START, INDEX_END = "<skills-index>", "</skills-index>"
 
@@ -137,7 +137,8 @@ def open_user_install() -> Project | None:
 
 def modes_files(project: Project) -> list[str]:
     """The editors' modes files that the install for all projects has its entry in."""
-    return read_text(project.path(f"{USER_FOLDER}/{MODES_FILES}")).strip().splitlines()
+    listed = read_text(project.path(f"{USER_FOLDER}/{MODES_FILES}")).strip().splitlines()
+    return [project.path(os.path.join("~", name)) for name in listed]
 
 
 def _with_settings(project: Project) -> Project:

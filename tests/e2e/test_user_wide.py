@@ -141,7 +141,10 @@ def test_each_editors_file_is_handled_by_itself(command, modes, home):
     assert {path: read(path) for path in before} == before
     slugs = [mode["slug"] for mode in yaml.safe_load(read(converted))["customModes"]]
     assert slugs == ["docs", "roo-commander"]
-    assert read(home / ".roo-commander/modes-files.txt") == f"{converted}\n"
+    assert (
+        read(home / ".roo-commander/modes-files.txt")
+        == f"{converted.relative_to(home).as_posix()}\n"
+    )
 
     write(modes, USER_MODES)
     v9_rule = write(home / ".roo/rules-roo-commander/03-workflow-orchestration.md", "v9")
@@ -151,6 +154,18 @@ def test_each_editors_file_is_handled_by_itself(command, modes, home):
     assert read(home / ".roo-commander/backup/1/custom_modes.yaml") == before[foreign]
     command("uninstall")
     assert not converted.exists() and read(old) == before[old]
+
+
+def test_a_home_folder_that_was_copied(command, modes, home, tmp_path, monkeypatch, cli):
+    assert "skills star -g NAME" in command("init")
+    before, copied = read(modes), tmp_path / "copied"
+    shutil.copytree(home, copied, symlinks=True)
+    use_home(monkeypatch, copied)
+    assert "a reader in another home folder" in cli("doctor").out
+    command("update")
+    assert home.as_posix() not in str(entry(copied / SERVER_MODES))
+    command("uninstall")
+    assert read(copied / SERVER_MODES) == USER_MODES and read(modes) == before
 
 
 def test_with_no_editor_it_says_what_to_do(command, modes, home):

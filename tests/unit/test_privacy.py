@@ -46,6 +46,27 @@ def test_our_lines_are_taken_out_again(installed, cli):
     assert read(exclude) == "mine\r\n/.roo/commander/links\n"
 
 
+def test_our_lines_stay_while_another_worktree_needs_them(installed, tmp_path, cli):
+    commit(installed)
+    run("git", "worktree", "add", "-q", tmp_path / "other")
+    other = open_project(str(tmp_path / "other"))
+    plan.sync(other)
+    plan.remove_generated(open_project(str(installed)))
+    assert "catalogue.md" in read(installed / ".git/info/exclude")
+    plan.remove_generated(other)
+    assert "catalogue.md" not in read(installed / ".git/info/exclude")
+
+
+def test_the_index_loses_its_personal_skills_before_git_sees_it(installed, cli):
+    run("git", "init", "-q")
+    cli("list")
+    edit(installed / ".roo/commander/settings.json", 'skills": true', 'skills": false')
+    edit(installed / ".roo/.gitignore", "/rules/01-skills-index.md", "")
+    cli("list")
+    added = staged(installed)
+    assert "# Skills index" in added and "acme" not in added
+
+
 @needs_links
 @pytest.mark.parametrize("name", ["rules", "commander", "rules/01-skills-index.md"])
 def test_the_real_path_behind_a_link_is_ignored(name, installed, cli):
@@ -99,3 +120,17 @@ def test_a_committed_index_keeps_its_personal_skills_and_gains_none(listed, inst
     index = read(installed / INDEX)
     assert "acme-merger" in index and "acme-copied" not in index and "Secret" not in index
     assert (installed / ".roo/commands/skill.acme-copied.md").exists()
+
+
+@pytest.mark.parametrize(
+    "listed",
+    ["- 'Tax forms': Old.", '- "Tax forms" (pinned): Old.', "one, 'Tax forms', two"],
+    ids=["described", "pinned", "named"],
+)
+def test_a_committed_index_keeps_a_name_that_is_in_quotes(listed, installed, skills, cli):
+    skill(skills / "Tax forms")
+    write(installed / INDEX, f"# Skills index\n\n{listed}\n")
+    run("git", "init", "-q")
+    run("git", "add", "-f", INDEX)
+    cli("sync-index")
+    assert "Tax forms" in read(installed / INDEX)

@@ -45,7 +45,7 @@ def check(project: Project, catalogue: Catalogue) -> Iterator[Finding]:
 def summary(project: Project, catalogue: Catalogue) -> str:
     """One line on how many skills the index describes, names and leaves out."""
     _, planned = _plan(project, catalogue)
-    return planned.summary if planned else ""
+    return planned.summary(project) if planned else ""
 
 
 def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
@@ -60,7 +60,9 @@ def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
         why = f"it is starred ({skill.starred_by})" if skill.starred_by else f"it is {whose}"
         lines = [f"It counts as your own, since {why}. A search that it fits puts it first."]
     else:
-        star = f"roo-commander skills star {quote(skill.name)}"
+        # Without an option, the star is in a file of the project's, which git commits.
+        option = "" if skill.place.is_projects else "-g " if project.user_wide else "--local "
+        star = f"roo-commander skills star {option}{quote(skill.name)}"
         lines = [f"It is not your own, but from {skill.collection}. To count it as yours: {star}"]
 
     _, planned = _plan(project, catalogue)

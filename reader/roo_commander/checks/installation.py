@@ -77,7 +77,7 @@ def check_user_install(install: Project) -> Iterator[Finding]:
         cause = "no editor has the Commander mode"
         yield Finding("error", "roomodes", install.path(USER_FOLDER), cause, fix)
     for path in paths:
-        yield from _modes_file(path, USER_REPAIR, holds_index=True)
+        yield from _modes_file(path, USER_REPAIR, install)
 
 
 def _reader(install: Project, path: str) -> Iterator[Finding]:
@@ -132,8 +132,8 @@ def _present(repair: str, *paths: str) -> Iterator[Finding]:
             yield Finding("warning", "install", path, cause, repair)
 
 
-def _modes_file(path: str, repair: str, holds_index: bool = False) -> Iterator[Finding]:
-    """With `repair`, our mode must be in it."""
+def _modes_file(path: str, repair: str, user_install: Project | None = None) -> Iterator[Finding]:
+    """With `repair`, our mode must be in it. With `user_install`, that mode holds the index."""
     try:
         entries = modes(host_text(read_bytes(path))) if os.path.exists(path) else []
     except BadFile as error:
@@ -141,11 +141,16 @@ def _modes_file(path: str, repair: str, holds_index: bool = False) -> Iterator[F
         yield Finding("error", "roomodes", path, cause, error.fix, error.line)
         return
     ours = {mode["slug"]: mode for mode in map(plain, entries)}.get(SLUG, {})
+    text = ours.get("whenToUse", "")
+    readers = set(re.findall(r'"([^"\n]+)/roo-commander\.pyz"', text))
     if repair and not ours:
         yield Finding("error", "roomodes", path, f"the {SLUG} mode is missing", repair)
-    elif holds_index and INDEX_END not in ours.get("whenToUse", "").partition(INDEX_START)[2]:
+    elif user_install and INDEX_END not in text.partition(INDEX_START)[2]:
         cause = f"the whenToUse of the {SLUG} mode has lost its {INDEX_START} lines"
         yield Finding("error", "roomodes", path, cause, f"Delete that mode. {repair}")
+    elif user_install and (moved := readers - {user_install.own_as_spelt}):
+        cause = f"the {SLUG} mode names a reader in another home folder: {min(moved)}"
+        yield Finding("error", "roomodes", path, cause, f"Run `{_update(user_install)}`.")
 
 
 def _matching(project: Project, pattern: str) -> list[str]:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-import sqlite3
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..discovery.catalogue import Catalogue, discover, for_team
@@ -41,12 +40,12 @@ class Plan(NamedTuple):
     attached: dict[str, Skill]  # by their spelling in /skill.NAME
     linked: dict[str, Skill]
 
-    @property
-    def summary(self) -> str:
+    def summary(self, project: Project) -> str:
+        star = "skills star -g NAME" if project.user_wide else "skills star NAME"
         _, described, named, left_out = self.skills_index
         return (
             f"The index describes {count(len(described), 'skill')}, names {len(named):,} more and "
-            f"leaves out {len(left_out):,}. To put one first: roo-commander skills star NAME"
+            f"leaves out {len(left_out):,}. To put one first: roo-commander {star}"
         )
 
 
@@ -55,16 +54,12 @@ def sync(project: Project, catalogue: Catalogue | None = None, unasked: bool = F
 
     If `unasked`, no file that git would commit is changed, and the plan has the changes left to do.
     """
-    with ExitStack() as stack:
-        with suppress(OSError, sqlite3.Error):  # The lock needs a cache folder that can be written.
-            stack.enter_context(alone_with(project.path(project.own)))
+    with alone_with(project.path(project.own)):
         return _sync(project, catalogue or discover(project), unasked)
 
 
 def _sync(project: Project, catalogue: Catalogue, unasked: bool) -> Plan:
     privacy.exclude(_private_paths(project, with_index=project.settings.personal_skills))
-    if not project.settings.personal_skills:
-        privacy.exclude([project.path(INDEX)], wanted=False)
     planned = plan(project, catalogue)
     left = []
     if unasked:
@@ -74,6 +69,8 @@ def _sync(project: Project, catalogue: Catalogue, unasked: bool) -> Plan:
     for change in planned.changes:
         if change.path not in left_paths:
             change.make()
+    if not project.settings.personal_skills:  # Only now does the index name no personal skill.
+        privacy.exclude([project.path(INDEX)], wanted=False)
     links.record_checksums(project, planned.linked.values())
     return planned._replace(changes=left) if unasked else planned
 
@@ -139,6 +136,8 @@ def remove_generated(project: Project) -> None:
         remove(path, project.root)
     with suppress(OSError):
         os.rmdir(links.folder(project))
+    if privacy.is_in_a_worktree(project.path(f"{project.own}/{CATALOGUE}")):
+        return  # Another worktree has an install, and all of them share one `info/exclude`.
     # A personal list outlives the install, and so does its line.
     gone = [p for p in map(project.path, (HIDDEN_LOCAL, STARRED_LOCAL)) if not os.path.exists(p)]
     privacy.exclude([*_private_paths(project, with_index=True), *gone], wanted=False)
@@ -182,8 +181,10 @@ def _indexed(
 def _names_in(index_text: str) -> set[str]:
     """A name starts an item, or stands in a line that is neither a heading nor a sentence."""
     lists = re.findall(r"^[^-#<\n][^`\n]*(?<!\.)$", index_text, re.M)
-    items = re.findall(r"^- (\S+?):? ", index_text, re.M)
-    return {*items, *" ".join(lists).replace(",", " ").split()}
+    name = r"""('.+?'|".+?"|[^\s,]+?)"""  # One that holds a space is in quotes.
+    items = re.findall(rf"^- {name}:? ", index_text, re.M)
+    listed = re.findall(rf"{name}(?![^\s,])", "\n".join(lists))
+    return {found.strip("'\"") for found in (*items, *listed)}
 
 
 def _team_skills(project: Project, catalogue: Catalogue) -> list[Skill]:

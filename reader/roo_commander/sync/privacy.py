@@ -64,6 +64,16 @@ def exclude(paths: Iterable[str], wanted: bool = True) -> None:
                     stream.write(missing if old.endswith(b"\n") or not old else b"\n" + missing)
 
 
+def is_in_a_worktree(path: str) -> bool:
+    """Whether any worktree of the repository around `path` has a file in that place."""
+    for top, (name,) in _by_repository([path]).items():
+        with suppress(Failure):
+            listed = git.text(top, "worktree", "list", "--porcelain")
+            trees = re.findall(r"^worktree (.+)", listed, re.M)
+            return any(os.path.isfile(os.path.join(tree, name)) for tree in trees)
+    return False
+
+
 def _pattern(name: str) -> bytes:
     return os.fsencode("/" + re.sub(r"([\\\[?]|\*(?=.*/))", r"\\\1", name[2:]).replace("\n", "?"))
 

@@ -90,15 +90,15 @@ def install(request: Request) -> Installed:
     if request.repo:
         clone = clone_library(request.repo)
         notes += [clone, *check_clones([clone], answers)]
-    synced = sync(open_project(str(root)))
+    project = open_project(str(root))
+    synced = sync(project)
     if is_first and (root / LEGACY_COPY).exists():
         notes.append(Note(Event.LEGACY_RULES_COPIED, LEGACY_COPY))
     notes += _warnings(files)
     unfinished.finish(root)
     reader = f"{python} {ZIPAPP}"
-    return Installed(
-        root, is_first, old_answers, answers, reader, notes, synced.summary, synced.findings
-    )
+    summary = synced.summary(project)
+    return Installed(root, is_first, old_answers, answers, reader, notes, summary, synced.findings)
 
 
 def clone_library(repo: str) -> Note:

@@ -39,7 +39,10 @@ class State:
             self.answers_file = str(stored.get("answers_file", ""))
             self.displaced = str(stored.get("displaced", ""))  # the backup of the user's own index
             self.files: dict[str, str] = dict(stored.get("files", {}))  # name: digest as written
-            self.shared: dict[str, Any] = dict(stored.get("shared", {}))  # see user_files.py
+            self.shared: dict[str, Any] = {  # see user_files.py
+                name if own == OWN else str(root / name): record
+                for name, record in stored.get("shared", {}).items()
+            }
             # Each file's text as written, to merge edits from. A project does not store these,
             # since Copier can render them again from the commit in its answers.
             self.texts: dict[str, str] = dict(stored.get("texts", {}))
@@ -56,12 +59,17 @@ class State:
             "answers_file": self.answers_file,
             "displaced": self.displaced,
             "files": self.files,
-            "shared": self.shared,
+            "shared": {self.as_stored(name): record for name, record in self.shared.items()},
             **({"texts": self.texts} if self.texts else {}),
         }
         data = json.dumps(stored, indent=2, sort_keys=True).encode() + b"\n"
         path = self.root / self.name
         write_if_changed(path, with_line_ends_of(read_if_exists(path) or b"", data))
+
+    def as_stored(self, name: str) -> str:
+        """A path in the home folder is stored from there, since that folder may be moved."""
+        path = Path(name)
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else name
 
     def is_ours(self, name: str) -> bool:
         """Did we write this file, and is it still as we wrote it?"""

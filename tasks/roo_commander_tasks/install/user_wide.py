@@ -6,7 +6,6 @@ modes file, because files under ~/.roo/rules would be sent beside a project's ow
 turn off every project's .roorules.
 """
 
-import json
 import os
 import re
 from pathlib import Path
@@ -72,7 +71,7 @@ def refuse_unusable_home() -> None:
 
 
 def install(given: Answers, modes_files: list[Path], is_update: bool, force: bool) -> Installed:
-    with alone_with(Path.home() / ANSWERS):
+    with alone_with(Path.home()):
         state, old_answers = open_state(), stored_answers()
         state.answers_file = ANSWERS
         _remove_temporary_files(state)
@@ -98,12 +97,8 @@ def install(given: Answers, modes_files: list[Path], is_update: bool, force: boo
         if not installed:
             raise Failure(f"{FOLDER}/settings.json is missing. Run `roo-commander init --global`.")
         synced = sync(installed)
-    python = json.loads(new[f"{FOLDER}/settings.json"])["python"]
-    reader = f'{python} "{(state.root / state.zipapp).as_posix()}"'
-    is_first = not state.exists
-    return Installed(
-        None, is_first, old_answers, answers, reader, notes, synced.summary, synced.findings
-    )
+    is_first, reader, summary = not state.exists, installed.reader, synced.summary(installed)
+    return Installed(None, is_first, old_answers, answers, reader, notes, summary, synced.findings)
 
 
 def remove_entries(state: State) -> list[Note]:
@@ -202,7 +197,7 @@ def _merge_entries(state: State, entry: Answers, given: list[Path], force: bool)
             if not any(note.event is Event.PART_REFUSED for note in merged):
                 merged += user_files.check_modes(state, part)
         notes += merged
-    listed = "".join(f"{name}\n" for name in state.shared)
+    listed = "".join(f"{state.as_stored(name)}\n" for name in state.shared)
     write_if_changed(state.root / FOLDER / MODES_FILES, as_bytes(listed))
     state.save()
     return notes
