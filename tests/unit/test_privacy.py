@@ -42,6 +42,7 @@ def test_our_lines_are_taken_out_again(installed, cli):
     for _ in range(2):
         cli("sync-index")
     assert read(exclude).count("catalogue.md") == 1
+    os.remove(installed / INDEX)
     plan.remove_generated(open_project(str(installed)))
     assert read(exclude) == "mine\r\n/.roo/commander/links\n"
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from helpers import INDEX, RULE, USER_MODES, edit, read, skill, snapshot, write
+from helpers import INDEX, RULE, USER_MODES, edit, read, run, skill, snapshot, write
 from roo_commander.cli import main
 from roo_commander.support import mutex
 from roo_commander_tasks.cli import COMMANDS
@@ -91,3 +91,16 @@ def test_it_needs_no_cache_folder(uninstall, project, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(write(tmp_path / "file", "")))
     uninstall()
     assert not files(project)
+
+
+@pytest.mark.parametrize(
+    "name", [INDEX, ".roo/commands/skill.acme.md", ".roo/commander/starred.local.txt"]
+)
+def test_a_personal_file_that_it_leaves_stays_out_of_git(name, uninstall, project, cli):
+    run("git", "init", "-q")
+    write(project / name, "acme")
+    cli("list")
+    write(project / name, "acme, edited")
+    assert f"Left {name}" in uninstall()
+    assert run("git", "status", "--porcelain").stdout == ""
+    assert read(project / ".git/info/exclude").count("Roo Commander") == 1

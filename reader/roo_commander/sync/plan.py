@@ -136,11 +136,9 @@ def remove_generated(project: Project) -> None:
         remove(path, project.root)
     with suppress(OSError):
         os.rmdir(links.folder(project))
-    if privacy.is_in_a_worktree(project.path(f"{project.own}/{CATALOGUE}")):
-        return  # Another worktree has an install, and all of them share one `info/exclude`.
-    # A personal list outlives the install, and so does its line.
-    gone = [p for p in map(project.path, (HIDDEN_LOCAL, STARRED_LOCAL)) if not os.path.exists(p)]
-    privacy.exclude([*_private_paths(project, with_index=True), *gone], wanted=False)
+    # A personal list or an edited attachment outlives the install, and so does its line.
+    paths = [*_private_paths(project, True), *map(project.path, (HIDDEN_LOCAL, STARRED_LOCAL))]
+    privacy.exclude([path for path in paths if not privacy.is_still_hiding(path)], wanted=False)
 
 
 def _private_paths(project: Project, with_index: bool) -> list[str]:

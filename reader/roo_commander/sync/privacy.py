@@ -64,13 +64,16 @@ def exclude(paths: Iterable[str], wanted: bool = True) -> None:
                     stream.write(missing if old.endswith(b"\n") or not old else b"\n" + missing)
 
 
-def is_in_a_worktree(path: str) -> bool:
-    """Whether any worktree of the repository around `path` has a file in that place."""
+def is_still_hiding(path: str) -> bool:
+    """Whether git ignores a file there, in any worktree: they all share one `info/exclude`."""
+    import glob
+
     for top, (name,) in _by_repository([path]).items():
+        pattern = glob.escape(os.path.dirname(name)) + "/" + os.path.basename(name)
         with suppress(Failure):
             listed = git.text(top, "worktree", "list", "--porcelain")
-            trees = re.findall(r"^worktree (.+)", listed, re.M)
-            return any(os.path.isfile(os.path.join(tree, name)) for tree in trees)
+            trees = {top, *re.findall(r"^worktree (.+)", listed, re.M)}
+            return any(ignored(glob.glob(f"{glob.escape(tree)}/{pattern}")) for tree in trees)
     return False
 
 

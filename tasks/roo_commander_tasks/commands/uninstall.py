@@ -20,7 +20,7 @@ from roo_commander.roo.prompt import rule_files
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.mutex import alone_with
 from roo_commander.support.ownership import is_ours
-from roo_commander.sync import pins
+from roo_commander.sync import attachments, pins
 from roo_commander.sync.plan import remove_generated
 
 from ..files import delete, files_under, remove_empty_folders
@@ -70,8 +70,7 @@ def _uninstall(state: State, for_user: bool) -> int:
 
 def _remove_for_user(state: State) -> list[Note]:
     notes = user_wide.remove_entries(state)
-    remove_generated(Project(str(state.root), installed=True, user_wide=True))
-    remove_empty_folders(state.root, state.root / COMMANDS)
+    notes += _remove_generated(Project(str(state.root), installed=True, user_wide=True))
     return notes + _remove_files(state, list(state.files))
 
 
@@ -82,12 +81,11 @@ def _remove_from_project(state: State) -> list[Note]:
     except DamagedSettings as damaged:
         project = damaged.project
     unfinished.remove_temporary_files(root)
-    notes = unfinished.abandon(state) + _remove_pins(project)
-    remove_generated(Project(str(root), installed=True))
-    remove_empty_folders(root, root / COMMANDS)
+    notes = unfinished.abandon(state) + _remove_pins(project) + _remove_files(state, [INDEX])
+    notes += _remove_generated(Project(str(root), installed=True))
 
     # Whole files before parts: on a full disk, that frees the space to rewrite the user's files in.
-    notes += _remove_files(state, [*state.files, INDEX])
+    notes += _remove_files(state, list(state.files))
     other_rules = set(rule_files(str(root / RULES))) - {str(root / LEGACY_COPY)}
     if other_rules and state.is_ours(LEGACY_COPY):
         notes.append(Note(Event.LEFT_LEGACY_COPY, LEGACY_COPY))
@@ -97,6 +95,14 @@ def _remove_from_project(state: State) -> list[Note]:
     for part in PARTS:
         notes += remove_part(state, part)
     return notes
+
+
+def _remove_generated(project: Project) -> list[Note]:
+    remove_generated(project)
+    root = Path(project.root)
+    remove_empty_folders(root, root / COMMANDS)
+    left = sorted((root / COMMANDS).glob(f"{attachments.PREFIX}*.md"))
+    return [Note(Event.LEFT_OTHER, f"{COMMANDS}/{path.name}") for path in left]
 
 
 def _remove_pins(project: Project) -> list[Note]:
