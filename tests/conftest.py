@@ -23,6 +23,17 @@ settings.load_profile("seeded")
 SHIPPED = ["copier.yml", "template", "tasks", "reader", "pyproject.toml", "README.md", "LICENSE"]
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Where a test gives no ids: words stand for themselves, and other values are NAME=VALUE."""
+    if callable(val):
+        return val.__name__
+    if isinstance(val, list | tuple) and val and all(isinstance(word, str) for word in val):
+        val = " ".join(val)
+    if isinstance(val, str) and any(map(str.isalpha, val)):
+        return ascii(val)[1:-1]
+    return f"{argname}={val!a}"
+
+
 @pytest.fixture(scope="session", autouse=True)
 def session_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

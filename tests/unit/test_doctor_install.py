@@ -33,6 +33,7 @@ def test_conflict_markers(name, installed, cli):
         ("[]", "no server", None),
         ('{"mcpServers": {"roo-commander": {"command": "C:/Program"}}}', "does not have", None),
     ],
+    ids=["a comment", "no server", "a list", "an absent program"],
 )
 def test_mcp_settings_count_only_with_roo_mcp_on(text, cause, line, installed, cli):
     write(installed / ".roo/mcp.json", text)

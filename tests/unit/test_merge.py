@@ -57,7 +57,7 @@ WORDS = st.text(st.sampled_from("ab -:#'\"\n\t[]{}é😀|&*"), min_size=1, max_s
 MODES = st.lists(st.fixed_dictionaries({"slug": WORDS, "name": WORDS, "text": WORDS}), max_size=3)
 
 
-@settings(max_examples=60)
+@settings(max_examples=120)
 @given(MODES, st.data())
 def test_any_file_merges(project, modes, data):
     def pick(*options):

@@ -89,6 +89,7 @@ def test_page_past_the_end():
         (["search", "--limit", "600", "--", "--x", "knowledge"], "-{}: "),
         (["doctor"], os.path.join("-{}", "SKILL.md")),
     ],
+    ids=["a skill", "a section", "the contents", "a file", "list", "search", "doctor"],
 )
 def test_following_the_footers_reaches_everything(args, wanted, skills, cli):
     body = "# All of it\n" + "".join(f"## Part {i}\nline {i}\n" for i in range(500))

@@ -112,7 +112,7 @@ def as_the_first_release_wrote(path):
     write(path, seal("".join(line for line in lines if "roo-commander-identity" not in line)))
 
 
-@pytest.mark.parametrize("old", [False, True])
+@pytest.mark.parametrize("old", [False, True], ids=["a new pin", "a first release's pin"])
 def test_a_teammates_namesake_never_replaces_a_pin(old, installed, skills, teammate, cli):
     skill(skills / "deploy", "Ship the app.", STEPS)
     cli("pin", "deploy")
@@ -130,7 +130,7 @@ def test_a_teammates_namesake_never_replaces_a_pin(old, installed, skills, teamm
     assert listed(cli)["deploy"]["pinned_as"] is None
 
 
-@pytest.mark.parametrize("old", [False, True])
+@pytest.mark.parametrize("old", [False, True], ids=["a new pin", "a first release's pin"])
 def test_a_pin_follows_its_source_when_a_namesake_takes_the_name(old, installed, skills, cli):
     skill(skills / "backend/deploy", "Ship the app.", STEPS)
     cli("pin", "deploy")

@@ -170,7 +170,11 @@ def test_next_page_keeps_the_phrasings(skills, cli):
     assert "\n60. " in cli(*words[words.index("search") :], "--all").out
 
 
-@pytest.mark.parametrize("also", [["kubernetes", "cluster"], "kubernetes", 5, [5], {"a": "b"}])
+@pytest.mark.parametrize(
+    "also",
+    [["kubernetes", "cluster"], "kubernetes", 5, [5], {"a": "b"}],
+    ids=["a list", "text", "a number", "a list of numbers", "a mapping"],
+)
 def test_mcp_takes_one_phrasing_or_several(also, library, project):
     params = {"name": "search_skills", "arguments": {"query": "ship it", "also": also}}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
@@ -302,6 +306,16 @@ def test_names_the_section_that_answers(query, section, skills, cli):
         ("데이터를 백업하고 싶어요", "backups"),
         ("помоги составить деловые письма клиентам", "letters"),
     ],
+    ids=[
+        "a sentence",
+        "an error",
+        "Chinese",
+        "short Chinese",
+        "Japanese",
+        "Thai",
+        "Korean",
+        "Russian",
+    ],
 )
 def test_a_right_hit_is_not_talked_down(query, first, library, cli):
     hit = hits(cli, query)[0]
@@ -309,7 +323,11 @@ def test_a_right_hit_is_not_talked_down(query, first, library, cli):
     assert HINT not in cli("search", query).out
 
 
-@pytest.mark.parametrize("query", ["cobol mainframe payroll database", "红烧肉的做法和厨房安全"])
+@pytest.mark.parametrize(
+    "query",
+    ["cobol mainframe payroll database", "红烧肉的做法和厨房安全"],
+    ids=["English", "Chinese"],
+)
 def test_weak_hits_are_shown_with_a_hint(query, library, cli):
     assert all(hit["weak"] for hit in hits(cli, query))
     text = cli("search", query).out
