@@ -1,13 +1,14 @@
 """What the package asks of git, on top of the reader's `support.git`, which starts it."""
 
 import os
+import posixpath
 import re
 import subprocess
 import sys
 import tempfile
 import time
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 
@@ -50,6 +51,7 @@ class WorkTree:
     """What git would share of the files under a folder. Outside a repository, all of them."""
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._top = repository_of(os.path.realpath(folder)) if folder.is_dir() else ""
         options = ("-z", "-t", "--cached", "--others", "--exclude-standard")
         listing = text(folder, "ls-files", *options) if self._top else ""
@@ -65,20 +67,41 @@ class WorkTree:
         # Git lists a submodule or a nested repository as one path.
         return any(str(above) in self._shared for above in PurePosixPath(path).parents)
 
-    def private(self, paths: Collection[str]) -> set[str]:
-        """Among all the files of one folder, those that are not meant for others, such as `.env`.
+    def private(self, paths: Collection[str], inside: str = "") -> set[str]:
+        """Among all the files of the folder `inside`, those not meant for others, such as `.env`.
 
-        They are those that git ignores. If it ignores the whole folder, they are those whose name
-        starts with a dot, and those that it would also ignore in any other folder.
+        They are those that git ignores. Outside a repository, the folder's own .gitignore files
+        say which. If git ignores the whole folder, so do the patterns that would hold in any other
+        folder, and a name that starts with a dot.
         """
-        unshared = {path for path in paths if not self.shares(path)}
-        if not unshared or len(unshared) < len(paths):
+        unshared = {path for path in paths if not self.shares(posixpath.join(inside, path))}
+        if self._top and len(unshared) < len(paths):
             return unshared
+        found = _ignored_by_own_rules(self._folder / inside, paths)
+        if not self._top:
+            return found
         elsewhere = {f"any-other-folder/{path}": path for path in (*paths, "SKILL.md")}
         by_name = {elsewhere[path] for path in ignored(self._top, elsewhere)}
-        if "SKILL.md" in by_name:  # This repository ignores everything that it is not told of.
-            by_name = set()
-        return by_name | {path for path in paths if PurePosixPath(path).name.startswith(".")}
+        if "SKILL.md" not in by_name:  # Or this repository ignores all that it is not told of.
+            found |= by_name
+        return found | {path for path in paths if PurePosixPath(path).name.startswith(".")}
+
+    def would_commit(self, paths: Iterable[str]) -> bool:
+        """Whether git would commit any of them."""
+        return bool(self._top) and any(map(self.shares, paths))
+
+
+def _ignored_by_own_rules(folder: Path, paths: Collection[str]) -> set[str]:
+    """What git would ignore if `folder` were a repository. Nothing, if that is every file."""
+    if not any(posixpath.basename(path) == ".gitignore" for path in paths):
+        return set()
+    with tempfile.TemporaryDirectory() as scratch:
+        run(scratch, "init", "--quiet", "--bare", "--template=")
+        command = (f"--git-dir={scratch}", "--work-tree=.", "check-ignore", "-z", "--stdin")
+        asked = b"\0".join(os.fsencode(f"./{path}") for path in paths)
+        answer = os.fsdecode(run(folder, *command, stdin=asked, ok=(0, 1)))
+    found = {path.removeprefix("./") for path in answer.split("\0") if path}
+    return found if len(found) < len(paths) else set()
 
 
 def merge_file(

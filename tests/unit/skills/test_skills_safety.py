@@ -164,6 +164,32 @@ def test_an_ignored_file_in_a_skill_is_no_edit(patterns, do, upstream, project):
     assert [read(path) for path in private] == ["hunter2", "hunter2"]
 
 
+@pytest.mark.parametrize("place", ["ignored", "outside git", "global"])
+def test_private_files_stay_private_where_git_shares_none(place, do, upstream, project, home):
+    write(upstream / "skills/beta/.gitignore", "token.json\n")
+    save(upstream)
+    if place == "ignored":
+        write(project / ".gitignore", ".claude/skills/\n")
+        save(project)
+    scope, root = (["-g"], home) if place == "global" else ([], project)
+    do("add", *scope, f"{upstream}@beta")
+    for name in (".env", ".secrets/key", "auth/token.json"):
+        write(root / SKILLS / "beta" / name, "hunter2")
+    do("restore", *scope, "--check")
+    write(root / SKILLS / "beta/notes.md", "For the team.")
+    do("accept", *scope, "beta")
+    lock = read(home / ".roo-commander/skills-lock.json" if scope else project / LOCK)
+    assert "For the team." in lock and "hunter2" not in lock
+
+
+def test_a_folder_outside_git_keeps_what_its_gitignore_names(do, project, tmp_path):
+    skill(tmp_path / "draft")
+    for name, text in {".gitignore": ".env\r\n", ".env": "hunter2", ".env.example": ""}.items():
+        write(tmp_path / "draft" / name, text)
+    assert "left .env: git ignores it" in do("add", tmp_path / "draft").out
+    assert set(os.listdir(project / SKILLS / "draft")) == {".env.example", ".gitignore", "SKILL.md"}
+
+
 @pytest.mark.parametrize("patterns", [".env\n", "drafts/\n"], ids=["file", "folder"])
 def test_what_the_source_ignores_is_left_out(patterns, do, upstream, project):
     write(upstream / ".gitignore", patterns)

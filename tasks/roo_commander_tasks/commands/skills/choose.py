@@ -77,7 +77,10 @@ def tick(question: str, offers: list[Offer]) -> list[Offer]:
     import questionary  # It is slow to import, and seldom needed.
 
     choices = [questionary.Choice(row, number) for number, row in enumerate(_rows(offers))]
-    return [offers[number] for number in questionary.checkbox(question, choices).unsafe_ask()]
+    try:
+        return [offers[number] for number in questionary.checkbox(question, choices).unsafe_ask()]
+    except EOFError:  # The terminal was closed.
+        return []
 
 
 def from_lock(finder: OfferFinder, path: Path, names: list[str]) -> dict[str, Offer]:

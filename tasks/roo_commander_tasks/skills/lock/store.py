@@ -165,9 +165,12 @@ class Store:
                 return SkillFolder(folder, files, {})
         private = {}
         if unknown - {"."}:
-            ignored = self.work_tree.private([f"{name}/{path}" for path in sizes])
+            ignored = self.work_tree.private(sizes, inside=name)
+            if not self.work_tree.would_commit(f"{name}/{path}" for path in sizes):
+                # Git cannot say what the user would share, so .env and .venv/ stay private.
+                ignored |= {path for path in sizes if "/." in f"/{path}"}
             for path in unknown:
-                if f"{name}/{path}" in ignored or any(is_within(path, top) for top in nested):
+                if path in ignored or any(is_within(path, top) for top in nested):
                     private[path] = sizes.pop(path)
         return SkillFolder(folder, read_files(folder, sizes), private)
 
