@@ -152,6 +152,11 @@ def test_a_secret_is_found_however_it_is_given_to_its_name(scan, project):
         "- name: DB_PASSWORD\n  value: VALUE",
         '<add key="ApiToken" value="VALUE" />',
         "<password>VALUE</password>",
+        'variable "db_password" {\n  type    = string\n  default = "VALUE"\n}',
+        "${DB_PASSWORD-VALUE}",
+        "deploy --api-key VALUE",
+        "curl -s -u admin:VALUE https://db.internal",
+        "Authorization: Token VALUE",
     ]
     for number, form in enumerate(forms):
         write(project / str(number), form.replace("VALUE", chance(24)))
@@ -175,6 +180,7 @@ def test_ordinary_code_and_examples_pass(scan, project):
         "const secret = oauth2ClientSecret;",
         'api_key = "your-api-key-1-goes-here-2"',
         "postgres://user:password@db.internal/db",
+        'deploy --api-key "sk-or-v1-..."',
         "postgres://user:p%40ssw%24rd@host/db",
         '"session_token": "sess_[A-Za-z0-9]+"',
         "password = getPasswordFromKeychain",

@@ -66,6 +66,8 @@ JOINS = [
     rb"""\)?\s{0,20}(?:\|\|=?|\?\?=?|\?:|or|\{)\s{0,20}(?=["'`])""",  # env.NAME || "v"
     rb"""\)\)?\s{0,20}\.(?:unwrap_or|or_?else|getorelse|default)\w{0,5}\([|_ ]{0,4}(?=["'])""",
     rb""",?\s{1,40}["']?(?:value|default)["']? ?[=:] ?""",  # name: NAME, then value: v
+    rb"""(?<=") \{[^{}]{0,300}?\bdefault {0,20}= ?""",  # Terraform's variable "NAME" {
+    rb"-(?=\w{12,200}\})",  # ${NAME-v}
     rb">",  # <NAME>v</NAME>
 ]
 ASSIGNED = END_OF_NAME + LOOKUP + b"(?:" + b"|".join(JOINS) + b")" + VALUE
@@ -83,7 +85,10 @@ GUESSES = [
         "password in a URL",
         rb"://[\w.%-]{0,64}:([^\s:/@\"'`${}<>]{8,128})@(?!localhost|host\b|127\.)",
     ),
+    ("password in a command", rb"""curl .{0,200}?(?:-u|--user) ["']?[\w.@-]{1,64}:""" + VALUE),
     ("bearer token", rb"bearer ([\w+/=-]{20,})"),
+    ("assigned token", rb"""authorization["' :=]{1,6}(?:token|basic) ([\w+/=-]{20,})"""),
+    ("assigned token", rb"--[a-z-]{0,30}(?:token|secret|api-?key) +" + VALUE),
     ("assigned secret", rb"secret" + ASSIGNED),
     ("assigned secret", rb"credential" + ASSIGNED),
     ("assigned password", rb"pass(?:w|phrase|\b)" + ASSIGNED),
@@ -95,7 +100,7 @@ GUESSES = [
     ("assigned secret", rb"env \w{0,40}(?:secret|token|key)\w{0,20} +" + VALUE),  # in a Dockerfile
 ]
 GUESS_PLACEHOLDER = re.compile(
-    rb"(?i)example|your|xxx|test|fake|mock|dummy|change|12345|abcde|a-z|://"
+    rb"(?i)example|your|xxx|test|fake|mock|dummy|change|12345|abcde|a-z|://|\.\.\."
 )
 # A "key" that has two such words names something, as in modelKey: "llama-3.1-8b-instruct".
 WORD_IN_LABEL = re.compile(rb"(?<![^\W_])[A-Z]?[a-z]{4,}(?![^\W_])")
