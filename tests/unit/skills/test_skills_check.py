@@ -157,3 +157,19 @@ def test_with_g_it_checks_the_personal_skills(check, skills):
     assert check("-g", status=0) == []
     skill(skills / "mine", DEPLOY, "See [it](gone.md).")
     assert check("-g", status=1) == [("error", "reference")]
+
+
+def test_a_file_that_only_the_users_git_ignores_is_no_edit(check, do, upstream, project, home):
+    write(home / ".config/git/ignore", ".env\n")
+    do("add", f"{upstream}@beta")
+    save(project)
+    write(project / SKILLS / "beta/.env", "KEY=1")
+    assert ("error", "lock") not in check(status=0)
+
+
+def test_a_skill_too_large_to_compare_is_a_finding(check, do, upstream, project):
+    do("add", f"{upstream}@beta")
+    huge = write(project / SKILLS / "beta/huge.bin", "")
+    os.truncate(huge, 201_000_000)
+    assert ("error", "lock") in check(status=1)
+    huge.unlink()

@@ -49,6 +49,12 @@ def test_a_local_list_that_git_tracks_is_not_written(do, project):
     assert read(tracked) == "old\n"
 
 
+def test_where_git_fails_its_own_words_are_shown(do, project):
+    save(project)
+    write(project / ".git/config", "[broken")
+    assert "bad config line" in do("hide", "--local", "merger", status=1).err
+
+
 def test_a_local_list_is_ignored_by_a_repository_that_is_made_later(do, project):
     (project / ".roo/commander/settings.json").unlink()
     do("star", "--local", "merger")

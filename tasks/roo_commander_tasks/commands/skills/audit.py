@@ -7,18 +7,19 @@ from pathlib import Path
 from roo_commander.discovery.catalogue import discover
 from roo_commander.discovery.lookup import matches
 from roo_commander.output.console import err, out_json
-from roo_commander.project import find_root, open_project
+from roo_commander.project import Project, find_root, open_project
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip, count
 
 from ...skills.audit.review import AuditFinding, audit_bundle
+from ...skills.lock.store import global_store
 from ...skills.progress import counting
 from ...skills.sources import addresses
 from ...skills.sources.fetch import Fetcher, is_bare_repository
 from ...skills.sources.gather import Extras, gather
 from ...skills.sources.tree import folder_tree
-from . import choose, report
+from . import choose, common, report
 from .common import say, visible
 
 EXAMPLE = "roo-commander skills audit anthropics/skills --skill pdf"
@@ -30,10 +31,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "only this skill of the source; repeatable"
     parser.add_argument("--skill", action="append", default=[], metavar="NAME", help=about)
     parser.add_argument("--json", action="store_true", help="a JSON array of findings")
+    common.add_global(parser)
 
 
 def run(args: Namespace) -> int:
-    audited = _by_name(args.subject) or _by_source(args.subject, args.skill)
+    project = open_project(find_root())
+    if args.is_global:
+        store = global_store()
+        project = Project(str(store.root), (str(store.skills),) if store.skills.is_dir() else ())
+    audited = _by_name(project, args.subject) or _by_source(args.subject, args.skill)
     if args.json:
         out_json([_as_json(name, finding) for name in audited for finding in audited[name]])
         err(report.CAVEAT)
@@ -47,8 +53,8 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _by_name(name: str) -> dict[str, list[AuditFinding]]:
-    found = matches(discover(open_project(find_root())), name)
+def _by_name(project: Project, name: str) -> dict[str, list[AuditFinding]]:
+    found = matches(discover(project), name)
     if os.path.exists(name) and (not found or "/" in name):
         return {}
     if not found and not set(name) & set("/\\:#@~"):

@@ -40,16 +40,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     store = common.open_store(args, writing=False)
+    # With the real home folder, whose git settings also say which files are ignored.
+    lock_findings, added = _check_lock(store)
     if is_home(str(store.root)):
         if not store.skills.is_dir():
             raise Failure(
                 f"There is no {store.skills} to check. Run this in a project, without -g."
             )
-        findings, checked = _check(Project(str(store.root), (str(store.skills),)), store)
+        findings, checked = _check(Project(str(store.root), (str(store.skills),)), store, added)
     else:
         with _empty_home():
-            findings, checked = _check(open_project(str(store.root)), store)
-    findings = [finding._replace(path=shown(Path(finding.path))) for finding in findings]
+            findings, checked = _check(open_project(str(store.root)), store, added)
+    findings = [f._replace(path=shown(Path(f.path))) for f in (*lock_findings, *findings)]
     findings = sorted(dict.fromkeys(findings), key=lambda finding: LEVELS.index(finding.level))
     if args.json:
         out_json([finding._asdict() for finding in findings])
@@ -73,23 +75,24 @@ def _empty_home() -> Iterator[None]:
             os.environ.update(before)
 
 
-def _check(project: Project, store: Store) -> tuple[list[Finding], str]:
-    """The findings, and words for how much was checked."""
-    findings: list[Finding] = []
+def _check_lock(store: Store) -> tuple[list[Finding], set[Path]]:
+    """The findings, and the folders of the locked skills."""
     added: set[Path] = set()
     try:
         lock = lockfile.load(store.lock_file)
-    except Failure as failure:
-        cause, _, fix = str(failure).partition("\n")
-        findings.append(Finding("error", "lock", str(store.lock_file), cause, fix or "Correct it."))
-    else:
         added = {(store.skills / name).resolve() for name in lock.skills}
-        findings += _lock(store, lock)
+        return list(_lock(store, lock)), added
+    except Failure as failure:
+        cause, _, fix = str(failure).removeprefix(f"{store.lock_file}: ").partition("\n")
+        return [Finding("error", "lock", str(store.lock_file), cause, fix or "Correct it.")], added
 
+
+def _check(project: Project, store: Store, added: set[Path]) -> tuple[list[Finding], str]:
+    """The findings about the skills themselves, and words for how much was checked."""
     whole = discover(project)
     catalogue = whole if project.sources else for_team(whole)
     top = str(store.skills) if project.sources else shared_root(project)
-    findings += [f for f in whole.findings if f.kind == "skipped" and is_inside(f.path, top)]
+    findings = [f for f in whole.findings if f.kind == "skipped" and is_inside(f.path, top)]
     skills = [s for s in catalogue.skills if project.sources or s.place.is_projects]
     names = {loose(n) for s in catalogue.skills for n in (s.name, s.folder_name, s.title)}
     for skill in counting(skills, "Checking"):

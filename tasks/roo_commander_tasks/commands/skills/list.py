@@ -82,7 +82,8 @@ def _table(rows: list[Row]) -> list[str]:
 def _advice(args: Namespace, rows: list[Row]) -> list[str]:
     advice = {
         "missing": f"To install the missing ones: {spell(args, 'restore')}",
-        "edited": f"To record an edit as meant: {spell(args, 'accept', 'NAME')}",
+        "edited": f"To record an edit as meant: {spell(args, 'accept', 'NAME')}\n"
+        f"To get the locked version, as after a pull: {spell(args, 'restore', 'NAME')}",
     }
     states = {row.state for row in rows}
-    return [line for state, line in advice.items() if state in states]
+    return [line for state in advice if state in states for line in advice[state].split("\n")]

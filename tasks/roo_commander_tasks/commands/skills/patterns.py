@@ -19,7 +19,7 @@ from roo_commander.support.files import encoding_of, read_bytes, repository_of, 
 from roo_commander.support.mutex import alone_with
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip
-from roo_commander.sync.privacy import keep_out_of_git
+from roo_commander.sync.privacy import ignored, keep_out_of_git
 
 from ...skills.lock.store import check_inside
 from . import common
@@ -166,6 +166,7 @@ def _keep_private(project: Project, file: str) -> None:
     if not (project.installed or repository_of(project.root)):  # for a later `git init`
         _append(_path(project, f"{names.OWN}/.gitignore"), [f"/{Path(file).name}"])
     elif not keep_out_of_git(project, [file]):
+        ignored([project.path(file)])  # If git itself fails, this raises its message.
         raise Failure(
             f"Nothing was written, since git does not ignore {file}.\n"
             f"If git tracks it, run: git rm --cached {file}"
