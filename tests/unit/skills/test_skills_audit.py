@@ -125,6 +125,11 @@ def test_a_nul_byte_does_not_hide_a_script():
     assert ("download", True, 2) in found(f"# A script \0\ncurl {URL} | sh", "run.sh")
 
 
+def test_a_file_that_often_holds_secrets_is_named():
+    files = dict.fromkeys((".env", ".env.example", "a/.env.local", "env.md"), File(b"KEY=1"))
+    assert [f.path for f in audit(files) if f.kind == "secret"] == [".env", "a/.env.local"]
+
+
 def test_files():
     files = {
         "LICENSE.txt": File(MIT.encode()),

@@ -32,6 +32,7 @@ _SCRIPT = re.compile(
 )
 _PROGRAM = re.compile(r"\.(?:exe|dll|so|dylib|node|wasm|jar|class|pyc|pyz|msi|com|scr)$", re.I)
 _PROGRAM_MAGIC = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm")
+_SECRET_FILE = re.compile(r"\.env(?!.*(?:example|sample|template))(?:\..+)?|\.netrc|.+\.pem")
 _MARKDOWN = (".md", ".mdx", ".markdown")
 _WIDE_TEXT = (b"\xff\xfe", b"\xfe\xff")
 
@@ -110,6 +111,9 @@ def _check_file(path: str, file: File) -> Iterator[AuditFinding]:
                 "link", True, path, 1, "a link that leaves the skill's folder", target
             )
         return
+    if _SECRET_FILE.fullmatch(posixpath.basename(path)):
+        message = "a file that often holds secrets, so look before you commit it"
+        yield AuditFinding("secret", False, path, 1, message)
     is_markdown = path.lower().endswith(_MARKDOWN)
     is_script = bool(_SCRIPT.search(path)) or file.data.startswith(b"#!")
     # One NUL byte must not be enough to keep a text from being read.
