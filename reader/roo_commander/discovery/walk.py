@@ -86,6 +86,8 @@ class Walk:
             except NotADirectoryError:
                 continue
             except OSError as error:
+                if os.path.isfile(folder.path):  # Not every system calls this "not a directory".
+                    continue
                 if not folder.in_skill or str(error.filename).lower().endswith("skill.md"):
                     self.findings.append(_unreadable(folder.path, error))
                 continue
