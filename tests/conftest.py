@@ -1,12 +1,15 @@
+import gc
 import os
+import runpy
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+from plumbum import local
 
-from helpers import REAL_ENV, REPO, commit, copy, edit, run, use_home
+from helpers import QUICK_PYTHON, REAL_ENV, REPO, commit, copy, edit, run, use_home, write
 from roo_commander.cli import main
 from roo_commander.project import open_project
 from roo_commander.sync.plan import sync
@@ -32,6 +35,28 @@ def pytest_make_parametrize_id(val, argname):
     if isinstance(val, str) and any(map(str.isalpha, val)):
         return ascii(val)[1:-1]
     return f"{argname}={val!a}"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What is imported by now stays, so the garbage collector need not look at it.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_python(tmp_path_factory, sessionpatch):
+    """Load quick_python/sitecustomize.py in this process, and in each that it starts."""
+    folders = {"PYTHONPATH": QUICK_PYTHON, "TESTS_BYTECODE": tmp_path_factory.mktemp("bytecode")}
+    for name, folder in folders.items():
+        sessionpatch.setenv(name, str(folder))
+        sessionpatch.setitem(local.env, name, str(folder))
+    runpy.run_path(str(QUICK_PYTHON / "sitecustomize.py"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_git(tmp_path_factory, default_gitconfig):
+    """No sample hooks in each new repository, and no second process after each commit or fetch."""
+    folder = tmp_path_factory.mktemp("git-template")
+    write(folder / "info/exclude", "# Patterns to ignore in this clone only.\n")
+    default_gitconfig.set({"init.templateDir": folder.as_posix(), "maintenance.auto": "false"})
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -103,6 +128,7 @@ def source(tmp_path_factory, default_gitconfig):
             shutil.copy(REPO / name, folder)
     shutil.copy(REPO / ".gitignore", folder)
     commit(folder)
+    run("git", "repack", "-adq", cwd=folder)  # One file is quicker to copy and clone than hundreds.
     return folder
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from plumbum import local
 
 REPO = Path(__file__).resolve().parents[1]
+QUICK_PYTHON = REPO / "tests/quick_python"
 REAL_ENV = dict(os.environ)  # for package managers, whose settings live in the real home folder
 PROGRAMS = "Scripts" if os.name == "nt" else "bin"  # the folder in a virtual environment
 INDEX = ".roo/rules/01-skills-index.md"
@@ -106,11 +107,16 @@ def update(project, *args, **options):
     return copier_cli("update", "--trust", *args, cwd=project, **options)
 
 
+def import_path(source=REPO, first=()):
+    """The environment in which Python imports the reader and the package from a checkout."""
+    folders = [*first, source / "reader", source / "tasks", QUICK_PYTHON]
+    return {"PYTHONPATH": os.pathsep.join(map(str, folders)), "PYTHONDONTWRITEBYTECODE": "1"}
+
+
 def package(*args, source=REPO, wrapper=(), path=(), env=None, **options):
     """The `roo-commander` command, run from a checkout, which is then also its template."""
-    path = os.pathsep.join(map(str, [*path, source / "reader", source / "tasks"]))
     program = "from roo_commander_tasks.cli import main; main()"
-    env = {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1", **(env or {})}
+    env = {**import_path(source, path), **(env or {})}
     return run(*wrapper, sys.executable, "-c", program, *args, env=env, **options)
 
 

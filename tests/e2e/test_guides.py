@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import REPO, read, run, write
+from helpers import REPO, import_path, read, run, write
 
 GUIDES = ["first-task.md", "house-skill.md", "sharing-skills.md"]  # Each goes on from the last.
 PAGES = [REPO / "README.md", REPO / "CHANGELOG.md", *sorted(REPO.glob("docs/**/*.md"))]
@@ -34,7 +34,7 @@ class Terminal:
         self.home = self.folder = home
         self.env = {
             "PATH": f"{programs}:{os.environ['PATH']}",
-            "PYTHONPATH": f"{template / 'reader'}:{template / 'tasks'}",
+            **import_path(template),
         }
 
     def path(self, name):

@@ -14,6 +14,7 @@ import pytest
 
 from helpers import (
     INDEX,
+    QUICK_PYTHON,
     RELEASE,
     RULE,
     USER_MODES,
@@ -57,7 +58,8 @@ class Scenario:
     def __init__(self, command, way, start, source, folder):
         self.args, self.way, self.start, self.source = COMMANDS[command], way, start, source
         self.project, self.log = folder / "disk/project", folder / "writes"
-        self.hook = write(folder / "hook/sitecustomize.py", read(HOOK))
+        both = read(QUICK_PYTHON / "sitecustomize.py") + read(HOOK)  # Python loads only one.
+        self.hook = write(folder / "hook/sitecustomize.py", both)
         assert self.run_until(0, wrapper=[]).returncode == 0
         self.writes = read(self.log).splitlines()
         self.expected = snapshot(self.project)

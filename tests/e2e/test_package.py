@@ -29,6 +29,8 @@ from helpers import (
 from roo_commander.cli import main
 from roo_commander_tasks.cli import COMMANDS
 
+pytestmark = pytest.mark.xdist_group("package")  # One worker, so the wheel is built once.
+
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "UV_OFFLINE": "1"}
 
 

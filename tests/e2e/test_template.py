@@ -178,7 +178,7 @@ def test_copier_alone_builds_the_same_bytes(source, default_install, project, tm
     skill(tmp_path / "library/cloned")
     commit(tmp_path / "library")
     library = f"--data=roo_skills_repo={tmp_path / 'library'}"
-    run(*command, library, env={"SOURCE_DATE_EPOCH": "1700000000"}, umask=0o077)
+    run(*command, library, env={"SOURCE_DATE_EPOCH": "1700000000", "PYTHONPATH": ""}, umask=0o077)
     assert "cloned" in read(project / INDEX)
     assert committed(project) == committed(default_install)
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from helpers import INDEX, REPO, edit, read, run, skill, snapshot, write
+from helpers import INDEX, edit, import_path, read, run, skill, snapshot, write
 from roo_commander_tasks.skills import contents
 from skill_sources import LOCK, MIT, SKILLS, git, locked, save
 
@@ -263,5 +263,4 @@ def test_names_that_git_would_not_check_out(do, upstream, project):
 
 def test_copier_is_not_imported(project):
     code = "import sys, roo_commander_tasks.commands.skills; print('copier' in sys.modules)"
-    path = os.pathsep.join([str(REPO / "reader"), str(REPO / "tasks")])
-    assert run(sys.executable, "-c", code, env={"PYTHONPATH": path}).stdout == "False\n"
+    assert run(sys.executable, "-c", code, env=import_path()).stdout == "False\n"

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import REPO, edit, read, run, skill, snapshot, use_home, write
+from helpers import edit, import_path, read, run, skill, snapshot, use_home, write
 from roo_commander_tasks.skills.contents import File
 from roo_commander_tasks.skills.lock.edits import merge
 from skill_sources import LOCK, SKILLS, git, locked, save
@@ -256,7 +256,6 @@ sys.addaudithook(count)
 main()
 """
 STATUS = {"kill": 9, "error": 1, "term": 130}
-PATH = {"PYTHONPATH": os.pathsep.join([str(REPO / "reader"), str(REPO / "tasks")])}
 
 
 @pytest.mark.parametrize(
@@ -276,7 +275,7 @@ def test_a_fault_at_any_write_is_undone(command, writes, fault, do, upstream, pr
     before = snapshot(project / ".claude"), read(project / LOCK)
     for number in range(1, writes + 1):
         program = (sys.executable, "-c", DIE, number, fault, "skills", *command.split())
-        assert run(*program, env=PATH, ok=False).returncode == STATUS[fault]
+        assert run(*program, env=import_path(), ok=False).returncode == STATUS[fault]
         if fault == "kill":
             assert "interrupted" in do("restore", "--check", status=1).out
             do("restore", "gamma")
@@ -291,7 +290,7 @@ def test_adds_at_the_same_time_all_count(upstream, project):
     save(upstream)
     program = [sys.executable, "-c", DIE, "0", "none", "skills", "add"]
     adds = [
-        subprocess.Popen([*program, f"{upstream}@{name}"], env={**os.environ, **PATH})
+        subprocess.Popen([*program, f"{upstream}@{name}"], env={**os.environ, **import_path()})
         for name in ("alpha", "beta", "gamma")
     ]
     assert [add.wait() for add in adds] == [0, 0, 0]
