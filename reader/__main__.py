@@ -11,7 +11,7 @@ sys.path[0] = os.path.join(os.path.dirname(os.path.abspath(__file__)), "site-pac
 
 from roo_commander.support.importer import ArchiveImporter  # noqa: E402
 
-# Each run is short. Collecting garbage as usual, and at exit, would add a seventh to a `read`.
+# Each run is short. Collecting garbage as usual, and at exit, would make a `read` 15% slower.
 gc.set_threshold(100000)
 
 with ArchiveImporter():

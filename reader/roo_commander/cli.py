@@ -88,6 +88,8 @@ def _parser(program: str, about: str, example: str, usage: str | None = None) ->
 
 
 class Parser(argparse.ArgumentParser):
+    """Takes options and words in any order, and raises a UsageError where argparse would exit."""
+
     def __init__(self, **settings: Any) -> None:
         self._takes_value: dict[str, bool] = {}  # by option, short and long
         self._has_commands = False
@@ -113,7 +115,7 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{clip(one_line(message), 300)}\nSee: {self.prog} --help")
 
     def _options_first(self, args: list[str]) -> list[str]:
-        """Options, each joined to its value, then `--` and the words, so that none is mistaken."""
+        """Reorder to `--option=value ... -- WORDS`, so that a word or value may start with `-`."""
         options: list[str] = []
         words: list[str] = []
         rest = iter(args)

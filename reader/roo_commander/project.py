@@ -68,15 +68,19 @@ class Project(NamedTuple):
         return USER_FOLDER if self.user_wide else OWN
 
     @property
-    def own_as_spelt(self) -> str:
+    def own_folder_in_rules(self) -> str:
         """That folder as the rules spell it. Roo's tools do not expand `~`."""
         return self.path(USER_FOLDER).replace(os.sep, "/") if self.user_wide else OWN
 
     @property
     def reader(self) -> str:
         """The reader's command as the rules spell it, which is the prefix that Roo approves."""
-        zipapp = f'"{self.own_as_spelt}/roo-commander.pyz"' if self.user_wide else ZIPAPP
+        zipapp = f'"{self.own_folder_in_rules}/roo-commander.pyz"' if self.user_wide else ZIPAPP
         return f"{self.settings.python} {zipapp}"
+
+    @property
+    def update_command(self) -> str:
+        return "roo-commander update" + (" --global" if self.user_wide else "")
 
     @property
     def is_user_install(self) -> bool:

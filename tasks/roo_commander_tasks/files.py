@@ -1,12 +1,12 @@
 """Small operations on the user's files, each safe to repeat after an interruption."""
 
+import hashlib
 import os
 import shutil
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from roo_commander.support.files import write_atomic
+from roo_commander.support.files import remove_empty_folders, write_atomic
 
 
 def read_if_exists(path: Path) -> bytes | None:
@@ -29,15 +29,6 @@ def delete(root: Path, name: str) -> None:
     """Remove a file, if it is there, and the folders that this leaves empty."""
     (root / name).unlink(missing_ok=True)
     remove_empty_folders(root, (root / name).parent)
-
-
-def remove_empty_folders(root: Path, folder: Path) -> None:
-    """Remove `folder` and those above it, wherever they are empty and lie below `root`."""
-    while root in folder.parents:
-        if not folder.is_symlink():
-            with suppress(OSError):
-                folder.rmdir()
-        folder = folder.parent
 
 
 def back_up(backups: Path, name: str, source: bytes | Path) -> Path:
@@ -75,3 +66,8 @@ def with_lf(data: bytes) -> bytes:
 def with_line_ends_of(model: bytes, data: bytes) -> bytes:
     is_crlf = model.count(b"\r\n") * 2 > model.count(b"\n")
     return with_lf(data).replace(b"\n", b"\r\n") if is_crlf else data
+
+
+def digest(data: bytes) -> str:
+    """A short hash, by which we know a file that we wrote. Line ends make no difference to it."""
+    return hashlib.sha256(with_lf(data)).hexdigest()[:16]

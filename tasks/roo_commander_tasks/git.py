@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import repository_of
-from roo_commander.support.git import Folder, GitFailure, ignored, run, start, text
+from roo_commander.support.git import GitFailure, WorkingFolder, ignored, run, start, text
 
 __all__ = ["GitFailure", "ignored", "run", "start", "text"]
 
@@ -39,7 +39,7 @@ class MergedText(NamedTuple):
     is_clean: bool  # no line was changed by both sides
 
 
-def try_git(folder: Folder, *args: str) -> str:
+def try_git(folder: WorkingFolder, *args: str) -> str:
     """Git's output, or an empty string where git fails. For questions whose answer may be no."""
     try:
         return text(folder, *args)
@@ -128,14 +128,16 @@ def merge_file(
             return MergedText(run(scratch, *command, *side, ok=range(128)), False)
 
 
-def start_on_source(folder: Folder, *args: str, **options: Any) -> "subprocess.Popen[bytes]":
+def start_on_source(folder: WorkingFolder, *args: str, **options: Any) -> "subprocess.Popen[bytes]":
     """Start git on a source of skills. With no person at a terminal, ssh cannot ask anything."""
     is_unattended = not (sys.stdin and sys.stdin.isatty())
     env = _SOURCE_ENVIRONMENT | (_NOBODY_TO_ASK if is_unattended else {})
     return start(folder, *args, env=env, start_new_session=is_unattended, **options)
 
 
-def run_on_source(folder: Folder, *args: str, watch: Callable[[], None] = lambda: None) -> bytes:
+def run_on_source(
+    folder: WorkingFolder, *args: str, watch: Callable[[], None] = lambda: None
+) -> bytes:
     """Git's output. `watch` is called a few times a second, and may raise to stop git."""
     deadline = time.monotonic() + DOWNLOAD_SECONDS
     # Not a pipe: an ssh connection that outlives git would hold one open.

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import TEMP_SUFFIX, write_atomic
+from roo_commander.support.files import TEMP_SUFFIX, remove_empty_folders, write_atomic
 
-from .files import as_bytes, as_text, back_up, read_if_exists, remove_empty_folders
+from .files import as_bytes, as_text, back_up, read_if_exists
 
 RECORD = "journal.json"
 

@@ -8,7 +8,8 @@ import yaml
 
 from helpers import INDEX, edit, many_skills, read, skill, write
 from roo_commander.project import open_project
-from roo_commander.sync import links, plan
+from roo_commander.sync import links
+from roo_commander_tasks.commands.uninstall import remove_generated
 
 pytestmark = pytest.mark.usefixtures("installed")
 needs_links = pytest.mark.skipif(not links.CAN_LINK, reason="copies are made here")
@@ -167,7 +168,7 @@ def test_a_command_that_is_not_ours_is_never_touched(kind, tool, installed, skil
     skill(skills / "tool", body="New.")
     cli("sync-index")
     assert kind == "link" or "not ours" in findings(cli)[0]
-    plan.remove_generated(open_project(str(installed)))
+    remove_generated(open_project(str(installed)))
     assert state() == before and not (skills / "nowhere.md").exists()
     assert [path.name for path in installed.glob(".roo/commands/skill.*")] == [tool.name]
 

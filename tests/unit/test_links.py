@@ -8,7 +8,8 @@ import pytest
 
 from helpers import edit, read, skill, snapshot, write
 from roo_commander.project import open_project
-from roo_commander.sync import links, plan
+from roo_commander.sync import links
+from roo_commander_tasks.commands.uninstall import remove_generated
 
 pytestmark = pytest.mark.usefixtures("installed")
 needs_links = pytest.mark.skipif(not links.CAN_LINK, reason="copies are made here")
@@ -58,7 +59,7 @@ def test_what_read_file_would_garble_is_copied_beside_its_files(name, data, inst
     assert max(map(len, text.split("\n"))) <= 2000
     assert read(installed / TOOL / "references/a.md") == "Bundled."
     assert cli("sync-index", "--check").status == 0
-    plan.remove_generated(open_project(str(installed)))
+    remove_generated(open_project(str(installed)))
     assert snapshot(skills) == before and not (installed / ".roo/commander/links").exists()
 
 
@@ -95,7 +96,7 @@ def test_links_that_a_copy_followed_are_still_ours(
         assert cli("sync-index").out.startswith("Updated")
         for path in (".roo/commands/skill.tool.md", f"{TOOL}/SKILL.md"):
             assert "New." in read(copied / path)
-    plan.remove_generated(open_project(str(copied)))
+    remove_generated(open_project(str(copied)))
     assert not [*copied.glob(".roo/commands/skill.*"), *copied.glob(".roo/commander/links")]
     assert read(skills / "tool/scripts/run.sh") == "Run."
 
@@ -122,5 +123,5 @@ def test_nothing_is_deleted_through_a_link_that_looks_like_a_folder(
     monkeypatch.setattr(os.path, "islink", lambda _: False)
     write(installed / ".roo/commander/hidden.txt", "tool\n")
     cli("sync-index")
-    plan.remove_generated(open_project(str(installed)))
+    remove_generated(open_project(str(installed)))
     assert snapshot(skills) == before

@@ -130,7 +130,7 @@ def test_the_install_for_all_projects(project, home, skills):
     for place in (open_user_install(), open_project(str(home))):
         found = discover(place).skills
         assert [one.name for one in found] == ["mine", "other", "starter"]
-        assert not any(one.place.is_projects for one in found)
+        assert not any(one.place.in_project for one in found)
 
 
 def test_the_search_for_a_project_stops_at_the_git_root_and_below_home(home, monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from helpers import INDEX, edit, listed, python_of, read, skill, snapshot, use_home, write
-from roo_commander.support.ownership import seal
+from roo_commander.sync.changes import seal
 
 PIN = ".agents/skills/my-tool/SKILL.md"
 BODY = "# Tool\n\nRun {baseDir}/run.sh and see references/a.md.\n\n---\n\nEnd.\n"

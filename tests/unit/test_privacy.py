@@ -8,6 +8,7 @@ import pytest
 from helpers import INDEX, commit, edit, read, run, skill, write
 from roo_commander.project import open_project
 from roo_commander.sync import links, plan
+from roo_commander_tasks.commands.uninstall import remove_generated
 
 needs_links = pytest.mark.skipif(not links.CAN_LINK, reason="needs symbolic links")
 
@@ -43,7 +44,7 @@ def test_our_lines_are_taken_out_again(installed, cli):
         cli("sync-index")
     assert read(exclude).count("catalogue.md") == 1
     os.remove(installed / INDEX)
-    plan.remove_generated(open_project(str(installed)))
+    remove_generated(open_project(str(installed)))
     assert read(exclude) == "mine\r\n/.roo/commander/links\n"
 
 
@@ -52,9 +53,9 @@ def test_our_lines_stay_while_another_worktree_needs_them(installed, tmp_path, c
     run("git", "worktree", "add", "-q", tmp_path / "other")
     other = open_project(str(tmp_path / "other"))
     plan.sync(other)
-    plan.remove_generated(open_project(str(installed)))
+    remove_generated(open_project(str(installed)))
     assert "catalogue.md" in read(installed / ".git/info/exclude")
-    plan.remove_generated(other)
+    remove_generated(other)
     assert "catalogue.md" not in read(installed / ".git/info/exclude")
 
 

@@ -10,8 +10,8 @@ import pytest
 from helpers import ZIPAPP, skill, write
 from roo_commander.discovery.catalogue import discover
 from roo_commander.project import Project
-from roo_commander.search import store
-from roo_commander.search.index import Index
+from roo_commander.search import database
+from roo_commander.search.database import WordIndex
 from roo_commander.search.query import search
 from roo_commander.support import cache
 
@@ -26,8 +26,8 @@ def library(skills):
 @pytest.fixture
 def indexed(monkeypatch):
     """The names of the skills that get indexed."""
-    names, insert = [], Index._insert
-    monkeypatch.setattr(Index, "_insert", lambda i, s: names.append(s.name) or insert(i, s))
+    names, insert = [], WordIndex._insert
+    monkeypatch.setattr(WordIndex, "_insert", lambda i, s: names.append(s.name) or insert(i, s))
     return names
 
 
@@ -123,7 +123,7 @@ def test_another_version_does_not_trust_the_cache(cli, monkeypatch, indexed):
 
 @pytest.mark.parametrize("lock", ["BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN"])
 def test_a_locked_cache_changes_no_answer(lock, skills, home, cli, monkeypatch):
-    monkeypatch.setattr(store, "LOCK_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.01)
     answer(cli)
     skill(skills / "orm", "Now a database too.")
     holder = sqlite3.connect(index_file(home), isolation_level=None)

@@ -3,8 +3,7 @@
 import pytest
 
 from helpers import RULE, commit, read, write
-from roo_commander.support.ownership import digest
-from roo_commander_tasks.files import read_if_exists
+from roo_commander_tasks.files import digest, read_if_exists
 from roo_commander_tasks.install import unfinished
 from roo_commander_tasks.install.report import Event
 from roo_commander_tasks.install.state import State

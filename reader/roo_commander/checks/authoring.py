@@ -77,7 +77,7 @@ def header_faults(skill: Skill) -> Iterator[Finding]:
 
 
 def _broken_rules(skill: Skill, fields: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
-    """Each as its key, its cause and its fix."""
+    """For each rule of the specification that is broken: the key, the cause and the fix."""
     for key, limit in MAX_LENGTHS.items():
         value = fields.get(key, "")
         if not isinstance(value, str):

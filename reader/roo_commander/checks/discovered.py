@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 
 from ..discovery import lists, passed_over
 from ..discovery.catalogue import Catalogue
 from ..discovery.walk import AMONG_SAMPLES
 from ..output import pages
-from ..output.advice import DUE_BYTES, command
+from ..output.advice import STALE_NOTICE_BYTES, command
 from ..output.reading import read
 from ..project import HIDDEN_GLOBAL, HIDDEN_LOCAL, Project
-from ..roo.prompt import MAX_SKILL_DESCRIPTION, MAX_SKILL_NAME, js_length
+from ..roo.prompt import MAX_SKILL_DESCRIPTION, MAX_SKILL_NAME, is_skill_name, js_length
 from ..skill import header
 from ..skill.model import Skill
 from ..support.errors import BadFile, Finding
@@ -29,10 +28,10 @@ def check(catalogue: Catalogue) -> Iterator[Finding]:
     yield from catalogue.findings
     by_name = {skill.name: skill for skill in (*catalogue.skills, *catalogue.unlisted)}
     for skill in by_name.values():
-        yield from _standing(skill, by_name.get(skill.shadowed_by))
+        yield from _why_not_offered(skill, by_name.get(skill.shadowed_by))
         if skill.listed:
-            yield from _loading(skill)
-        if skill.place.is_projects and skill.listed and skill.own and not skill.facts.pin_of:
+            yield from _loading_faults(skill)
+        if skill.place.in_project and skill.listed and skill.own and not skill.facts.pin_of:
             yield from authoring.broken_references(skill)
     yield from passed_over.passed_over(catalogue)
 
@@ -40,10 +39,10 @@ def check(catalogue: Catalogue) -> Iterator[Finding]:
 def check_one(project: Project, catalogue: Catalogue, skill: Skill) -> Iterator[Finding]:
     faults = list(authoring.header_faults(skill))
     yield from faults
-    # A broken rule is also what the reader mended and what Roo would refuse: say it once.
+    # `_loading_faults` would report a broken rule twice more: as repaired, and as refused by Roo.
     broken = any(fault.level == "error" for fault in faults)
-    yield from skill.encoding_findings() if broken else _loading(skill)
-    yield from _standing(skill, catalogue.named(skill.shadowed_by))
+    yield from skill.encoding_findings() if broken else _loading_faults(skill)
+    yield from _why_not_offered(skill, catalogue.named(skill.shadowed_by))
     yield from authoring.text_faults(skill)
     yield from authoring.broken_references(skill)
     yield _size(project, skill)
@@ -53,7 +52,7 @@ def _size(project: Project, skill: Skill) -> Finding:
     again = command(project, "read", quote(skill.name))
     text = read(project, skill, f'{again} "FILE"')
     number = len(
-        pages.pages_of(text, project.settings.page_bytes - DUE_BYTES, again, outlined=True)
+        pages.pages_of(text, project.settings.page_bytes - STALE_NOTICE_BYTES, again, outlined=True)
     )
     cause = f"`read` gives it in {count(number, 'page')} ({count(size(text), 'byte')})"
     fix = "Each page costs the model a call. Move detail into files beside it, and name them."
@@ -61,8 +60,8 @@ def _size(project: Project, skill: Skill) -> Finding:
     return Finding(level, "size", skill.path, cause, fix if number > 1 else "None needed.")
 
 
-def _loading(skill: Skill) -> Iterator[Finding]:
-    """What the reader had to mend, and what Roo would not."""
+def _loading_faults(skill: Skill) -> Iterator[Finding]:
+    """What the reader had to repair to load the skill, and why Roo itself would refuse it."""
     yield from skill.encoding_findings()
     for line, cause, fix in skill.facts.repairs:
         yield Finding("warning", "repaired", skill.path, f"loaded, but {cause}", fix, line)
@@ -95,7 +94,7 @@ def _why_roo_refuses(skill: Skill) -> tuple[int, str] | None:
     name, description = given["name"], given["description"]
     if name.value != skill.folder_name:
         return line_of(name), "its name is not its folder's"
-    if len(name.value) > MAX_SKILL_NAME or not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name.value):
+    if not is_skill_name(name.value):
         rule = f"up to {MAX_SKILL_NAME} lower-case letters, digits and single hyphens"
         return line_of(name), f"its name is not {rule}"
     if js_length(description.value.strip()) > MAX_SKILL_DESCRIPTION:
@@ -103,7 +102,7 @@ def _why_roo_refuses(skill: Skill) -> tuple[int, str] | None:
     return None
 
 
-def _standing(skill: Skill, winner: Skill | None) -> Iterator[Finding]:
+def _why_not_offered(skill: Skill, winner: Skill | None) -> Iterator[Finding]:
     """Why it is not offered, or not under its plain name. `winner` has that name."""
     if skill.copy_of:
         cause = f"a copy of {skill.copy_of}, which is listed in its place"

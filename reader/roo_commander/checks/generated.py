@@ -37,7 +37,7 @@ def check(project: Project, catalogue: Catalogue) -> Iterator[Finding]:
     ]
     if spare and len(planned.attached) > plan.MAX_ATTACHED:
         cause = f"{len(planned.attached):,} attachments slow Roo's / menu down"
-        update = "roo-commander update" + (" --global" if install.user_wide else "")
+        update = install.update_command
         fix = f"To attach only the skills in the index, run `{update} -d roo_attach_all=false`."
         yield Finding("note", "attachment", install.path(".roo/commands"), cause, fix)
 
@@ -56,19 +56,19 @@ def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
         why = f"it is hidden ({skill.hidden_by})" if skill.hidden_by else why
         return f"The model does not see it in the index or in a search: {why}."
     if skill.own:
-        whose = "the project's" if skill.place.is_projects else "personal and from no collection"
+        whose = "the project's" if skill.place.in_project else "personal and from no collection"
         why = f"it is starred ({skill.starred_by})" if skill.starred_by else f"it is {whose}"
         lines = [f"It counts as your own, since {why}. A search that it fits puts it first."]
     else:
         # Without an option, the star is in a file of the project's, which git commits.
-        option = "" if skill.place.is_projects else "-g " if project.user_wide else "--local "
+        option = "" if skill.place.in_project else "-g " if project.user_wide else "--local "
         star = f"roo-commander skills star {option}{quote(skill.name)}"
         lines = [f"It is not your own, but from {skill.collection}. To count it as yours: {star}"]
 
     _, planned = _plan(project, catalogue)
     if not planned:
         return f"{lines[0]}\nNo install here tells the model of it. Run `roo-commander init`."
-    if project.user_wide and skill.place.is_projects:
+    if project.user_wide and skill.place.in_project:
         lines.append("The index for all projects names no project's skill. A search finds it.")
     elif line := planned.skills_index.described.get(skill.name):
         lines.append(f"The index describes it, in every request:\n  {line.strip()}")
@@ -94,7 +94,7 @@ def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
 
 
 def _plan(project: Project, catalogue: Catalogue) -> tuple[Project, plan.Plan | None]:
-    """The install that serves the project, judged by the usual search path, and its plan."""
+    """The install that serves the project, and what a sync would do. --source is ignored."""
     install = (project.user_wide and open_user_install()) or project._replace(sources=())
     if not install.installed:
         return install, None

@@ -44,7 +44,7 @@ SLASH_COMMANDS = (
 
 
 def check(project: Project) -> Iterator[Finding]:
-    """The project's files, whether or not it has an install of its own."""
+    """Check the project's files, whether or not it has an install of its own."""
     yield from _modes_file(project.path(".roomodes"), REPAIR if project.installed else "")
     yield from _rules(project)
     yield from _conflicts("rules", "", *_matching(project, f"{COMMANDS}/*.md"))
@@ -87,7 +87,7 @@ def _reader(install: Project, path: str) -> Iterator[Finding]:
         yield Finding("error", "install", path, cause, USER_REPAIR if install.user_wide else REPAIR)
     elif version_numbers(version) < version_numbers(__version__):
         cause = f"this reader is version {version}, older than the {__version__} that you ran"
-        yield Finding("warning", "version", path, cause, f"Run `{_update(install)}`.")
+        yield Finding("warning", "version", path, cause, f"Run `{install.update_command}`.")
     if os.path.exists(journal := install.path(f"{install.own}/unfinished/journal.json")):
         cause = "an install or an update did not finish"
         fix = "Run it again. After `copier update`, run `copier recopy --trust --defaults`."
@@ -108,7 +108,7 @@ def _reader(install: Project, path: str) -> Iterator[Finding]:
 
 
 def reader_version(zipapp: str) -> str:
-    """Nothing if the file is absent or damaged."""
+    """The version of the reader in a zipapp, or an empty string if that is absent or damaged."""
     try:
         with zipfile.ZipFile(zipapp) as archive:
             source = archive.read("site-packages/roo_commander/__init__.py").decode()
@@ -121,10 +121,6 @@ def version_numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
-def _update(install: Project) -> str:
-    return "roo-commander update" + (" --global" if install.user_wide else "")
-
-
 def _present(repair: str, *paths: str) -> Iterator[Finding]:
     for path in paths:
         if not (os.path.exists(path) and os.path.getsize(path)):
@@ -133,7 +129,11 @@ def _present(repair: str, *paths: str) -> Iterator[Finding]:
 
 
 def _modes_file(path: str, repair: str, user_install: Project | None = None) -> Iterator[Finding]:
-    """With `repair`, our mode must be in it. With `user_install`, that mode holds the index."""
+    """Would Roo accept this modes file?
+
+    If `repair` is given, our mode must be in the file, and `repair` is the fix if it is not.
+    If `user_install` is given, our mode must also hold that install's index.
+    """
     try:
         entries = modes(host_text(read_bytes(path))) if os.path.exists(path) else []
     except BadFile as error:
@@ -148,9 +148,9 @@ def _modes_file(path: str, repair: str, user_install: Project | None = None) -> 
     elif user_install and INDEX_END not in text.partition(INDEX_START)[2]:
         cause = f"the whenToUse of the {SLUG} mode has lost its {INDEX_START} lines"
         yield Finding("error", "roomodes", path, cause, f"Delete that mode. {repair}")
-    elif user_install and (moved := readers - {user_install.own_as_spelt}):
+    elif user_install and (moved := readers - {user_install.own_folder_in_rules}):
         cause = f"the {SLUG} mode names a reader in another home folder: {min(moved)}"
-        yield Finding("error", "roomodes", path, cause, f"Run `{_update(user_install)}`.")
+        yield Finding("error", "roomodes", path, cause, f"Run `{user_install.update_command}`.")
 
 
 def _matching(project: Project, pattern: str) -> list[str]:
@@ -211,7 +211,7 @@ def _python_fix(project: Project, program: str) -> str:
     if [program] != split_command(project.settings.python)[:1]:
         return f"Correct that command: the project's Python is `{project.settings.python}`."
     if re.fullmatch(r"py|python[\d.]*", program):
-        launcher = quote(f"{project.own_as_spelt}/add_launcher.py")
+        launcher = quote(f"{project.own_folder_in_rules}/add_launcher.py")
         return f"Run `{python} {launcher}` once. It adds `{program}` to your PATH."
-    change = f"{_update(project)} --keep-version -d roo_python=python3"
+    change = f"{project.update_command} --keep-version -d roo_python=python3"
     return f"Install it, or choose a spelling that every machine can have: {change}"

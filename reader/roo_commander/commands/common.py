@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
 
 from ..discovery import lookup
 from ..discovery.catalogue import Catalogue
 from ..output import pages
-from ..output.advice import DUE_BYTES, command, sync_is_due
+from ..output.advice import STALE_NOTICE_BYTES, command, stale_notice
 from ..output.console import err, out
-from ..output.listing import names
 from ..project import Project, find_root, open_project
 from ..roo.prompt import spellings
 from ..skill.model import Skill
@@ -23,7 +23,7 @@ WARNING_BYTES = 450
 
 def keep_fresh(project: Project, catalogue: Catalogue) -> None:
     if refresh(project, catalogue):
-        err(sync_is_due(project))
+        err(stale_notice(project))
 
 
 def one_skill(project: Project, catalogue: Catalogue, name: str) -> Skill:
@@ -32,11 +32,11 @@ def one_skill(project: Project, catalogue: Catalogue, name: str) -> Skill:
         return found[0]
     shown = quote(clip(one_line(name), 100))
     if found:
-        raise Failure(f"{shown} fits several skills. Use one of: {names(found)}")
+        raise Failure(f"{shown} fits several skills. Use one of: {_names(found)}")
     if skipped := lookup.why_skipped(catalogue, name):
         raise Failure(f"Skill skipped: {one_line(str(skipped))}.\n{skipped.fix}")
     if near := lookup.nearest(catalogue, name):
-        raise Failure(f"No skill is named {shown}. Nearest: {names(near)}")
+        raise Failure(f"No skill is named {shown}. Nearest: {_names(near)}")
     search = command(project, "search", '"WORDS"')
     raise Failure(
         f"The skill {shown} does not exist, and no name is near it. Do not retry it.\n"
@@ -61,7 +61,7 @@ def print_page(
 ) -> None:
     """`again` is the command that gave `text`. What goes to stderr counts towards the limit."""
     if not args.all:
-        on_stderr = DUE_BYTES + (WARNING_BYTES if warning else 0)
+        on_stderr = STALE_NOTICE_BYTES + (WARNING_BYTES if warning else 0)
         limit = project.settings.page_bytes - on_stderr
         text = pages.show(text, args.page or 1, limit, again, outlined)
     err(warning, WARNING_BYTES)
@@ -104,3 +104,7 @@ def number(value: str) -> int:
 
 def project_of(args: Namespace) -> Project:
     return open_project(find_root(), args.source)
+
+
+def _names(skills: Iterable[Skill]) -> str:
+    return ", ".join(quote(skill.name) for skill in list(skills)[:5])

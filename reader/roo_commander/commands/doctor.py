@@ -54,7 +54,7 @@ def run(args: Namespace) -> int:
 
 def _examine_all(project: Project, findings: list[Finding]) -> str:
     """Add to `findings`, and say what the index holds."""
-    settings_known = not findings  # They say what the generated files should hold.
+    settings_known = not findings  # Without settings, generated files cannot be checked.
     findings += installation.check(project)
     try:
         if install := open_user_install():

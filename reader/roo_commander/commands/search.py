@@ -5,9 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
-from ..output.advice import command, troubles, warning
+from ..output.advice import command, problems, warning
 from ..output.console import err, out_json
-from ..output.results import results_json, results_text
+from ..output.listing import results_json, results_text
 from ..search.query import MAX_ALSO, check, search
 from ..skill.model import Skill
 from ..support.shell import quote, unescape
@@ -45,7 +45,7 @@ def run(args: Namespace) -> int:
     catalogue = discover(project)
     results = search(project, catalogue.offered, query, args.also, args.limit, args.json)
     keep_fresh(project, catalogue)
-    notice = warning(project, troubles(catalogue))
+    notice = warning(project, problems(catalogue))
     if args.json:
         err(notice)
         out_json(results_json(results))

@@ -7,14 +7,13 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from ..discovery.catalogue import discover
-from ..output.advice import command, troubles, warning
+from ..output.advice import command, problems, warning
 from ..output.console import err, out
 from ..project import Project, is_home, open_user_install
 from ..support.errors import Failure
-from ..support.ownership import seal
 from ..support.text import clip, count, one_line, size
 from ..sync import plan
-from ..sync.changes import Change
+from ..sync.changes import Change, seal
 from . import common
 
 EXAMPLE = "%(prog)s --check"
@@ -29,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     project = common.project_of(args)
-    if project.user_wide and not args.output:  # Nothing is written into such a project.
+    if project.user_wide and not args.output:  # The global install never writes into a project.
         project = open_user_install() or project
     if is_home(project.root) and not project.installed and not args.output:
         raise Failure(
@@ -42,7 +41,7 @@ def run(args: Namespace) -> int:
     else:
         planned = plan.sync(project, catalogue)
     worth_saying = [f for f in planned.findings if f.level != "note"]
-    err(warning(project, troubles(catalogue) + worth_saying))
+    err(warning(project, problems(catalogue) + worth_saying))
     changes = planned.changes
     if args.check:
         if changes := plan.stale(project, changes):

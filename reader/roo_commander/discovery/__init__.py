@@ -1,6 +1,7 @@
-"""Find every skill, and give each a name of its own.
+"""Find every skill, and give each a unique name.
 
-`catalogue` is the way in. Once something on `disk` has changed, `survey` makes it afresh: it takes
-the search path from `locations`, has `walk` find the skill folders, marks `copies` and the user's
-`own` skills, and gives out `names`. `lookup` finds the skill that a user means by a name.
+Start at `catalogue.discover`. It returns its cached result until something on disk changes. Then
+`survey` builds a new one: `locations` gives the search path, `walk` finds the skill folders,
+`copies` and `own` mark the copies and the user's own skills, and `names` names them.
+`lookup` finds the skill that a user means by a name.
 """

@@ -16,14 +16,14 @@ from .lists import TEAM_FILES, Pattern
 
 
 class Scan(NamedTuple):
-    """What lies on disk."""
+    """What the walk found on disk, before the skills get their unique names."""
 
     project: Project
     places: list[Place]
-    found: list[Skill]  # in the order in which they get names, under plain ones that may repeat
+    found: list[Skill]  # in the order in which they get names; two may still share a name
     findings: list[Finding]
     patterns: list[Pattern]
-    version: int = 0  # changes with anything that was looked at; 0 if that was too recent to tell
+    version: int = 0  # a checksum of every stamp; 0 if a file changed too recently to trust it
 
 
 class Pin(NamedTuple):
@@ -96,7 +96,7 @@ def for_team(catalogue: Catalogue, without: Collection[str] = ()) -> Catalogue:
 
 
 def _pack(catalogue: Catalogue) -> dict[str, Any]:
-    """As plain values, which load much faster than a pickle. Skills and places go by number."""
+    """As plain values, which load much faster than a pickle. Skills and places are numbered."""
     scan = catalogue.scan
     skills = _numbered([*scan.found, *catalogue.skills, *catalogue.unlisted])
     places = _numbered([*scan.places, *(skill.place for skill in skills)])

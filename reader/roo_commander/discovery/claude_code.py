@@ -18,7 +18,7 @@ LOCAL_SETTINGS = ".claude/settings.local.json"
 
 
 def settings_files(project: Project, claude: str) -> dict[str, str]:
-    """Their paths by their usual spelling. A later one overrules an earlier one."""
+    """The path of each settings file, by its usual name. A later file overrules an earlier one."""
     return {
         f"~/{TEAM_SETTINGS}": os.path.join(claude, "settings.json"),
         TEAM_SETTINGS: project.path(TEAM_SETTINGS),
@@ -38,7 +38,7 @@ def load(path: str, disk: Disk, findings: list[Finding]) -> object:
 
 
 def field(data: object, key: str, kind: type) -> Any:
-    """The value if it is of that kind, else an empty one."""
+    """`data[key]` if that is of the type `kind`. Otherwise an empty value of that type."""
     value = data.get(key) if isinstance(data, dict) else None
     return value if isinstance(value, kind) else kind()
 

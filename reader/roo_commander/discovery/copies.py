@@ -78,7 +78,10 @@ def _made_for_agents(one: Skill, other: Skill) -> bool:
 
 
 def source_of_pin(pin: Skill, skills: list[Skill]) -> Skill | None:
-    """The name in the pin is not enough: a teammate may have another skill of that name."""
+    """The skill that a pin is a copy of, if it is on this machine.
+
+    The name in the pin is not enough, since a teammate may have another skill of that name.
+    """
     *qualified, plain = re.sub(r"(:.+):\d+$", r"\1", pin.facts.pin_of).split(":")
     identity = pin.facts.pin_identity
     candidates = [
@@ -97,7 +100,7 @@ def source_of_pin(pin: Skill, skills: list[Skill]) -> Skill | None:
             return skill
     text = read_text(pin.path)
     for skill in candidates:
-        if os.path.exists(_receipt(text, skill)):
+        if os.path.exists(_pin_record(text, skill)):
             return skill
     if any(skill.identity == identity for skill in candidates):
         candidates = [skill for skill in candidates if skill.identity == identity]
@@ -107,17 +110,20 @@ def source_of_pin(pin: Skill, skills: list[Skill]) -> Skill | None:
 
 def remember_pin(pin_text: str, source: Skill) -> None:
     """Note that this machine made that pin from `source`, however much that changes later."""
-    cache.store(_receipt(pin_text, source), None)
+    cache.store(_pin_record(pin_text, source), None)
 
 
-def _receipt(pin_text: str, source: Skill) -> str:
+def _pin_record(pin_text: str, source: Skill) -> str:
     name = f"{zlib.crc32(encode(pin_text)):08x}{zlib.crc32(encode(source.path)):08x}.pin"
     return os.path.join(cache.folder(), name)
 
 
 def _likeness(pin: Skill, skill: Skill) -> float:
-    """From 0 to 1 by their lines, and more for an old pin that has the skill's description."""
-    pinned = pin.body().strip().split("\n")[1:-1]  # less our note above and the seal below
+    """The share of their lines that they have in common, from 0 to 1.
+
+    An old pin has no record of its source's identity, so the same description adds to its score.
+    """
+    pinned = pin.body().strip().split("\n")[1:-1]  # without our note and the checksum line
     old, new = _lines(pinned), _lines(skill.body().split("\n"))
     share = len(old & new) / max(1, min(len(old), len(new))) if old != new else 1
     described_alike = one_line(skill.description)[:200] == pin.description[:200]

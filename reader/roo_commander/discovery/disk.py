@@ -1,6 +1,6 @@
 """Discovery's only way to the file system. It notes a stamp for each path that it looks at.
 
-While all those stamps are the same, so is the result, and the next run can skip the walk.
+A stamp is the path's times, size and inode. If no stamp has changed, the next run skips the walk.
 """
 
 from __future__ import annotations
@@ -24,11 +24,14 @@ class Disk:
         return path
 
     def is_settled(self, path: str) -> bool:
-        """A second write within one tick of the file system's clock would leave the same stamp."""
+        """Whether the path's stamp is old enough to be trusted.
+
+        A second write within one tick of the file system's clock would leave the same stamp.
+        """
         if not (found := self.stamps[path]):
             return True
         modified, changed, *_ = found
-        tick = 20_000_000 if modified % 10**9 else 2 * 10**9
+        tick = 20_000_000 if modified % 10**9 else 2 * 10**9  # FAT counts in steps of 2 s.
         return all(not -tick < moment - self._started < 10**12 for moment in (modified, changed))
 
     def exists(self, path: str) -> bool:

@@ -154,7 +154,7 @@ def _glob(root: str, pattern: str, disk: Disk, findings: list[Finding]) -> list[
 
 
 def _matching(folders: list[str], pattern: str, disk: Disk, links: bool = True) -> list[str]:
-    """Their subfolders with such a name, each real one once. As in a shell, * passes over dots."""
+    """Their subfolders with such a name, each real one once. * skips hidden folders, as in sh."""
     found: dict[str, str] = {}
     for folder in folders:
         for name in disk.names(folder):

@@ -18,10 +18,10 @@ def matches(catalogue: Catalogue, name: str) -> list[Skill]:
         return [exact]
     if not (wanted := loose(name)):
         return []
-    from .old_names import as_named_then  # An exact name spares the import.
+    from .old_names import with_old_names  # Imported here, since most names are exact.
 
     everything = (*catalogue.skills, *catalogue.unlisted)
-    for among in (as_named_then(catalogue.places, catalogue.scan.found), everything):
+    for among in (with_old_names(catalogue.places, catalogue.scan.found), everything):
         for spellings in (_given_name, _other_names, _qualified_names):
             if folders := {skill.real_folder for skill in _having(wanted, among, spellings)}:
                 return [skill for skill in everything if skill.real_folder in folders]
@@ -77,10 +77,10 @@ def _real_name(skill: Skill) -> list[str]:
 def why_skipped(catalogue: Catalogue, name: str) -> Finding | None:
     """Why a folder of that name gave no skill."""
     # Only a name that was not found needs this search.
-    from .passed_over import passed_over, stands_for
+    from .passed_over import is_failed_link_to, passed_over
 
     for finding in (*catalogue.findings, *passed_over(catalogue)):
-        if skips(finding, name) or stands_for(finding.path, name):
+        if skips(finding, name) or is_failed_link_to(finding.path, name):
             return finding
     return None
 

@@ -46,7 +46,7 @@ class Names:
         return self.skills[self.by_folder[real_folder]]
 
     def add(self, skill: Skill) -> str:
-        """Give the name that it got, or nothing if its folder was added before, by another path."""
+        """Name the skill, and return that name. It is empty if the real folder has one already."""
         name, folder = skill.name, skill.real_folder
         is_free = name not in self.skills and name not in self.aliases
         reserved_for = self.reserved.get(skill, folder)

@@ -16,28 +16,28 @@ _SEARCHED = r"(~/)?(\.roo/skills(-.*)?|\.agents/skills|\.claude/skills)"
 
 def oldest_first(found: list[Skill]) -> list[Skill]:
     """The order in which skills get names, and in which one is kept over its copies."""
-    return list(dict.fromkeys([*_found_then(found), *found]))
+    return list(dict.fromkeys([*_found_by_first_release(found), *found]))
 
 
 def claim(names: Names, skills: list[Skill], found: list[Skill]) -> None:
-    """Add those of `skills` that the first release found, and keep each name that read them.
+    """Add those of `skills` that the first release found, and keep their old names working.
 
     `found` has the samples and pins too, since other skills may lie inside those.
     """
-    found_then = set(_found_then(found))
-    old = [skill for skill in skills if skill in found_then]
+    found_before = set(_found_by_first_release(found))
+    old = [skill for skill in skills if skill in found_before]
     to_rename = {}
     for skill in old:
         given = names.add(skill._replace(name=_old_name(skill)))
         if given and skill.name != _old_name(skill):
             to_rename[given] = skill
 
-    # `read` also took a folder's name and a frontmatter's. The last one written here wins.
+    # Its `read` also took a folder's name and a frontmatter's. In `taken`, a later entry wins.
     real = [skill for skill in reversed(old) if not skill.facts.pin_of]
     taken = {loose(name): s.real_folder for s in real for name in (s.title, s.folder_name)}
     taken.update((loose(_old_name(skill)), skill.real_folder) for skill in real)
     for skill in found:
-        is_new_name = skill not in found_then or skill.name != _old_name(skill)
+        is_new_name = skill not in found_before or skill.name != _old_name(skill)
         if is_new_name and loose(skill.name) in taken:
             names.reserved[skill] = taken[loose(skill.name)]
 
@@ -53,10 +53,10 @@ def claim(names: Names, skills: list[Skill], found: list[Skill]) -> None:
             names.skills[name] = skill._replace(shadowed_by="", overridden=False)
 
 
-def as_named_then(places: list[Place], found: list[Skill]) -> list[Skill]:
+def with_old_names(places: list[Place], found: list[Skill]) -> list[Skill]:
     """The skills that the first release found, under its names."""
     names = Names(places)
-    for skill in _found_then(found):
+    for skill in _found_by_first_release(found):
         if not (skill.sample or skill.facts.pin_of):
             names.add(skill._replace(name=_old_name(skill)))
     return list(names.skills.values())
@@ -66,8 +66,8 @@ def _old_name(skill: Skill) -> str:
     return skill.place.prefix + skill.folder_name
 
 
-def _found_then(skills: list[Skill]) -> list[Skill]:
-    """It did not look inside a skill, unless that was the very folder that it was given."""
+def _found_by_first_release(skills: list[Skill]) -> list[Skill]:
+    """That release did not look inside a skill, unless the skill was itself on the search path."""
     closed = {(s.place.folder, s.parts) for s in skills if s.parts or s.place.plugin}
     return [
         skill

@@ -45,7 +45,7 @@ def mark_origins(skills: list[Skill], project: Project, disk: Disk) -> list[Skil
     # npm's `skills` records a name, and may have copied that skill into any agent's folder.
     state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
     npm_locks = [("project", "skills-lock.json"), ("home", "~/.agents/.skill-lock.json")]
-    npms = {
+    from_npm = {
         (kind, loose(name)): origin
         for kind, lock in (*npm_locks, ("home", f"{state}/skills/.skill-lock.json"))
         for name, origin in entries(lock, "npm's `skills`").items()
@@ -69,7 +69,7 @@ def mark_origins(skills: list[Skill], project: Project, disk: Disk) -> list[Skil
         is_top = os.path.exists(os.path.join(folder, ".git"))
         return (
             ours.get(skill.real_folder)
-            or npms.get((skill.place.kind, loose(skill.title or skill.folder_name)))
+            or from_npm.get((skill.place.kind, loose(skill.title or skill.folder_name)))
             or clone(folder if is_top else repository_around(os.path.dirname(folder)))
         )
 
@@ -77,11 +77,11 @@ def mark_origins(skills: list[Skill], project: Project, disk: Disk) -> list[Skil
 
 
 def mark_collections(skills: list[Skill]) -> list[Skill]:
-    """The same skills, with `collection` on each that is not the user's own unless starred."""
+    """The same skills, with `collection` set on each that the user did not write or choose."""
 
     def group(skill: Skill) -> tuple[bool, str]:
         place = skill.place
-        return place.is_projects, skill.origin.source if skill.origin else place.group or place.key
+        return place.in_project, skill.origin.source if skill.origin else place.group or place.key
 
     sizes = Counter(group(skill) for skill in skills if skill.listed)
 
@@ -89,9 +89,9 @@ def mark_collections(skills: list[Skill]) -> list[Skill]:
         place, origin = skill.place, skill.origin
         if place.kind in _BY_PLACE:
             return _BY_PLACE[place.kind]
-        if origin and not place.is_projects:
+        if origin and not place.in_project:
             return origin.how
-        limit = MAX_WRITTEN_IN_PROJECT if place.is_projects and not origin else MAX_OWN
+        limit = MAX_WRITTEN_IN_PROJECT if place.in_project and not origin else MAX_OWN
         if sizes[group(skill)] <= limit:
             return ""
         return f"a {'source' if origin else 'folder'} of over {limit} skills"

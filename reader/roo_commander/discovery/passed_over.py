@@ -13,7 +13,7 @@ from ..support.errors import Finding
 from ..support.files import TEXT_LINK, TEXT_LINK_FIX, real_path, resolved, text_link_target
 from .catalogue import Catalogue
 from .disk import Disk
-from .walk import MAX_FOLDERS, TOOL_FOLDERS, Walk, is_for_own_files, walks
+from .walk import MAX_FOLDERS, TOOL_FOLDERS, Walk, is_support_folder, walks
 
 MAX_SUBPROJECT_FOLDERS = 5000
 
@@ -70,9 +70,9 @@ def _in_subprojects(project: Project, known: set[str]) -> Iterator[Finding]:
         if skill.folder.real not in known
     }
     folders = list(dict.fromkeys([*project.settings.skill_dirs, *missed.values()]))
-    update = "update --global" if project.user_wide else "update"
-    command = f"{update} --keep-version" if project.installed or project.user_wide else "init"
-    fix = f'Add the folder: roo-commander {command} -d "roo_skill_dirs={folders}"'
+    has_install = project.installed or project.user_wide
+    command = f"{project.update_command} --keep-version" if has_install else "roo-commander init"
+    fix = f'Add the folder: {command} -d "roo_skill_dirs={folders}"'
     for path in missed:
         finding = not_offered(path, "in a subfolder's skills folder, which is not searched")
         yield finding._replace(level="warning", fix=fix)
@@ -90,12 +90,12 @@ def _subproject_places(root: str) -> Iterator[Place]:
             if name in (".claude", ".agents", ".roo") and folder != root:
                 key = f"{os.path.relpath(path, root)}/skills".replace(os.sep, "/")
                 yield Place("project", "project", os.path.join(path, "skills"), key)
-            is_wanted = not (name[0] == "." or name in TOOL_FOLDERS or is_for_own_files(name))
+            is_wanted = not (name[0] == "." or name in TOOL_FOLDERS or is_support_folder(name))
             if is_wanted and os.path.isdir(path) and not os.path.islink(path):
                 queue.append(path)
 
 
-def stands_for(path: str, name: str) -> bool:
+def is_failed_link_to(path: str, name: str) -> bool:
     """Whether `path` should have been a link to a folder that has a skill of that name."""
     target = text_link_target(path)
     return bool(target) and any(

@@ -17,7 +17,7 @@ from .disk import Disk
 from .locations import search_path
 from .names import Names, plain_name
 from .own import mark_collections, mark_origins
-from .walk import SkillFolder, is_for_own_files, walks
+from .walk import SkillFile, is_support_folder, walks
 
 
 def survey(project: Project, disk: Disk, parsed: dict[tuple[str, Stamp | None], Facts]) -> Scan:
@@ -52,12 +52,12 @@ def _parse(path: str) -> Facts:
         raise BadFile(f"cannot be read: {error.strerror}", "Correct its permissions.") from None
 
 
-def _skill(place: Place, at: SkillFolder, facts: Facts, repository: str) -> Skill:
+def _skill(place: Place, at: SkillFile, facts: Facts, repository: str) -> Skill:
     folder = at.folder
     if place.kind in ("project", "configured") and not is_inside(at.real_path, repository):
         place = place._replace(personal=True)  # A link leads out, so a clone would not have it.
     name = plain_name(place, folder.parts, facts.title)
-    is_template = any(map(is_for_own_files, folder.parts)) and re.match(
+    is_template = any(map(is_support_folder, folder.parts)) and re.match(
         UNWRITTEN, facts.description
     )
     sample = folder.sample or bool(is_template)

@@ -1,6 +1,6 @@
 """Find the skill folders under one place: shallowest first, then by name, links last.
 
-The inside of a skill is searched after everything else, for a collection may have a SKILL.md at
+The inside of a skill is searched after everything else, because a collection may have a SKILL.md at
 its root. Each real folder is opened for its subfolders once, so links cannot multiply the work.
 """
 
@@ -25,7 +25,7 @@ COLLECTION_FOLDERS = (".curated", ".experimental", ".system")
 # Hidden folders that hold what was thrown away or set aside.
 DISCARDED = "trash|backup|bak$|[._-]old|archive|cache|te?mp|history|disabled|deleted|venv|worktree"
 # Where a skill or a repository keeps files of its own. A SKILL.md in there is a sample.
-OWN_FILES = frozenset(
+SUPPORT_FOLDERS = frozenset(
     {"asset", "doc", "eval", "example", "fixture", "reference", "resource", "sample", "script"}
     | {"template", "test", "testdata", "build", "dist", "pycache", "vendor", "venv"}
 )
@@ -44,12 +44,12 @@ class Folder(NamedTuple):
     path: str
     real: str  # with links resolved
     parts: tuple[str, ...] = ()  # the folder names from the place down
-    in_skill: bool = False  # or in a repository, beside its skills folder
-    strict: bool = False  # samples in it are not even readable, and most links are not followed
+    in_skill: bool = False  # inside a skill, or in a repository but outside its skills folder
+    strict: bool = False  # the walk skips the samples in it, and follows few of its links
     sample: bool = False  # a template or a test's fixture
 
 
-class SkillFolder(NamedTuple):
+class SkillFile(NamedTuple):
     folder: Folder
     path: str  # of its SKILL.md
     real_path: str
@@ -62,16 +62,16 @@ class Walk:
         self.opened = opened
         self.findings: list[Finding] = []
         self.passed_over: list[tuple[str, str]] = []  # a folder, and the reason
-        self.plain_files: list[str] = []  # any of which might have been a link to a folder
+        self.plain_files: list[str] = []  # Git may have checked a link out as one of these.
         self._queue: deque[Folder] = deque()
         self._listed: dict[str, tuple[Entries, os.DirEntry[str] | None]] = {}
         self._count = 1
 
-    def skills(self) -> Iterator[SkillFolder]:
+    def skills(self) -> Iterator[SkillFile]:
         place = self.place
         if not self.disk.exists(place.folder) and not os.path.lexists(place.folder):
             return
-        whole = _is_whole(place)
+        whole = _is_whole_repository(place)
         self._queue.append(Folder(place.folder, resolved(place.folder), (), whole, whole))
         insides: deque[tuple[Folder, Entries]] = deque()
         while self._queue or insides:
@@ -92,7 +92,7 @@ class Walk:
                     self.findings.append(_unreadable(folder.path, error))
                 continue
             if file:
-                yield SkillFolder(folder, path, real_path(file, folder.real))
+                yield SkillFile(folder, path, real_path(file, folder.real))
             # A stray or empty SKILL.md does not make a skill of the folder around other skills.
             if not (file and size and file.is_file()):
                 self._open(folder, entries)
@@ -123,7 +123,7 @@ class Walk:
                 self.plain_files.append(entry.path)
             elif entry.name.lower() == "skill.md" and not os.path.isdir(entry.path):
                 continue
-            elif reason := self._reason_to_pass(folder, entry):
+            elif reason := self._reason_to_skip(folder, entry):
                 self.passed_over.append((entry.path, reason))
             else:
                 children.append(entry)
@@ -135,7 +135,7 @@ class Walk:
         else:
             self._queue.extend(self._child(folder, entry) for entry in children)
 
-    def _reason_to_pass(self, parent: Folder, entry: os.DirEntry[str]) -> str:
+    def _reason_to_skip(self, parent: Folder, entry: os.DirEntry[str]) -> str:
         name = entry.name
         if name in TOOL_FOLDERS:
             return IN_TOOL_FOLDER
@@ -170,16 +170,18 @@ class Walk:
 
 
 def walks(places: list[Place], disk: Disk) -> Iterator[Walk]:
-    """One for each place. A whole repository's leaves out the skills folder that came before."""
+    """A walk for each place. That of a whole repository skips its skills folder, walked earlier."""
     opened: dict[str, set[str]] = {}
     for place in places:
-        walk = Walk(place, disk, set(opened.get(place.group, ())) if _is_whole(place) else set())
+        walk = Walk(
+            place, disk, set(opened.get(place.group, ())) if _is_whole_repository(place) else set()
+        )
         yield walk
         if place.group:
             opened.setdefault(place.group, set()).update(walk.opened)
 
 
-def _is_whole(place: Place) -> bool:
+def _is_whole_repository(place: Place) -> bool:
     """Whether it is the top of a repository or plugin, whose skills folder is a place too."""
     return place.extra and (place.kind == "library" or place.folder == place.plugin)
 
@@ -191,8 +193,8 @@ def is_agent_folder(name: str) -> bool:
     )
 
 
-def is_for_own_files(name: str) -> bool:
-    return name.lower().strip("_").removesuffix("s") in OWN_FILES
+def is_support_folder(name: str) -> bool:
+    return name.lower().strip("_").removesuffix("s") in SUPPORT_FOLDERS
 
 
 def _is_skills_folder(name: str) -> bool:
@@ -202,7 +204,7 @@ def _is_skills_folder(name: str) -> bool:
 def _holds_samples(parent: Folder, name: str) -> bool:
     above = os.path.basename(parent.path)
     if parent.in_skill:  # Directly in a skills folder, `docs` or `test` is a skill's name.
-        return is_for_own_files(name) and not _is_skills_folder(above)
+        return is_support_folder(name) and not _is_skills_folder(above)
     return bool(parent.parts) and above.strip("_") in ("test", "tests") and name == "fixtures"
 
 

@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
 
 
 def _keep_fresh(args: Namespace, stop: threading.Event) -> None:
-    """Roo reads the index anew for every request, so a new skill shows up with no call at all."""
+    """Roo reads the index anew for every request, so a new skill appears without a tool call."""
     while True:
         with suppress(Failure, OSError):
             if cache.build() == cache.BUILD:

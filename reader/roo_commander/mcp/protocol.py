@@ -1,4 +1,4 @@
-"""MCP's JSON-RPC, with a message a line."""
+"""MCP's JSON-RPC, with one message on each line."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, Callable
 
 from .. import __version__
 from ..discovery.catalogue import discover
-from ..output.advice import sync_is_due
+from ..output.advice import stale_notice
 from ..project import SLUG, Project
 from ..support.errors import Failure
 from ..support.text import encode
@@ -30,7 +30,7 @@ class ProtocolError(Exception):
 
 
 def serve(stream: BinaryIO, project: Callable[[], Project]) -> Iterator[bytes]:
-    """Yield a line for each request. `project` is called anew for each, so nothing goes stale."""
+    """Yield a line for each request. `project` is called for each, to see new settings."""
     session = Session(project)
     while line := stream.readline(MAX_MESSAGE_BYTES):
         reply: object = None
@@ -60,21 +60,21 @@ class Session:
 
     def _reply(self, message: Any) -> dict[str, object] | None:
         message = message if isinstance(message, dict) else {}
-        number = message.get("id") if type(message.get("id")) in (str, int) else None
+        request_id = message.get("id") if type(message.get("id")) in (str, int) else None
         if "method" not in message and message.keys() & {"result", "error"}:
             return None  # a response, though we ask nothing
         well_formed = message.get("jsonrpc") == "2.0" and isinstance(message.get("method"), str)
-        if not well_formed or (number is None and "id" in message):
-            return _failed(number, -32600, "Not a JSON-RPC 2.0 request.")
-        if number is None:
+        if not well_formed or (request_id is None and "id" in message):
+            return _failed(request_id, -32600, "Not a JSON-RPC 2.0 request.")
+        if request_id is None:
             return None  # a notification
         try:
             result = self._result(message["method"], _object(message, "params"))
         except ProtocolError as error:
-            return {"jsonrpc": "2.0", "id": number, "error": error.error}
+            return {"jsonrpc": "2.0", "id": request_id, "error": error.error}
         except Exception as error:
-            return _failed(number, -32603, f"{type(error).__name__}: {error}")
-        return {"jsonrpc": "2.0", "id": number, "result": result}
+            return _failed(request_id, -32603, f"{type(error).__name__}: {error}")
+        return {"jsonrpc": "2.0", "id": request_id, "result": result}
 
     def _result(self, method: str, params: dict[str, Any]) -> object:
         if method == "initialize":
@@ -118,7 +118,7 @@ class Session:
         try:
             project = self._project()
             catalogue = discover(project)
-            due = f"\n{sync_is_due(project)}" if refresh(project, catalogue) else ""
+            due = f"\n{stale_notice(project)}" if refresh(project, catalogue) else ""
             return _content(tool.run(project, catalogue, **arguments) + due, failed=False)
         except (Failure, OSError) as error:
             return _content(str(error), failed=True)
@@ -128,8 +128,8 @@ def _content(text: str, failed: bool) -> dict[str, object]:
     return {"content": [{"type": "text", "text": encode(text).decode()}], "isError": failed}
 
 
-def _failed(number: object, code: int, message: str) -> dict[str, object]:
-    return {"jsonrpc": "2.0", "id": number, "error": {"code": code, "message": message}}
+def _failed(request_id: object, code: int, message: str) -> dict[str, object]:
+    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}
 
 
 def _object(parent: dict[str, Any], key: str) -> dict[str, Any]:

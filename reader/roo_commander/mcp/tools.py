@@ -8,10 +8,9 @@ from typing import Any, Callable, NamedTuple
 
 from ..commands.common import one_skill
 from ..discovery.catalogue import Catalogue
-from ..output.advice import troubles, warning
-from ..output.listing import list_text
+from ..output.advice import problems, warning
+from ..output.listing import list_text, results_text
 from ..output.reading import read
-from ..output.results import results_text
 from ..project import Project
 from ..search.query import search
 from ..support.shell import unescape
@@ -28,7 +27,7 @@ class Tool(NamedTuple):
 
 
 def _list_skills(project: Project, catalogue: Catalogue) -> str:
-    return list_text(catalogue) + warning(project, troubles(catalogue))
+    return list_text(catalogue) + warning(project, problems(catalogue))
 
 
 def _search_skills(
@@ -37,7 +36,7 @@ def _search_skills(
     also = [also] if isinstance(also, str) else also
     results = search(project, catalogue.offered, query, also)
     text = results_text(results, catalogue, lambda skill: _call(skill.name), verbose=False)
-    return text + warning(project, troubles(catalogue))
+    return text + warning(project, problems(catalogue))
 
 
 def _read_skill(
@@ -49,8 +48,8 @@ def _read_skill(
 
 
 def _call(name: str, **more: str) -> str:
-    arguments = {"name": name, **{key: value for key, value in more.items() if value}}
-    return f"read_skill {json.dumps(arguments, ensure_ascii=False)}"
+    """The `read_skill` call that the model should make next."""
+    return f"read_skill {json.dumps({'name': name, **more}, ensure_ascii=False)}"
 
 
 TOOLS = {

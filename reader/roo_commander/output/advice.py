@@ -12,11 +12,11 @@ from ..support.errors import Finding
 from ..support.shell import escape, find_program, quote, split_command
 from ..support.text import clip, one_line, size
 
-DUE_BYTES = 120
+STALE_NOTICE_BYTES = 120
 
 
 def command(project: Project, name: str, *arguments: str) -> str:
-    """A reader command. Each argument is spelt already: see `support.shell.quote`."""
+    """A reader command. The caller has quoted the arguments with `support.shell.quote`."""
     sources = [f"-s {quote(_slashes(source))}" for source in project.sources]
     return " ".join([_program(project), name, *sources, *arguments])
 
@@ -41,7 +41,7 @@ def _program(project: Project) -> str:
 
 
 def _path(path: str) -> str:
-    """A path for the shell itself, which knows nothing of our escapes."""
+    """A program's path, quoted. The shell cannot undo our escapes, so try to need none."""
     whole = _slashes(os.path.abspath(path))
     same_drive = os.path.splitdrive(whole)[0] == os.path.splitdrive(os.getcwd())[0]
     if escape(whole) != whole and same_drive:
@@ -53,17 +53,17 @@ def _slashes(path: str) -> str:
     return path.replace(os.sep, "/")
 
 
-def troubles(catalogue: Catalogue) -> list[Finding]:
+def problems(catalogue: Catalogue) -> list[Finding]:
     """What may explain why a skill is missing from an answer, or garbled in it."""
     found = [f for f in catalogue.findings if f.level != "note" and f.kind != "folder"]
     garbled = (skill for skill in catalogue.skills if skill.facts.stray_line)
     return found + [finding for skill in garbled for finding in skill.encoding_findings()]
 
 
-def sync_is_due(project: Project) -> str:
+def stale_notice(project: Project) -> str:
     lead = "The index or a pin is out of date."
     line = f"{lead} Run: {command(project, 'sync-index')}"
-    return line if size(line) < DUE_BYTES else f"{lead} Run this program with sync-index."
+    return line if size(line) < STALE_NOTICE_BYTES else f"{lead} Run this program with sync-index."
 
 
 def warning(project: Project, findings: list[Finding]) -> str:

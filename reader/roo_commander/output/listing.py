@@ -1,17 +1,23 @@
-"""What `list` shows."""
+"""What `list` and `search` show, as text and as JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from typing import TYPE_CHECKING, Callable
 
 from ..discovery.catalogue import Catalogue
 from ..skill.model import Skill, by_category
 from ..support.shell import quote
-from ..support.text import count, one_line
+from ..support.text import clip, count, one_line
 from ..sync.catalogue_file import counts
 
+if TYPE_CHECKING:  # `list` must not wait for SQLite to be imported.
+    from ..search.query import Results
 
-def label(skill: Skill) -> str:
+
+DESCRIPTION_BYTES = 600
+
+
+def _label(skill: Skill) -> str:
     """The name as `read` takes it, with its marks."""
     name = quote(skill.name)
     if skill.pinned_as:
@@ -26,32 +32,28 @@ def label(skill: Skill) -> str:
     return name
 
 
-def entry(skill: Skill, verbose: bool) -> str:
+def _entry(skill: Skill, verbose: bool) -> str:
     if not verbose:
-        return f"{label(skill)}: {skill.facts.summary}\n"
-    return f"{label(skill)}: {one_line(skill.description)}\n  {one_line(skill.path)}\n"
+        return f"{_label(skill)}: {skill.facts.summary}\n"
+    return f"{_label(skill)}: {one_line(skill.description)}\n  {one_line(skill.path)}\n"
 
 
 def list_text(catalogue: Catalogue, verbose: bool = False) -> str:
     groups = by_category(catalogue.skills)
     parts = [count(len(catalogue.skills), "skill") + "\n", counts(groups)]
     for category, skills in groups.items():
-        parts += [f"\n## {category}\n", *(f"- {entry(skill, verbose)}" for skill in skills)]
+        parts += [f"\n## {category}\n", *(f"- {_entry(skill, verbose)}" for skill in skills)]
     if all(skill.place.kind == "starter" for skill in catalogue.skills):
-        parts.append(where_it_looked(catalogue))
+        parts.append(_where_it_looked(catalogue))
     return "".join(parts)
 
 
-def where_it_looked(catalogue: Catalogue) -> str:
+def _where_it_looked(catalogue: Catalogue) -> str:
     folders = dict.fromkeys(f"  {one_line(place.folder)}\n" for place in catalogue.places)
     return (
         f"\nNo skills {'of your own ' if catalogue.skills else ''}were found. Looked in:\n"
         f"{''.join(folders)}A skill is a folder there that holds a SKILL.md.\n"
     )
-
-
-def names(skills: Iterable[Skill]) -> str:
-    return ", ".join(quote(skill.name) for skill in list(skills)[:5])
 
 
 def as_json(skill: Skill) -> dict[str, object]:
@@ -67,3 +69,37 @@ def as_json(skill: Skill) -> dict[str, object]:
         "own": skill.own,
         "pinned_as": skill.pinned_as or None,
     }
+
+
+def results_json(results: Results) -> list[dict[str, object]]:
+    return [
+        {
+            **as_json(hit.skill),
+            "own": hit.own,
+            "matched": hit.matched,
+            "section": hit.section or None,
+            "weak": hit.weak,
+            "corrections": results.corrections,
+        }
+        for hit in results.hits
+    ]
+
+
+def results_text(
+    results: Results, catalogue: Catalogue, how_to_read: Callable[[Skill], str], verbose: bool
+) -> str:
+    if not results.hits:
+        looked = "" if catalogue.skills else _where_it_looked(catalogue)
+        return f"No skill matches. Try other words once, then go on without a skill.\n{looked}"
+    parts = [f"Read {typo} as {word}.\n" for typo, word in results.corrections.items()]
+    for number, hit in enumerate(results.hits, 1):
+        skill, mark = hit.skill, " (the user's own)" if hit.own else ""
+        about = clip(one_line(skill.description), DESCRIPTION_BYTES)
+        if verbose:
+            about = f"{one_line(skill.description)}\n   {one_line(skill.path)}"
+        parts.append(f"{number}. {_label(skill)}{mark}: {about}\n   {how_to_read(skill)}\n")
+    if all(hit.weak for hit in results.hits):
+        parts.append(
+            "\nThese hold few of your words. Choose by what each is for, or choose none.\n"
+        )
+    return "".join(parts)

@@ -14,7 +14,7 @@ from ..support.text import clip, count, encode, size
 
 MAX_LINES = 490
 STDERR_LINES = 2
-FOOTER_LINES = 8  # with the lines of a cut fence, and of the outline
+FOOTER_LINES = 8  # counting the outline, and the lines that close and reopen a code fence
 FENCE_BYTES = 80  # the longest fence line that is repeated on the next page
 FOOTER_BYTES = 110  # the footer, less the command in it
 COMMAND_BYTES = 600
@@ -27,12 +27,12 @@ _PITFALLS = r"pitfall|issue|error|troubl|gotcha|mistake|anti.?pattern|warning|ne
 
 
 class Page(NamedTuple):
-    text: str  # its share of the whole
+    text: str  # the part of the whole text that is on this page
     fence: str  # the line that opened the code fence that it ends inside
 
 
 def paginate(text: str, max_bytes: int, max_lines: int, kept_free: int = 0) -> list[Page]:
-    """Pages within the limits whose texts, joined, are `text`. The first has bytes `kept_free`."""
+    """Cut `text` into pages within the limits. The first page leaves `kept_free` bytes unused."""
     pieces: list[str] = []  # lines, or parts of one that is longer than a page
     fences: list[str] = []  # the fence that each starts in
     headings = set()
@@ -125,7 +125,7 @@ def _fence_lines(fence: str) -> tuple[str, str]:
 
 
 def outline(text: str, page_starts: list[int]) -> str:
-    """A line of the later headings: pitfalls and the highest ones, as far as they fit."""
+    """A line that names the headings on later pages. Pitfalls and top-level headings go first."""
     later = [s for s in sections(text) if s.start >= page_starts[1] and s.title != FILES_HEADING]
     top = min((section.level for section in later), default=0)
 

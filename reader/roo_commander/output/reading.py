@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..project import Project
 from ..skill import bundle
+from ..skill.bundle import introduction
 from ..skill.model import Skill
 from ..support.errors import BadFile, Failure
 from ..support.files import decode, read_bytes
@@ -30,21 +31,21 @@ def read(
     path = _existing(skill, file)
     if os.path.isdir(path):
         listed = _file_list(bundle.files(skill, path), how).lstrip()
-        return _top(skill) + (listed or f"{quote(file)} holds no bundled files.\n")
+        return introduction(skill) + (listed or f"{quote(file)} holds no bundled files.\n")
     text = skill.body() if path == skill.path else _bundled(path)
     if path == skill.path or path.lower().endswith(".md"):
         text = bundle.fill_in(skill, text, project.root)
     if headings:
         text = _sections(text, headings)
     if toc:
-        return _top(skill) + _outline(text)
+        return introduction(skill) + _outline(text)
     if headings or path != skill.path:
         return text
     names = bundle.files(skill, skill.folder)
     listed = _file_list(names[:MAX_LISTED], how)
     if more := names[MAX_LISTED:]:
         listed += f"- and {len(more):,} more: give . as the file for all\n"
-    return _top(skill) + text + listed
+    return introduction(skill) + text + listed
 
 
 def raw(skill: Skill, file: str = "") -> bytes:
@@ -84,10 +85,6 @@ def _bundled(path: str) -> str:
     return text
 
 
-def _top(skill: Skill) -> str:
-    return f"Skill: {skill.name}\nFolder: {skill.folder}\n\n"
-
-
 def _file_list(names: list[str], how: str) -> str:
     lines = "".join(f"- {escape(name)}\n" for name in names)
     return lines and f"\n## {FILES_HEADING}\n\nRead one with: {how}\n\n{lines}"
@@ -109,7 +106,7 @@ def _as_argument(title: str) -> str:
 
 
 def _sections(text: str, headings: Sequence[str]) -> str:
-    """Those sections in the text's own order, and each line once."""
+    """The sections with these headings, in the text's order. A nested one is not repeated."""
     everything = sections(text)
     wanted: list[Section] = []
     for heading in headings:

@@ -28,8 +28,22 @@ def js_length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
+def is_skill_name(name: str) -> bool:
+    """Whether Roo accepts this as the name of one of its own skills."""
+    return len(name) <= MAX_SKILL_NAME and bool(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name))
+
+
+def nearest_skill_name(name: str) -> str:
+    """A name like this one that Roo accepts. It is empty if no letter or digit is left."""
+    return "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:MAX_SKILL_NAME].strip("-")
+
+
+def without_accents(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
 def spellings(names: Iterable[str]) -> dict[str, str]:
-    """For each name, one that a command can have and no other has, in any letter case."""
+    """How each name is spelt in `/skill.NAME` and `links/NAME`. No two differ only in case."""
     chosen: dict[str, str] = {}
     taken = set()
     # A name that can stay as it is has the first claim to it.
@@ -43,13 +57,11 @@ def spellings(names: Iterable[str]) -> dict[str, str]:
 
 
 def _spellable(name: str) -> str:
-    if not name.isascii():
-        letters = unicodedata.normalize("NFKD", name)
-        name = "".join(c for c in letters if not unicodedata.combining(c))
+    name = name if name.isascii() else without_accents(name)
     return "-".join(re.findall(r"[A-Za-z0-9_.-]+", name.replace(":", ".")))[:MAX_COMMAND_NAME]
 
 
-def reads_rightly(skill: Skill, data: bytes) -> bool:
+def is_safe_as_command(skill: Skill, data: bytes) -> bool:
     """Whether Roo, given this SKILL.md as a command, passes its text on and does nothing else."""
     if not skill.facts.encoding.startswith("utf-8") or skill.facts.stray_line:
         return False

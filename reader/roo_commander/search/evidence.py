@@ -1,4 +1,4 @@
-"""Why a skill matched: which words it holds, in which section, and whether that is little."""
+"""Why a skill matched: which words it holds, in which section, and whether the match is weak."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from ..support.text import clip, one_line
-from .index import ABOUT, BODY, NAME, PART_BITS, PART_MASK, Index
+from .database import ABOUT, BODY, NAME, PART_BITS, PART_MASK, WordIndex
 from .ranking import RARITY_POWER, Ranking, bm25, rarity
 from .tokens import is_unspaced, prepare
 
@@ -15,7 +15,7 @@ ENOUGH_IN_HEAD = 2  # words of one phrasing in a skill's name, description or ke
 
 Found = dict[str, dict[int, int]]  # for each word that a skill holds: how many times, by part
 
-IN_HEADING = 3.0  # at most, beside about 1 for a word in the text
+IN_HEADING = 3.0  # the most that a word scores in a heading; in the text it scores about 1
 IN_NAME = 0.3  # what is left of a word's weight if the skill is named after it
 MAX_TITLE_BYTES = 200
 
@@ -46,7 +46,8 @@ def _share(ranking: Ranking, found: Found) -> float:
     weights = {
         word: rarity**RARITY_POWER
         for word, rarity in ranking.rarity.items()
-        # A missing pair that overlaps a found one mostly straddles two words, and is none itself.
+        # Chinese and its like are split into pairs of characters. A missing pair that overlaps a
+        # found one is usually the end of one word and the start of the next, so it does not count.
         if (word in found or characters.isdisjoint(word)) and not _is_japanese_grammar(word)
     }
     if not weights:
@@ -60,8 +61,8 @@ def _is_japanese_grammar(word: str) -> bool:
     return all("ぁ" <= character <= "ゖ" for character in word)  # hiragana
 
 
-def best_section(index: Index, skill: int, found: Found) -> str:
-    """Its heading, or nothing if the query is about the skill as a whole."""
+def best_section(index: WordIndex, skill: int, found: Found) -> str:
+    """The heading of the best section, or nothing if the query is about the skill as a whole."""
     if all(NAME in parts for parts in found.values()):
         return ""
     lines = [line.strip() for line in index.headings(skill)]
@@ -72,7 +73,7 @@ def best_section(index: Index, skill: int, found: Found) -> str:
     return "" if is_title_of_all and best == 1 else titles[best]
 
 
-def _scores(index: Index, skill: int, found: Found, titles: list[str]) -> list[float]:
+def _scores(index: WordIndex, skill: int, found: Found, titles: list[str]) -> list[float]:
     sizes = index.sizes[skill][BODY:]
     mean_size = sum(sizes) / len(sizes)
     word_stems = [set(stems) for stems in index.stems(list(found))]

@@ -11,11 +11,10 @@ from ..project import Project
 from ..skill.model import Skill
 from ..support import cache
 from ..support.errors import Failure, UsageError
-from . import own_first, typos
+from . import typos
+from .database import BODY, WordIndex, ask_index
 from .evidence import Found, best_section, is_weak, words_found
-from .index import BODY, Index
-from .ranking import Lengths, Ranking
-from .store import ask_index
+from .ranking import Lengths, Ranking, own_that_fit, own_to_put_first
 from .tokens import split
 
 MAX_QUERY = 50_000  # characters, all phrasings together
@@ -66,7 +65,9 @@ def search(
         raise Failure(f"Search needs SQLite 3.27 or later with FTS5 ({error}). Use list.") from None
 
 
-def _answer(index: Index, phrasings: list[tuple[str, ...]], limit: int, sections: bool) -> Results:
+def _answer(
+    index: WordIndex, phrasings: list[tuple[str, ...]], limit: int, sections: bool
+) -> Results:
     corrections = typos.corrections(index, [word for words in phrasings for word in words])
     corrected = [[corrections.get(word, word) for word in words] for words in phrasings]
     lengths = Lengths(index)
@@ -79,8 +80,8 @@ def _answer(index: Index, phrasings: list[tuple[str, ...]], limit: int, sections
         return skill.folder_name.lower() != name_asked_for, -scores[number], skill.name
 
     ranked = sorted(scores, key=order)
-    fitting = own_first.fitting(index, rankings)
-    own = own_first.leading(index, ranked, fitting)
+    fitting = own_that_fit(index, rankings)
+    own = own_to_put_first(index, ranked, fitting)
     best = words_found(rankings, list(dict.fromkeys([*own, *ranked]))[:limit])
     hits = [
         Hit(
@@ -96,7 +97,7 @@ def _answer(index: Index, phrasings: list[tuple[str, ...]], limit: int, sections
 
 
 def _fuse(rankings: list[Ranking]) -> dict[int, float]:
-    """Each phrasing gives its best skill 1, however long it is, so two outvote a wrong third.
+    """Add up the phrasings' scores. Each gives its best skill 1, so two outvote a wrong third.
 
     Squaring keeps the many loose matches of a wrong guess from adding up.
     """

@@ -1,6 +1,7 @@
-"""Score skills against one phrasing: BM25 over three views of a skill, plus word order.
+"""Score the skills against a query, and choose which of the user's own to put first.
 
-The views are its head (name, description and keywords), its whole body, and its best section.
+A phrasing is scored by word order, and by BM25 over three views of a skill: its head (name,
+description and keywords), its whole body, and its best section.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from math import log
 
-from .index import ABOUT, BODY, NAME, PART_BITS, PART_MASK, Index, Rows
+from .database import ABOUT, BODY, NAME, PART_BITS, PART_MASK, Rows, WordIndex
 from .tokens import STOP_WORDS, is_unspaced, synonyms
 
 # What each kind of evidence is worth. Measure a change with benchmarks/quality.py.
@@ -20,10 +21,20 @@ RARITY_POWER = 0.6  # damps rarity, as the rarest word of a sentence is often in
 MAX_WORDS = 150
 
 
+# When one of the user's own skills fits a query. Measure with `benchmarks/quality.py --own`.
+MIN_SHARE = 0.37  # of the query, that its name and description must hold
+MIN_SHARE_OF_BEST = 0.27  # of the largest share that any skill has
+OTHER_PHRASING = 0.5  # the weight of an --also phrasing, where the query itself has 1
+
+# Any request may hold these, whatever its subject.
+_GENERAL = """add build change changes code create edit file files fix help make new project run set
+skill task team tool update work write writing"""
+
+
 class Lengths:
     """What BM25 needs to know of the skills, whatever the query."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: WordIndex) -> None:
         sizes = index.sizes
         heads = {skill: parts[NAME] + parts[ABOUT] for skill, parts in sizes.items()}
         bodies = {skill: sum(parts[BODY:]) for skill, parts in sizes.items()}
@@ -40,7 +51,7 @@ class Lengths:
 
 
 class Ranking:
-    def __init__(self, index: Index, lengths: Lengths, words: list[str]) -> None:
+    def __init__(self, index: WordIndex, lengths: Lengths, words: list[str]) -> None:
         self._index, self._lengths = index, lengths
         self.scores: dict[int, float] = defaultdict(float)  # by skill id
         self.rarity: dict[str, float] = {}  # of each word that counts
@@ -56,8 +67,9 @@ class Ranking:
         in_head = HEAD * (3 if len(repeats) == 1 else 1)
         # Of a very long query, the words that it repeats and the long ones say the most.
         for word in sorted(repeats, key=lambda word: (-repeats[word], -len(word)))[:MAX_WORDS]:
-            half_a_pair = len(word) == 1 and is_unspaced(word)
-            rows = self._index.matches(f'"{word}"*') if half_a_pair else self._index.counts(word)
+            # Chinese and its like are indexed as pairs of characters, so one alone is a prefix.
+            is_prefix = len(word) == 1 and is_unspaced(word)
+            rows = self._index.matches(f'"{word}"*') if is_prefix else self._index.counts(word)
             self.rarity[word] = self._score_word(rows, 1 + log(repeats[word]), in_head)
             if others := [f'"{other}"' for other in synonyms(word) if other not in repeats]:
                 rows = self._score_expression(" OR ".join(others), SYNONYM) | rows
@@ -68,8 +80,8 @@ class Ranking:
 
         def runs(of: list[str], length: int) -> list[tuple[str, ...]]:
             every = dict.fromkeys(zip(*(of[start:] for start in range(length))))
-            telling = (run for run in every if sum(word in counted for word in run) >= length - 1)
-            return list(telling)[:MAX_WORDS]
+            useful = (run for run in every if sum(word in counted for word in run) >= length - 1)
+            return list(useful)[:MAX_WORDS]
 
         for first, second in runs(words, 2):
             weight = PAIR if counted >= {first, second} else PAIR_WITH_STOP_WORD
@@ -136,3 +148,41 @@ def bm25(times: float, relative_length: float, b: float, k1: float = 1.2) -> flo
 def _relative(lengths: dict[int, int]) -> dict[int, float]:
     mean = sum(lengths.values()) / len(lengths) or 1
     return {skill: length / mean for skill, length in lengths.items()}
+
+
+def own_that_fit(index: WordIndex, rankings: list[Ranking]) -> set[int]:
+    """The user's own skills whose name and description hold enough of the query.
+
+    Their scores are not used, because a short skill cannot match the score of a long one on the
+    same subject.
+    """
+    own = {number for number, skill in index.skills.items() if skill.own}
+    shares: dict[int, float] = defaultdict(float)
+    for position, ranking in enumerate(rankings if 0 < len(own) < len(index.skills) else []):
+        for skill, share in _shares(index, ranking).items():
+            shares[skill] += share * (OTHER_PHRASING if position else 1)
+    enough = max(MIN_SHARE, MIN_SHARE_OF_BEST * max(shares.values(), default=0))
+    return {skill for skill in own if shares[skill] >= enough}
+
+
+def own_to_put_first(index: WordIndex, ranked: list[int], fit: set[int]) -> list[int]:
+    """The own skills that fit, that outrank one that fits, or that are at the top anyway."""
+    own = [number for number in ranked if index.skills[number].own]
+    places = [place for place, number in enumerate(own) if number in fit or number == ranked[place]]
+    return own[: max(places, default=-1) + 1]
+
+
+def _shares(index: WordIndex, ranking: Ranking) -> dict[int, float]:
+    """For each skill, how much of this phrasing its name and description hold."""
+    held: dict[int, float] = defaultdict(float)
+    weights = []
+    for word in sorted(ranking.rows.keys() - set(_GENERAL.split())):
+        holders = {row >> PART_BITS for row in ranking.rows[word] if row & PART_MASK < BODY}
+        in_descriptions = rarity(max(len(holders), 1), len(index.skills))
+        weights.append(((in_descriptions + ranking.rarity[word]) / 2) ** 2)
+        for skill in holders:
+            held[skill] += weights[-1]
+    # A long query is mostly incidental detail, so less of it needs to be held. The constant part
+    # keeps a phrasing of one common word from counting in full.
+    whole = sum(weights) / max(len(weights), 1) ** 0.5 + (0.3 * rarity(1, len(index.skills))) ** 2
+    return {skill: weight / whole for skill, weight in held.items()}

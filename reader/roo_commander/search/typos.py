@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from .index import Index
+from ..support.text import common_start
+from .database import WordIndex
 from .tokens import STOP_WORDS
 
 MAX_CHECKED, MAX_CORRECTED = 100, 8
@@ -13,7 +14,7 @@ SHORTEST_SWAPPED, SHORTEST_GAP, SHORTEST_WRONG = 5, 5, 8
 SHORTEST_MISSPELT = 9  # from this length, a word may be wrong in more than one letter
 
 
-def corrections(index: Index, words: list[str]) -> dict[str, str]:
+def corrections(index: WordIndex, words: list[str]) -> dict[str, str]:
     """For words that no skill holds, the nearest word that skills describe themselves with."""
     plain = [
         word
@@ -28,7 +29,7 @@ def corrections(index: Index, words: list[str]) -> dict[str, str]:
 
 
 def _nearest(word: str, vocabulary: Counter[str]) -> str:
-    """A slip of the finger before a completion; among equals, the most used."""
+    """Prefer correcting a typo to completing the word. Among equals, take the most used word."""
     alike = [other for other in vocabulary if other[0] == word[0]]
     slips = [other for other in alike if _is_slip(word, other)]
     begun = [other for other in alike if other.startswith(word)]
@@ -44,8 +45,8 @@ def _is_slip(word: str, meant: str) -> bool:
 
     There is no dictionary here, and a short word is often one letter away from another real one.
     """
-    start = _shared_start(word, meant)
-    end = _shared_start(word[start:][::-1], meant[start:][::-1])
+    start = common_start(word, meant)
+    end = common_start(word[start:][::-1], meant[start:][::-1])
     typed, right = word[start : len(word) - end], meant[start : len(meant) - end]
     if len(typed) == 2 and typed == right[::-1]:
         return len(word) >= SHORTEST_SWAPPED
@@ -54,8 +55,3 @@ def _is_slip(word: str, meant: str) -> bool:
         is_sure = end > 0 or typed + right == word[start - 1] or len(word) >= SHORTEST_WRONG
         return is_sure and min(len(word), len(meant)) >= SHORTEST_GAP
     return len(typed) == len(right) == 1 and len(word) >= SHORTEST_WRONG
-
-
-def _shared_start(first: str, second: str) -> int:
-    pairs = list(zip(first, second))
-    return next((place for place, (a, b) in enumerate(pairs) if a != b), len(pairs))

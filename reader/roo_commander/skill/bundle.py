@@ -1,8 +1,12 @@
 """The files that come with a skill, and the placeholders that point to them.
 
-The agent runs `read` unasked, so a skill must not be a way to other files. It serves its own
-folder; and, dotfiles aside, the folder where its SKILL.md really lives and the skills folder
-around it, since suites share files. Each is judged with its links resolved.
+The agent runs `read` without asking, so a skill must not give access to other files. `read` serves:
+
+- any file in the skill's own folder;
+- if its SKILL.md is a link, the files beside the real SKILL.md, except dotfiles;
+- the files in the skills folder around it, except dotfiles, since related skills share files.
+
+Links are resolved before a path is judged.
 """
 
 from __future__ import annotations
@@ -54,7 +58,7 @@ def locate(skill: Skill, file: str) -> str | None:
     given = os.path.join(skill.folder, file)
     # Where the skill's folder is a link, ".." may mean the folder above either end of it.
     plain = os.path.normpath(given)
-    ways = [given, plain, *(os.path.join(home, file) for home in _real_home(skill.folder))]
+    ways = [given, plain, *(os.path.join(home, file) for home in _link_target_folder(skill.folder))]
     existing = list(filter(os.path.exists, ways))
     for path in existing:
         # Given a very long path, Python stops resolving and returns the rest as it stands.
@@ -83,26 +87,26 @@ def _is_circular(path: str) -> bool:
 def _may_serve(skill: Skill, real: str, asked: str) -> bool:
     if is_inside(real, skill.real_folder):
         return True
-    if any(_is_plainly_in(real, folder) for folder in _folders_around(skill)):
+    if any(_is_visible_in(real, folder) for folder in _folders_around(skill)):
         return True
     if not _is_shared(skill, asked):
         return False
-    # Stow links each shared file, to where it lies beside the skill's real home too.
+    # GNU Stow links file by file, so a shared file may really lie beside the real skill.
     name = os.path.relpath(asked, skill.folder)
-    for home in (skill.real_folder, *_real_home(skill.folder)):
+    for home in (skill.real_folder, *_link_target_folder(skill.folder)):
         beside = os.path.normpath(os.path.join(home, name))
         if real == beside and os.path.exists(asked) and os.path.samefile(asked, real):
             return True
-    return any(_is_plainly_in(real, folder) for folder in _sibling_folders(skill, asked))
+    return any(_is_visible_in(real, folder) for folder in _sibling_folders(skill, asked))
 
 
 def _folders_around(skill: Skill) -> Iterator[str]:
-    homes = _real_home(skill.folder)
-    yield from homes
+    targets = _link_target_folder(skill.folder)
+    yield from targets
     if skill.parts:
         yield os.path.realpath(skill.place.folder)
     if skill.parts or skill.folder != skill.place.plugin:
-        for parent in map(os.path.dirname, (skill.real_folder, *homes)):
+        for parent in map(os.path.dirname, (skill.real_folder, *targets)):
             if os.path.basename(parent) == "skills":
                 yield parent
 
@@ -112,11 +116,11 @@ def _sibling_folders(skill: Skill, asked: str) -> Iterator[str]:
     folder = asked
     while folder != skill.place.folder and not is_inside(folder, skill.folder):
         if os.path.isfile(os.path.join(folder, "SKILL.md")):
-            yield from (os.path.realpath(folder), *_real_home(folder))
+            yield from (os.path.realpath(folder), *_link_target_folder(folder))
         folder = os.path.dirname(folder)
 
 
-def _real_home(folder: str) -> list[str]:
+def _link_target_folder(folder: str) -> list[str]:
     """If the folder's SKILL.md is a link to a SKILL.md, the folder of that one."""
     path = os.path.join(folder, "SKILL.md")
     if not (os.path.islink(path) and os.path.isfile(path)):
@@ -126,11 +130,11 @@ def _real_home(folder: str) -> list[str]:
 
 
 def _is_shared(skill: Skill, asked: str) -> bool:
-    return bool(skill.parts) and _is_plainly_in(asked, skill.place.folder)
+    return bool(skill.parts) and _is_visible_in(asked, skill.place.folder)
 
 
-def _is_plainly_in(path: str, folder: str) -> bool:
-    """With no dot-name on the way. The home folder is no skills folder, whatever is in it."""
+def _is_visible_in(path: str, folder: str) -> bool:
+    """Whether `path` is in `folder`, and not hidden there. Never true for the home folder."""
     if not is_inside(path, folder) or f"{os.sep}." in path[len(folder) :]:
         return False
     return not is_inside(os.path.realpath(os.path.expanduser("~")), os.path.realpath(folder))
@@ -138,7 +142,7 @@ def _is_plainly_in(path: str, folder: str) -> bool:
 
 def files(skill: Skill, folder: str) -> list[str]:
     """What `read` serves under `folder`, as paths from the skill's own, shallowest first."""
-    bases = [skill.folder, *_real_home(skill.folder)]
+    bases = [skill.folder, *_link_target_folder(skill.folder)]
     start = os.path.relpath(folder, next((b for b in bases if is_inside(folder, b)), bases[0]))
     prefix = "" if start == "." else start.replace(os.sep, "/") + "/"
     tops = [folder] if prefix and not is_inside(folder, skill.folder) else []
@@ -173,11 +177,11 @@ def _files_under(skill: Skill, top: str, prefix: str) -> Iterator[str]:
 
 
 def placeholders(body: str, fields: dict[str, Any]) -> tuple[str, ...]:
-    """Those that Claude Code would replace. `fields` is the skill's frontmatter."""
+    """The placeholders that Claude Code would replace. `fields` is the skill's frontmatter."""
     found = re.findall(_PLACEHOLDER, body)
     names = re.findall(r"[\w-]+", str(fields.get("arguments", "")))[:MAX_ARGUMENTS]
     if not (names or "argument-hint" in fields or "$ARGUMENTS" in found):
-        # Then $1 is no argument if it stands in code, or in a text that has prices.
+        # The skill declares no arguments. So a $1 in code, or among prices, is not one.
         has_prices = re.search(r"\$([3-9]|\d[\d.,]\d|\d\d)", body)
         body = "" if has_prices else re.sub(r"(?s)```.*?```", "", body)
     found += re.findall(rf"\$(?<!\\\$)(?:{'|'.join(['[0-9]', *names])})\b(?![.,]\d)", body)
@@ -201,3 +205,8 @@ def fill_in(skill: Skill, text: str, project_root: str = "") -> str:
 
 def _meaning(placeholder: str) -> str:
     return _MEANINGS.get(placeholder.strip("${}"), "from the user's request")
+
+
+def introduction(skill: Skill) -> str:
+    """The lines above a skill's text, which tell the model where its files are."""
+    return f"Skill: {skill.name}\nFolder: {skill.folder}\n\n"

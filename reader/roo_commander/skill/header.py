@@ -15,7 +15,7 @@ from .model import Skill
 MAX_HEADER_BYTES = 64_000
 MAX_LINES_ABOVE = 10
 
-Note = tuple[int, str, str]  # a repair: line, cause, fix
+Repair = tuple[int, str, str]  # line, cause, fix
 
 _HANDLER = YAMLHandler()
 # Comments, titles and white space at the top of a file, such as a licence. The bound saves memory.
@@ -38,14 +38,14 @@ class Header(NamedTuple):
     first_line: int = 1  # of the YAML, in the file
 
 
-def locate(text: str, notes: list[Note]) -> Header:
+def locate(text: str, repairs: list[Repair]) -> Header:
     """The frontmatter; an empty Header if there is none."""
     banner = _BANNER.match(text)
-    found = _locate_after(banner.end() if banner else 0, text, notes)
-    return found if found.end else _locate_after(0, text, notes)  # It may be inside the comment.
+    found = _locate_after(banner.end() if banner else 0, text, repairs)
+    return found if found.end else _locate_after(0, text, repairs)  # It may be inside the comment.
 
 
-def _locate_after(banner_end: int, text: str, notes: list[Note]) -> Header:
+def _locate_after(banner_end: int, text: str, repairs: list[Repair]) -> Header:
     opening = _HANDLER.FM_BOUNDARY.search(text[banner_end:])
     if not opening:
         return Header()
@@ -58,9 +58,9 @@ def _locate_after(banner_end: int, text: str, notes: list[Note]) -> Header:
         cause = f"the frontmatter is over the size limit of {MAX_HEADER_BYTES:,} bytes"
         raise BadFile(cause, "Move the detail into the body.", line)
     if start:
-        notes.append((1, "the frontmatter is not at the top", "Make `---` the first line."))
+        repairs.append((1, "the frontmatter is not at the top", "Make `---` the first line."))
     if not closed:
-        notes.append((line, "the frontmatter is not closed", "End it with a `---` line."))
+        repairs.append((line, "the frontmatter is not closed", "End it with a `---` line."))
     return Header(start, end, yaml, text.count("\n", 0, yaml_start) + 1)
 
 
@@ -79,7 +79,7 @@ def _split(text: str, start: int, yaml_start: int) -> tuple[str, int, bool]:
 
 
 def _is_frontmatter(yaml: str, closed: bool, above: str, below_banner: str) -> bool:
-    """Examples can look like frontmatter, so far down it needs a name and a description."""
+    """An example can look like frontmatter, so a block far down needs a name and a description."""
     keys = {key.lower() for key in _NAME_OR_DESCRIPTION.findall(yaml)}
     if not above.strip():
         return bool(keys or (closed and _KEY.search(yaml)))
@@ -92,7 +92,7 @@ def as_written(skill: Skill) -> Any:
     """The YAML tree of its frontmatter, as a strict loader sees it: any fault raises BadFile."""
     if not skill.facts.encoding.startswith("utf-8"):
         raise BadFile("the file is not UTF-8", "Save it as UTF-8.")
-    repairs: list[Note] = []
+    repairs: list[Repair] = []
     found = locate(skill.text(), repairs)
     if repairs or not found.end:
         fix = "Begin with a `---` line, a name, a description and another `---` line."
@@ -108,14 +108,14 @@ def as_written(skill: Skill) -> Any:
     return root
 
 
-def read(yaml: str, first_line: int, notes: list[Note]) -> dict[str, Any]:
+def read(yaml: str, first_line: int, repairs: list[Repair]) -> dict[str, Any]:
     """The fields, under lower-case keys. One bad line spoils no other."""
     yaml = textwrap.dedent(yaml)
     try:
         found = _load(yaml, first_line)
     except yamltree.SYNTAX_ERRORS as error:
         line, cause = yamltree.explain(error, yaml)
-        notes.append((first_line + line - 1, f"invalid YAML ({cause})", _YAML_FIX))
+        repairs.append((first_line + line - 1, f"invalid YAML ({cause})", _YAML_FIX))
         found = None
     if not isinstance(found, dict):
         found = _field_by_field(yaml, first_line)

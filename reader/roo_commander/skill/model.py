@@ -33,7 +33,7 @@ class Place(NamedTuple):
         return f"{one_line(self.label)}:" if self.plugin else ""
 
     @property
-    def is_projects(self) -> bool:
+    def in_project(self) -> bool:
         """Whether it is one of the project's own folders, or of its repository's."""
         return self.kind == "project" or (self.kind == "configured" and not self.personal)
 
@@ -78,7 +78,7 @@ class Skill(NamedTuple):
     sample: bool = False  # a template or a test's fixture
     copy_of: str = ""  # the path of the skill that is listed in its place
     shadowed_by: str = ""  # the skill that has its plain name
-    overridden: bool = False  # that skill is in an earlier place, and stands in for it
+    overridden: bool = False  # that other skill is earlier on the search path, and replaces it
     hidden_by: str = ""  # the file and the pattern that hide it
     pinned_as: str = ""
     collection: str = ""  # what it came from, such as "a plugin", if not from the user
@@ -96,12 +96,12 @@ class Skill(NamedTuple):
 
     @property
     def qualifiers(self) -> tuple[str, str]:
-        """What sets it apart from a skill of the same name in its own place, and in another."""
+        """The X in X:name, if another skill has its name: in the same place, and in another."""
         return one_line("/".join(self.parts[:-1]) or self.place.label), one_line(self.place.label)
 
     @property
     def identity(self) -> str:
-        """Unlike the name, this does not change when other skills come and go."""
+        """Its place and folders. Unlike its name, this stays when other skills come and go."""
         return composed("/".join([self.place.key, *self.parts]))
 
     @property
@@ -122,7 +122,7 @@ class Skill(NamedTuple):
 
     @property
     def listed(self) -> bool:
-        """Otherwise it can only be read, by its exact name."""
+        """Whether `list` shows it. If not, it can still be read by its exact name."""
         return not (self.copy_of or self.sample)
 
     @property
@@ -167,7 +167,7 @@ def folder_name(place: Place, parts: tuple[str, ...]) -> str:
 
 
 def composed(name: str) -> str:
-    """macOS stores é or デ as a letter and a mark, and people type them as one character."""
+    """The name in Unicode's NFC. macOS stores é as a letter and a mark, but people type one."""
     if name.isascii():
         return name
     from unicodedata import normalize

@@ -27,7 +27,8 @@ MAX_KEYWORDS = 200
 _KEYWORDS = re.compile(
     r"(?:\bkeywords?|关键词|キーワード)\**[ ]?[:：]\**\s*(.+?)(?:\n\s*\n|\Z)", re.I | re.S
 )
-# Openings that say nothing, such as "This skill provides comprehensive knowledge of".
+# Openings that say nothing, such as "This skill provides comprehensive knowledge of". A summary
+# also drops "Use when". The index keeps that, so sync/descriptions.py has a narrower pattern.
 _PRAISE = (
     r"(?:an?|the|complete|comprehensive|expert|production-\w+|battle-tested|detailed|practical"
     r"|essential|in-depth|step-by-step|ultimate|advanced|and)"
@@ -79,15 +80,15 @@ def parse(data: bytes, folder_name: str) -> Facts:
             "Clone again with `git clone -c core.symlinks=true`, or copy the real file here.",
         )
 
-    notes: list[header.Note] = []
-    start, end, yaml, first_line = header.locate(text, notes)
-    fields = header.read(_CONTROL.sub("", yaml).replace("\xa0", " "), first_line, notes)
+    repairs: list[header.Repair] = []
+    start, end, yaml, first_line = header.locate(text, repairs)
+    fields = header.read(_CONTROL.sub("", yaml).replace("\xa0", " "), first_line, repairs)
     metadata = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
     description = _text(fields.get("description"))
     if not description:
         description = _text(_first_paragraph(text[:start] + text[end:]))
         cause = f"no {'description' if end else 'frontmatter'}; its first paragraph stands in"
-        notes.append((1, cause, "Give it frontmatter with a name and a description."))
+        repairs.append((1, cause, "Give it frontmatter with a name and a description."))
     marks = text.count("\ufffd")  # from bytes that did not decode, unless the author typed them
     stray = marks and marks > data.decode(encoding, "ignore").count("\ufffd")
     summary = _summarise(description)
@@ -106,7 +107,7 @@ def parse(data: bytes, folder_name: str) -> Facts:
         stray_line=text.count("\n", 0, text.index("\ufffd")) + 1 if stray else 0,
         header=(start, end),
         checksum=zlib.crc32(data),
-        repairs=tuple(notes),
+        repairs=tuple(repairs),
     )
 
 

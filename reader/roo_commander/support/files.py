@@ -6,6 +6,7 @@ import json
 import os
 import stat
 import time
+from contextlib import suppress
 
 from .errors import BadFile
 
@@ -125,17 +126,18 @@ def is_inside(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
-def remove(path: str | os.PathLike[str], root: str | os.PathLike[str]) -> None:
-    """Remove a file, and the folders below `root` that this leaves empty."""
-    os.remove(path)
-    folder = os.path.dirname(path)
-    while folder != os.fspath(root) and not os.path.islink(folder) and not os.listdir(folder):
-        os.rmdir(folder)
+def remove_empty_folders(root: str | os.PathLike[str], folder: str | os.PathLike[str]) -> None:
+    """Remove `folder` and those above it, wherever they are empty and lie below `root`."""
+    root, folder = os.fspath(root), os.fspath(folder)
+    while folder != root and is_inside(folder, root):
+        if not os.path.islink(folder):
+            with suppress(OSError):
+                os.rmdir(folder)
         folder = os.path.dirname(folder)
 
 
 def resolved(path: str) -> str:
-    """Python would follow a chain of links further than the system does, until its stack ends."""
+    """The real path, if the system can reach it. A very long chain of links would crash Python."""
     return os.path.realpath(path) if os.path.exists(path) else path
 
 
@@ -145,7 +147,7 @@ def real_path(entry: os.DirEntry[str], real_parent: str) -> str:
 
 
 def _is_link(entry: os.DirEntry[str]) -> bool:
-    """A Windows junction says that it is none, but it is not the folder that it leads to."""
+    """A Windows junction is no symlink to Python, but its inode differs from its target's."""
     try:
         return entry.is_symlink() or entry.inode() != (os.stat(entry.path).st_ino or None)
     except OSError:
@@ -153,7 +155,7 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
 
 
 def text_link_target(path: str) -> str:
-    """Where a file leads that holds only a folder's path, or nothing if it is any other file."""
+    """If git checked out a link to a folder as this text file, the link's target. Else nothing."""
     try:
         whole = read_text(path) if os.path.getsize(path) <= MAX_LINK_BYTES else ""
     except (OSError, BadFile):

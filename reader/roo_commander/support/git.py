@@ -9,7 +9,7 @@ from typing import Any, Union
 
 from .errors import Failure
 
-Folder = Union[str, "os.PathLike[str]", None]
+WorkingFolder = Union[str, "os.PathLike[str]", None]
 
 # Git sets these for its hooks, where they would point every command at the hook's repository.
 HOOK_VARIABLES = (
@@ -19,11 +19,11 @@ HOOK_VARIABLES = (
 
 
 class GitFailure(Failure):
-    """Git ran and said no."""
+    """Git ran, and exited with an error."""
 
 
 def start(
-    folder: Folder, *args: str, env: Mapping[str, str] | None = None, **options: Any
+    folder: WorkingFolder, *args: str, env: Mapping[str, str] | None = None, **options: Any
 ) -> subprocess.Popen[bytes]:
     """Start git in `folder`. `env` is added to the environment, and `options` go to Popen."""
     inherited = {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}
@@ -37,7 +37,7 @@ def start(
         raise Failure(f"git did not run ({error}). Is it installed and on the PATH?") from None
 
 
-def run(folder: Folder, *args: str, stdin: bytes = b"", ok: Iterable[int] = (0,)) -> bytes:
+def run(folder: WorkingFolder, *args: str, stdin: bytes = b"", ok: Iterable[int] = (0,)) -> bytes:
     """Git's output. An exit status that is not `ok` is raised, with git's message."""
     pipe = subprocess.PIPE
     with start(folder, *args, stdin=pipe, stdout=pipe, stderr=pipe) as process:
@@ -47,12 +47,12 @@ def run(folder: Folder, *args: str, stdin: bytes = b"", ok: Iterable[int] = (0,)
     return output
 
 
-def text(folder: Folder, *args: str) -> str:
+def text(folder: WorkingFolder, *args: str) -> str:
     """Git's output as text, without the final line end."""
     return os.fsdecode(run(folder, *args)).rstrip("\r\n")
 
 
-def ignored(folder: Folder, paths: Iterable[str]) -> set[str]:
+def ignored(folder: WorkingFolder, paths: Iterable[str]) -> set[str]:
     """Those of `paths` that git ignores, and so does not track. None may lie behind a link."""
     asked = b"\0".join(map(os.fsencode, paths))
     answer = run(folder, "check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1))

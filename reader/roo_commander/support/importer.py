@@ -1,6 +1,7 @@
 """Import straight from the zipapp, keeping the bytecode in the cache folder.
 
-shiv's own start-up unpacks into the home folder, and Python's compiles every module on every run.
+shiv's own start-up unpacks into the home folder, and Python's zipimport compiles every module on
+every run.
 """
 
 from __future__ import annotations

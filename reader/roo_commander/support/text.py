@@ -1,4 +1,4 @@
-"""Make other people's text safe for one line of a terminal or an index."""
+"""Measure, shorten and clean other people's text, so that it is safe in a terminal or an index."""
 
 from __future__ import annotations
 
@@ -36,3 +36,9 @@ def yaml_string(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def common_start(first: str, second: str) -> int:
+    """How many characters the two have in common at their start."""
+    pairs = list(zip(first, second))
+    return next((place for place, (a, b) in enumerate(pairs) if a != b), len(pairs))

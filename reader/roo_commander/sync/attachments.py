@@ -13,13 +13,12 @@ from ..roo import prompt
 from ..skill.model import Skill
 from ..support.errors import BadFile, Finding
 from ..support.files import read_bytes, read_text, write_atomic, write_link
-from ..support.ownership import seal
 from ..support.text import encode
 from . import links
-from .changes import Change, removal
+from .changes import Change, removal, seal
 
 PREFIX = "skill."
-LINK_MARK = "/./"  # before the file name in a target: it changes nothing, and shows a link as ours
+LINK_MARK = "/./"  # Before the file name in a link's target, this marks the link as ours.
 
 
 def changes(
@@ -54,7 +53,9 @@ def _is_ours(path: str, known: set[str]) -> bool:
 
 
 def _change(project: Project, path: str, skill: Skill) -> list[Change]:
-    plain = not skill.facts.placeholders and prompt.reads_rightly(skill, read_bytes(skill.path))
+    plain = not skill.facts.placeholders and prompt.is_safe_as_command(
+        skill, read_bytes(skill.path)
+    )
     folder = links.target(project, skill.folder, os.path.dirname(path))
     target = folder + LINK_MARK + os.path.basename(skill.path) if plain and links.CAN_LINK else ""
 

@@ -1,8 +1,13 @@
-"""A change that a generated file needs."""
+"""Change a generated file, and tell whether it is still ours to change.
+
+A generated file has a checksum on its last line, which we call its seal. An edit breaks the seal,
+and makes the file the user's.
+"""
 
 from __future__ import annotations
 
 import os
+import zlib
 from typing import Callable, NamedTuple
 
 from ..support.files import read_text, write_atomic
@@ -27,3 +32,14 @@ def to_text(kind: str, path: str, text: str) -> list[Change]:
 
 def removal(kind: str, path: str) -> Change:
     return Change(kind, path, lambda: os.remove(path), removes=True)
+
+
+def is_ours(path: str) -> bool:
+    """Whether the file is sealed, and has not been edited since."""
+    text = read_text(path)
+    return text == seal(text[: -len(seal(""))])
+
+
+def seal(text: str) -> str:
+    """The text, with its checksum added as a last line."""
+    return f"{text}<!-- roo-commander {zlib.crc32(text.encode('utf-8', 'replace')):08x} -->\n"

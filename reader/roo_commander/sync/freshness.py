@@ -21,7 +21,7 @@ IN_PROJECT = (INDEX, LEGACY_COPY, *LEGACY_RULES, ".roo/.gitignore", ".git/info/e
 
 
 def refresh(project: Project, catalogue: Catalogue) -> bool:
-    """Rewrite what git will not notice. Says whether something is left for `sync-index`.
+    """Rewrite the files that git ignores. Says whether something is left for `sync-index`.
 
     Under the install for all projects, that install is refreshed, and the project is not touched.
     """

@@ -35,61 +35,61 @@ OTHERS_HEADING = "\n## Other skills\n"
 PINS = "A skill marked pinned is on Roo's own list too: the `skill` tool loads it in any mode.\n"
 
 
-class Index(NamedTuple):
+class SkillsIndex(NamedTuple):
     text: str
     described: dict[str, str]  # each one's line
     named: set[str]  # with no description
     left_out: set[str]
 
 
-def render(project: Project, skills: list[Skill], spelt: dict[str, str]) -> Index:
+def render(project: Project, skills: list[Skill], spelt: dict[str, str]) -> SkillsIndex:
     """`spelt` gives the spelling of each name in an attachment or a link."""
     top = _top(project, skills, spelt)
     labels = {skill.name: _label(project, skill, spelt) for skill in skills}
     own = sorted((skill for skill in skills if skill.own), key=_own_order)
     others = sorted((skill for skill in skills if not skill.own), key=_other_order)
-    page = _Page(labels, _budget(project, skills) - size(top + OWN_HEADING + OTHERS_HEADING))
+    layout = _Layout(labels, _budget(project, skills) - size(top + OWN_HEADING + OTHERS_HEADING))
     summaries = project.settings.index_form == "summaries"
 
-    # Own skills leave the others some room, unless that would cut their descriptions too short.
-    for_others = page.name_bytes(others) * (4 if summaries and len(others) < 200 else 1)
-    for_others = min(for_others, page.room * 2 // 3)
+    # The user's own skills leave some room for the others, unless that cuts their own too short.
+    for_others = layout.name_bytes(others) * (4 if summaries and len(others) < 200 else 1)
+    for_others = min(for_others, layout.room * 2 // 3)
     if not (
-        page.describe_all(own, OWN_LIMITS, page.room - for_others)
-        or page.describe_all(own, CROWDED_OWN_LIMITS, page.room)
+        layout.describe_all(own, OWN_LIMITS, layout.room - for_others)
+        or layout.describe_all(own, CROWDED_OWN_LIMITS, layout.room)
     ):
-        for_names = min(page.name_bytes(own), page.room // 2)
-        page.describe_some(own, OTHER_LIMITS[-1], page.room - for_names)
-    page.name_some(own)
+        for_names = min(layout.name_bytes(own), layout.room // 2)
+        layout.describe_some(own, OTHER_LIMITS[-1], layout.room - for_names)
+    layout.name_some(own)
 
     groups = _largest_categories(others) if summaries and len(others) < 300 else {}
     headings = sum(size(f"\n### {category}\n") for category in groups)
-    if groups and page.describe_all(others, SUMMARY_LIMITS, page.room - headings):
-        rest = "".join(f"\n### {name}\n{page.text(group)}" for name, group in groups.items())
+    if groups and layout.describe_all(others, SUMMARY_LIMITS, layout.room - headings):
+        rest = "".join(f"\n### {name}\n{layout.text(group)}" for name, group in groups.items())
     else:
-        ours, unclear = _needing_descriptions(others)
-        page.describe_some(ours, OTHER_LIMITS[0], page.room * 2 // 3)
+        in_house, unclear = _needing_descriptions(others)
+        layout.describe_some(in_house, OTHER_LIMITS[0], layout.room * 2 // 3)
         # Names keep a third of the room, or all they need if it is half the room or less.
-        for_names = page.name_bytes(others)
-        room = page.room - (for_names if for_names <= page.room // 2 else page.room // 3)
-        if not page.describe_all(unclear, OTHER_LIMITS, room):
-            page.describe_some(unclear, OTHER_LIMITS[-1], room)
+        for_names = layout.name_bytes(others)
+        room = layout.room - (for_names if for_names <= layout.room // 2 else layout.room // 3)
+        if not layout.describe_all(unclear, OTHER_LIMITS, room):
+            layout.describe_some(unclear, OTHER_LIMITS[-1], room)
         # A name that says nothing is of little use alone, so it waits for the room that is left.
         last = {skill.name for skill in unclear}
-        page.name_some(sorted(others, key=lambda s: s.name in last and not s.pinned_as))
-        first = [*ours, *unclear]
-        rest = page.text(list({skill.name: skill for skill in (*first, *others)}.values()))
+        layout.name_some(sorted(others, key=lambda s: s.name in last and not s.pinned_as))
+        first = [*in_house, *unclear]
+        rest = layout.text(list({skill.name: skill for skill in (*first, *others)}.values()))
 
-    left_out = labels.keys() - page.lines.keys() - page.names
-    text = top + (OWN_HEADING + page.text(own) if own else "") + (rest and OTHERS_HEADING + rest)
+    left_out = labels.keys() - layout.lines.keys() - layout.names
+    text = top + (OWN_HEADING + layout.text(own) if own else "") + (rest and OTHERS_HEADING + rest)
     if left_out:
         text += f"\n{len(left_out):,} more are not named here. Only a search finds them.\n"
-    if any(skill.name not in page.lines for skill in own):
+    if any(skill.name not in layout.lines for skill in own):
         text += "\nSome of the user's own are not described here, so search for every request.\n"
-    return Index(text, page.lines, page.names, left_out)
+    return SkillsIndex(text, layout.lines, layout.names, left_out)
 
 
-class _Page:
+class _Layout:
     """Gives out the index's bytes: a skill gets a line with its description, or only its name."""
 
     def __init__(self, labels: dict[str, str], room: int) -> None:
@@ -98,7 +98,7 @@ class _Page:
         self.names: set[str] = set()
 
     def describe_all(self, skills: list[Skill], limits: Sequence[int], room: int) -> bool:
-        """At the most generous limit that fits them all into `room`. Says whether one does."""
+        """Describe them all, at the first limit that fits into `room`. Says whether any does."""
         if self.name_bytes(skills) > room:
             return False
         for limit in limits:
@@ -108,7 +108,7 @@ class _Page:
         return False
 
     def describe_some(self, skills: list[Skill], limit: int, room: int) -> None:
-        """From the first, for as long as they fit into `room`."""
+        """Describe the skills in order, until `room` is used up."""
         for skill in skills:
             line = self._line(skill, limit)
             if (room := room - size(line)) < 0:
@@ -149,7 +149,7 @@ def _budget(project: Project, skills: list[Skill]) -> int:
     if project.settings.index_form == "summaries":
         total = SUMMARIES_BYTES
     # The other rules spell the reader's command twice, and our folder twice.
-    spelt = 2 * size(project.reader) + 2 * size(project.own_as_spelt)
+    spelt = 2 * size(project.reader) + 2 * size(project.own_folder_in_rules)
     return total - OTHER_RULES_BYTES - spelt - NOTE_BYTES
 
 
@@ -169,12 +169,12 @@ def _label(project: Project, skill: Skill, spelt: dict[str, str]) -> str:
 
 
 def _own_order(skill: Skill) -> tuple[bool, bool]:
-    return not skill.starred_by, not skill.place.is_projects
+    return not skill.starred_by, not skill.place.in_project
 
 
 def _other_order(skill: Skill) -> tuple[bool, bool, bool, int]:
-    """Who gets a name first. Short names go before long ones, since more of them fit."""
-    near = skill.place.is_projects or skill.place.kind == "starter"
+    """The order in which skills are named. Short names go first, since more of them fit."""
+    near = skill.place.in_project or skill.place.kind == "starter"
     return not skill.pinned_as, not near, skill.place.kind != "home", len(skill.name)
 
 
@@ -185,17 +185,17 @@ def _needing_descriptions(skills: list[Skill]) -> tuple[list[Skill], list[Skill]
     it in lower case. A code name such as `atlas` or `bx-2` passes neither test.
     """
     users = Counter(w for s in skills for w in _words(f"{s.name} {s.description}".lower()))
-    ours, unclear = [], {}
+    in_house, unclear = [], {}
     for skill in skills:
         name, description = _words(skill.folder_name.lower()), _words(skill.description)
         unquoted = re.sub(r'"[^"]*"|“[^”]*”|(?<!\w)\'[^\']*\'', "", skill.description)
         if re.search(r"\b(?:[Oo]ur|[Ww]e)\b", unquoted):
-            ours.append(skill)
-        elif (telling := sum(users[word] > 1 or word in description for word in name)) < 2:
-            # A name that its own description does not bear out is the least likely to be guessed.
-            unclear[skill.name] = (bool(name & _words(skill.description.lower())), telling)
-    ours.sort(key=lambda skill: skill.place.kind in ("plugin", "library"))
-    return ours, sorted((s for s in skills if s.name in unclear), key=lambda s: unclear[s.name])
+            in_house.append(skill)
+        elif (clear_words := sum(users[word] > 1 or word in description for word in name)) < 2:
+            # First come the names that share no word with their description.
+            unclear[skill.name] = (bool(name & _words(skill.description.lower())), clear_words)
+    in_house.sort(key=lambda skill: skill.place.kind in ("plugin", "library"))
+    return in_house, sorted((s for s in skills if s.name in unclear), key=lambda s: unclear[s.name])
 
 
 def _words(text: str) -> set[str]:

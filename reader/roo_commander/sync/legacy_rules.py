@@ -1,4 +1,4 @@
-"""Any file in `.roo/rules/` turns `.roorules` or `.clinerules` off, so a copy there stands in."""
+"""Any file in `.roo/rules/` turns `.roorules` or `.clinerules` off, so we keep a copy there."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from ..project import INDEX, LEGACY_COPY, LEGACY_RULES, RULES, SHARED_RULES, Pro
 from ..roo.prompt import rule_files
 from ..support.errors import Finding
 from ..support.files import read_text
-from ..support.ownership import is_ours, seal
+from .changes import is_ours, seal
 
 
 def render(project: Project, findings: list[Finding]) -> str:

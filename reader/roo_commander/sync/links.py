@@ -20,11 +20,10 @@ from ..skill import bundle
 from ..skill.model import Skill
 from ..support.errors import BadFile, Finding
 from ..support.files import is_inside, read_bytes, read_text, write_atomic, write_link
-from ..support.ownership import is_ours, seal
 from ..support.text import encode, one_line, yaml_string
-from .changes import Change
+from .changes import Change, is_ours, seal
 
-# Most users of Windows may not make links. A junction is no way out: tools delete through one.
+# Most users of Windows may not make links. Nor will a junction do: tools delete through one.
 CAN_LINK = os.name != "nt"
 MAX_LINE = 1900  # read_file cuts a line at 2,000 characters
 
@@ -46,8 +45,8 @@ def what_to_read(project: Project, skill: Skill) -> str:
         if os.path.isfile(path) and (
             os.path.samefile(path, skill.path) or f"Folder: {skill.folder}\n" in read_text(path)
         ):
-            return f"{project.own_as_spelt}/{name}"
-        if project.user_wide and skill.place.is_projects and _reads_whole(skill):
+            return f"{project.own_folder_in_rules}/{name}"
+        if project.user_wide and skill.place.in_project and _reads_whole(skill):
             return skill.path.replace(os.sep, "/")
     return ""
 
@@ -81,13 +80,12 @@ def copy_text(project: Project, skill: Skill, reason: str) -> str:
     """The skill as a file that is safe for Roo to load, with its placeholders filled."""
     description = yaml_string(one_line(skill.description))
     header = f"---\n# A copy, since {reason}.\ndescription: {description}\n---\n\n"
-    top = f"Skill: {skill.name}\nFolder: {skill.folder}\n\n"
     root = "" if project.is_user_install else project.root
-    return header + top + bundle.fill_in(skill, skill.body(), root)
+    return header + bundle.introduction(skill) + bundle.fill_in(skill, skill.body(), root)
 
 
 def target(project: Project, path: str, start: str) -> str:
-    """For a link in the folder `start`. It is relative within the project, which may be moved."""
+    """What a link in `start` to `path` holds. It is relative in a project, which may move."""
     direct = os.path.realpath(start) == os.path.realpath(project.root) + start[len(project.root) :]
     return os.path.relpath(path, start) if direct and is_inside(path, project.root) else path
 
@@ -112,7 +110,7 @@ def is_generated(path: str, known: set[str]) -> bool:
 
 
 def clear(path: str, skill: Skill | None, known: set[str]) -> None:
-    """Free a link's place. What is neither ours nor the same as in `skill` is set aside."""
+    """Remove what is at `path`. A file that may be the user's is moved to SET_ASIDE."""
     if os.path.islink(path):
         return os.remove(path)
     top, copy = os.path.dirname(path), os.path.join(path, "SKILL.md")
@@ -133,7 +131,10 @@ def clear(path: str, skill: Skill | None, known: set[str]) -> None:
 
 
 def _sees_links(folder: str) -> bool:
-    """Windows and some network drives show a link as a folder. Deleting there hits the skill."""
+    """Whether a link in `folder` can be told from a folder.
+
+    On Windows and some network drives it cannot, and deleting inside it would delete the skill.
+    """
     probe = os.path.join(folder, f".probe-{os.urandom(3).hex()}")
     if not (CAN_LINK and write_link(probe, "nowhere")):
         return False

@@ -34,7 +34,7 @@ def changes(project: Project, index: str, findings: list[Finding]) -> list[Chang
 
 def _write(path: str, index: str) -> None:
     with alone_with(path):
-        if text := _with_index(path, index):  # read again, since Roo may have written it since
+        if text := _with_index(path, index):  # Read it again: Roo may have changed it meanwhile.
             write_atomic(path, text.encode("utf-8", "surrogateescape"))
 
 

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import os
-import re
-import unicodedata
 import zlib
 
 from ..discovery.catalogue import Catalogue, Pin, discover
 from ..discovery.copies import remember_pin
 from ..project import ZIPAPP, Project
-from ..roo.prompt import MAX_SKILL_DESCRIPTION, MAX_SKILL_NAME, js_length
+from ..roo.prompt import (
+    MAX_SKILL_DESCRIPTION,
+    js_length,
+    nearest_skill_name,
+    without_accents,
+)
 from ..skill.model import Skill
 from ..skill.parse import PIN_IDENTITY_KEY, PIN_KEY
 from ..support.errors import Failure, Finding
-from ..support.files import remove, write_atomic
-from ..support.ownership import is_ours, seal
+from ..support.files import remove_empty_folders, write_atomic
 from ..support.shell import quote
 from ..support.text import clip, encode, one_line, size, yaml_string
+from .changes import is_ours, seal
 
 FOLDER = ".agents/skills"
 # Measured in Roo: what its prompt spends on having native skills at all, and around each one.
@@ -74,7 +77,8 @@ def take_back(project: Project, pin: Pin) -> None:
     if not is_ours(pin.copy.path):
         name = f"{FOLDER}/{pin.copy.folder_name}"
         raise Failure(f"{name} was edited, so it stays. Delete it by hand.")
-    remove(pin.copy.path, project.root)
+    os.remove(pin.copy.path)
+    remove_empty_folders(project.root, pin.copy.folder)
 
 
 def refreshed(project: Project, catalogue: Catalogue, findings: list[Finding]) -> dict[str, str]:
@@ -124,10 +128,8 @@ def _description(skill: Skill) -> str:
 
 def _slug(skill: Skill) -> str:
     for name in (skill.name, skill.title):
-        plain = "".join(
-            c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)
-        )
-        slug = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:MAX_SKILL_NAME].strip("-")
+        plain = without_accents(name)
+        slug = nearest_skill_name(plain)
         if slug and plain.isascii():
             return slug
     return f"skill-{zlib.crc32(skill.name.encode()):08x}"

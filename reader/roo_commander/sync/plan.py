@@ -21,12 +21,11 @@ from ..project import (
 from ..roo.prompt import spellings
 from ..skill.model import Skill
 from ..support.errors import Failure, Finding
-from ..support.files import read_text, remove
+from ..support.files import read_text
 from ..support.mutex import alone_with
-from ..support.ownership import seal
 from ..support.text import count, one_line
 from . import attachments, catalogue_file, index, legacy_rules, links, pins, privacy
-from .changes import Change, to_text
+from .changes import Change, seal, to_text
 
 # Roo reads every command file at each keystroke in its `/` menu, so more would slow it down.
 MAX_ATTACHED = 300
@@ -36,7 +35,7 @@ PRIVATE = ("catalogue", "attachment", "link")  # the kinds of file that are neve
 class Plan(NamedTuple):
     changes: list[Change]
     findings: list[Finding]
-    skills_index: index.Index
+    skills_index: index.SkillsIndex
     attached: dict[str, Skill]  # by their spelling in /skill.NAME
     linked: dict[str, Skill]
 
@@ -59,7 +58,7 @@ def sync(project: Project, catalogue: Catalogue | None = None, unasked: bool = F
 
 
 def _sync(project: Project, catalogue: Catalogue, unasked: bool) -> Plan:
-    privacy.exclude(_private_paths(project, with_index=project.settings.personal_skills))
+    privacy.exclude(private_paths(project, with_index=project.settings.personal_skills))
     planned = plan(project, catalogue)
     left = []
     if unasked:
@@ -84,10 +83,10 @@ def sync_installs(project: Project) -> bool:
 
 
 def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> Plan:
-    """Write nothing. With `output`, the plan is for the index alone, at that path."""
+    """Work out the changes, and make none. With `output`, plan only the index, at that path."""
     findings: list[Finding] = []
     indexed = _indexed(project, catalogue, "" if output else project.path(INDEX), findings)
-    linked = _linked(project, catalogue, indexed) if project.installed else {}
+    linked = linked_skills(project, catalogue, indexed) if project.installed else {}
     spelt = spellings(skill.name for skill in indexed) if project.installed else {}
     spelt.update({s.name: name for name, s in linked.items() if project.settings.personal_skills})
     written = index.render(project, indexed, spelt)
@@ -113,8 +112,8 @@ def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> P
 
 
 def stale(project: Project, changes: list[Change]) -> list[Change]:
-    """The changes that count against the install. A git-ignored file that is absent does not."""
-    if not project.settings.personal_skills:  # A team's check must not turn on a personal skill.
+    """The changes that make the install out of date. A missing file that git ignores does not."""
+    if not project.settings.personal_skills:  # A team's check must ignore personal skills.
         changes = [change for change in changes if change.kind not in ("catalogue", "link")]
     never_made: set[str] = set()
     with suppress(Failure):
@@ -122,26 +121,8 @@ def stale(project: Project, changes: list[Change]) -> list[Change]:
     return [change for change in changes if change.path not in never_made]
 
 
-def remove_generated(project: Project) -> None:
-    """Remove the attachments, the links, the catalogue, and our lines in git's `info/exclude`."""
-    catalogue = discover(project)
-    known = links.known_checksums(project, catalogue.skills)
-    linked = _linked(project, catalogue, [])
-    for change in attachments.changes(project, {}, known, []):
-        remove(change.path, project.root)
-    for change in links.changes(project, {}, known, []):
-        links.clear(change.path, linked.get(os.path.basename(change.path)), known)
-    checksums = os.path.join(links.folder(project), links.CHECKSUMS)
-    for path in filter(os.path.isfile, (checksums, project.path(f"{project.own}/{CATALOGUE}"))):
-        remove(path, project.root)
-    with suppress(OSError):
-        os.rmdir(links.folder(project))
-    # A personal list or an edited attachment outlives the install, and so does its line.
-    paths = [*_private_paths(project, True), *map(project.path, (HIDDEN_LOCAL, STARRED_LOCAL))]
-    privacy.exclude([path for path in paths if not privacy.is_still_hiding(path)], wanted=False)
-
-
-def _private_paths(project: Project, with_index: bool) -> list[str]:
+def private_paths(project: Project, with_index: bool) -> list[str]:
+    """The paths that may hold personal text, and that git must therefore ignore."""
     names = [INDEX] if with_index and not project.is_user_install else []
     if project.installed:
         names += [f"{COMMANDS}/{attachments.PREFIX}*.md", f"{project.own}/{CATALOGUE}"]
@@ -177,7 +158,7 @@ def _indexed(
 
 
 def _names_in(index_text: str) -> set[str]:
-    """A name starts an item, or stands in a line that is neither a heading nor a sentence."""
+    """The skills that an index names: at the start of an item, or in a line of bare names."""
     lists = re.findall(r"^[^-#<\n][^`\n]*(?<!\.)$", index_text, re.M)
     name = r"""('.+?'|".+?"|[^\s,]+?)"""  # One that holds a space is in quotes.
     items = re.findall(rf"^- {name}:? ", index_text, re.M)
@@ -187,7 +168,7 @@ def _names_in(index_text: str) -> set[str]:
 
 def _team_skills(project: Project, catalogue: Catalogue) -> list[Skill]:
     """Those that a clone has too, or gets from the lock: none that git ignores."""
-    shared = [s for s in catalogue.scan.found if s.place.is_projects and not s.locked]
+    shared = [s for s in catalogue.scan.found if s.place.in_project and not s.locked]
     ignored: set[str] = set()
     with suppress(Failure):
         ignored = privacy.ignored(path for s in shared for path in (s.folder, s.path))
@@ -195,8 +176,8 @@ def _team_skills(project: Project, catalogue: Catalogue) -> list[Skill]:
     return for_team(catalogue, without=without).offered
 
 
-def _linked(project: Project, catalogue: Catalogue, indexed: list[Skill]) -> dict[str, Skill]:
-    """The skills that get a link, by its name. One for manual use gets it for /load-skill."""
+def linked_skills(project: Project, catalogue: Catalogue, indexed: list[Skill]) -> dict[str, Skill]:
+    """The skills that get a link, by its name. Manual-only skills get one for /load-skill."""
     skills = {s.name: s for s in catalogue.skills if not (s.hidden_by or s.overridden)}
     spelt = spellings(skills)
     if not project.settings.personal_skills:  # A team's names are spelt the same for everyone.
@@ -207,7 +188,7 @@ def _linked(project: Project, catalogue: Catalogue, indexed: list[Skill]) -> dic
 
 
 def _attached(
-    project: Project, linked: dict[str, Skill], eligible: list[Skill], written: index.Index
+    project: Project, linked: dict[str, Skill], eligible: list[Skill], written: index.SkillsIndex
 ) -> dict[str, Skill]:
     everything = project.settings.attach_all or len(eligible) <= MAX_ATTACHED
     named = {*written.described, *written.named}

@@ -30,7 +30,7 @@ def keep_out_of_git(project: Project, paths: list[str]) -> list[str]:
 def ignored(paths: Iterable[str]) -> set[str]:
     """Those that lie in a repository which ignores them. Raises if git cannot say."""
     found: set[str] = set()
-    for top, names in _by_repository(paths).items():
+    for top, names in by_repository(paths).items():
         found.update(names[name] for name in git.ignored(top, names))
     return found
 
@@ -38,7 +38,7 @@ def ignored(paths: Iterable[str]) -> set[str]:
 def not_ignored(paths: Iterable[str]) -> dict[str, str]:
     """Those that git tracks or would add, or cannot say about, each with the reason."""
     found = {}
-    for top, names in _by_repository(paths).items():
+    for top, names in by_repository(paths).items():
         try:
             private, reason = git.ignored(top, names), "git does not ignore it"
         except Failure as failure:
@@ -49,7 +49,7 @@ def not_ignored(paths: Iterable[str]) -> dict[str, str]:
 
 def exclude(paths: Iterable[str], wanted: bool = True) -> None:
     """Add a line for each path to `info/exclude`, or take ours out. A file name may hold a `*`."""
-    for top, names in _by_repository(paths).items():
+    for top, names in by_repository(paths).items():
         with suppress(Failure, OSError):  # Whoever writes to such a path asks git first.
             file = os.path.join(top, git.text(top, "rev-parse", "--git-path", "info/exclude"))
             old = read_bytes(file) if os.path.exists(file) else b""
@@ -64,24 +64,11 @@ def exclude(paths: Iterable[str], wanted: bool = True) -> None:
                     stream.write(missing if old.endswith(b"\n") or not old else b"\n" + missing)
 
 
-def is_still_hiding(path: str) -> bool:
-    """Whether git ignores a file there, in any worktree: they all share one `info/exclude`."""
-    import glob
-
-    for top, (name,) in _by_repository([path]).items():
-        pattern = glob.escape(os.path.dirname(name)) + "/" + os.path.basename(name)
-        with suppress(Failure):
-            listed = git.text(top, "worktree", "list", "--porcelain")
-            trees = {top, *re.findall(r"^worktree (.+)", listed, re.M)}
-            return any(ignored(glob.glob(f"{glob.escape(tree)}/{pattern}")) for tree in trees)
-    return False
-
-
 def _pattern(name: str) -> bytes:
     return os.fsencode("/" + re.sub(r"([\\\[?]|\*(?=.*/))", r"\\\1", name[2:]).replace("\n", "?"))
 
 
-def _by_repository(paths: Iterable[str]) -> dict[str, dict[str, str]]:
+def by_repository(paths: Iterable[str]) -> dict[str, dict[str, str]]:
     """For each repository, git's name for each path that really lies in it, and that path."""
 
     @cache

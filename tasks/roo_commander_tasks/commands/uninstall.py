@@ -1,29 +1,39 @@
 """`uninstall`: remove what we added and the user has not changed."""
 
+import glob
+import os
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
 from roo_commander.discovery.locations import LIBRARIES
 from roo_commander.project import (
+    CATALOGUE,
     COMMANDS,
+    HIDDEN_LOCAL,
     INDEX,
     LEGACY_COPY,
     LOCK,
     RULES,
+    STARRED_LOCAL,
     DamagedSettings,
     Project,
     open_project,
 )
 from roo_commander.roo.prompt import rule_files
+from roo_commander.support import git
 from roo_commander.support.errors import Failure, UsageError
+from roo_commander.support.files import remove_empty_folders
 from roo_commander.support.mutex import alone_with
-from roo_commander.support.ownership import is_ours
-from roo_commander.sync import attachments, pins
-from roo_commander.sync.plan import remove_generated
+from roo_commander.sync import attachments, links, pins, privacy
+from roo_commander.sync.changes import is_ours
+from roo_commander.sync.plan import linked_skills, private_paths
+from roo_commander.sync.privacy import by_repository, ignored
 
-from ..files import delete, files_under, remove_empty_folders
+from ..files import delete, files_under
 from ..install import report, unfinished, user_wide
 from ..install.entries import PARTS
 from ..install.report import Event, Note
@@ -70,7 +80,7 @@ def _uninstall(state: State, for_user: bool) -> int:
 
 def _remove_for_user(state: State) -> list[Note]:
     notes = user_wide.remove_entries(state)
-    notes += _remove_generated(Project(str(state.root), installed=True, user_wide=True))
+    notes += remove_generated(Project(str(state.root), installed=True, user_wide=True))
     return notes + _remove_files(state, list(state.files))
 
 
@@ -82,7 +92,7 @@ def _remove_from_project(state: State) -> list[Note]:
         project = damaged.project
     unfinished.remove_temporary_files(root)
     notes = unfinished.abandon(state) + _remove_pins(project) + _remove_files(state, [INDEX])
-    notes += _remove_generated(Project(str(root), installed=True))
+    notes += remove_generated(Project(str(root), installed=True))
 
     # Whole files before parts: on a full disk, that frees the space to rewrite the user's files in.
     notes += _remove_files(state, list(state.files))
@@ -95,14 +105,6 @@ def _remove_from_project(state: State) -> list[Note]:
     for part in PARTS:
         notes += remove_part(state, part)
     return notes
-
-
-def _remove_generated(project: Project) -> list[Note]:
-    remove_generated(project)
-    root = Path(project.root)
-    remove_empty_folders(root, root / COMMANDS)
-    left = sorted((root / COMMANDS).glob(f"{attachments.PREFIX}*.md"))
-    return [Note(Event.LEFT_OTHER, f"{COMMANDS}/{path.name}") for path in left]
 
 
 def _remove_pins(project: Project) -> list[Note]:
@@ -161,3 +163,37 @@ def _left_behind(state: State, said: list[Note], added_skills: str) -> list[Note
     if any(libraries.glob("*/*")):
         notes.append(Note(Event.LEFT_LIBRARIES, LIBRARIES))
     return notes
+
+
+def remove_generated(project: Project) -> list[Note]:
+    """Remove the attachments, the links, the catalogue, and our lines in git's `info/exclude`."""
+    root, catalogue = Path(project.root), discover(project)
+    known = links.known_checksums(project, catalogue.skills)
+    linked = linked_skills(project, catalogue, [])
+    for change in attachments.changes(project, {}, known, []):
+        delete(root, change.path)
+    for change in links.changes(project, {}, known, []):
+        links.clear(change.path, linked.get(os.path.basename(change.path)), known)
+    checksums = os.path.join(links.folder(project), links.CHECKSUMS)
+    for path in filter(os.path.isfile, (checksums, project.path(f"{project.own}/{CATALOGUE}"))):
+        delete(root, path)
+    with suppress(OSError):
+        os.rmdir(links.folder(project))
+    # A personal list or an edited attachment is left behind, so git must go on ignoring it.
+    paths = private_paths(project, with_index=True)
+    paths += map(project.path, (HIDDEN_LOCAL, STARRED_LOCAL))
+    privacy.exclude([path for path in paths if not _is_still_ignored(path)], wanted=False)
+    remove_empty_folders(root, root / COMMANDS)
+    left = sorted((root / COMMANDS).glob(f"{attachments.PREFIX}*.md"))
+    return [Note(Event.LEFT_OTHER, f"{COMMANDS}/{path.name}") for path in left]
+
+
+def _is_still_ignored(path: str) -> bool:
+    """Whether git ignores a file there, in any worktree: they all share one `info/exclude`."""
+    for top, (name,) in by_repository([path]).items():
+        pattern = glob.escape(os.path.dirname(name)) + "/" + os.path.basename(name)
+        with suppress(Failure):
+            listed = git.text(top, "worktree", "list", "--porcelain")
+            trees = {top, *re.findall(r"^worktree (.+)", listed, re.M)}
+            return any(ignored(glob.glob(f"{glob.escape(tree)}/{pattern}")) for tree in trees)
+    return False

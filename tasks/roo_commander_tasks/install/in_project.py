@@ -8,11 +8,10 @@ from pathlib import Path
 from roo_commander.project import COMMANDS, INDEX, LEGACY_COPY, SETTINGS, ZIPAPP, open_project
 from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import TEMP_SUFFIX
-from roo_commander.support.ownership import digest
 from roo_commander.support.shell import split_command
 
 from .. import SOURCE
-from ..files import delete, read_if_exists, with_line_ends_of, write_if_changed
+from ..files import delete, digest, read_if_exists, with_line_ends_of, write_if_changed
 from ..git import try_git
 from . import template, unfinished, user_files, zipapp
 from .entries import AGENTS_BLOCK, ATTRIBUTES, IGNORES, MODE, PARTS, SERVER, Part

@@ -1,6 +1,7 @@
 """The record of what we installed, by which our bytes are told from the user's, and the answers."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,10 @@ import yaml
 
 from roo_commander.project import OWN, ZIPAPP
 from roo_commander.support.errors import BadFile, Failure
-from roo_commander.support.files import read_json
-from roo_commander.support.ownership import is_ours
+from roo_commander.support.files import read_bytes, read_json
+from roo_commander.sync.changes import is_ours
 
-from ..files import back_up, read_if_exists, with_line_ends_of, write_if_changed
+from ..files import back_up, digest, read_if_exists, with_line_ends_of, write_if_changed
 
 Answers = dict[str, Any]
 
@@ -73,7 +74,10 @@ class State:
 
     def is_ours(self, name: str) -> bool:
         """Did we write this file, and is it still as we wrote it?"""
-        return is_ours(str(self.root / name), self.files.get(name))
+        path = str(self.root / name)
+        if name not in self.files:  # A generated file changes too often for a recorded digest.
+            return is_ours(path)
+        return os.path.isfile(path) and digest(read_bytes(path)) == self.files[name]
 
     def is_rendered(self, name: str) -> bool:
         """Whether a name in `files` is that of a rule, a command, a skill or the settings."""

@@ -14,10 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from roo_commander.support.errors import Failure
-from roo_commander.support.ownership import digest
 
 from .. import git
-from ..files import delete, read_if_exists, with_lf, with_line_ends_of, write_if_changed
+from ..files import delete, digest, read_if_exists, with_lf, with_line_ends_of, write_if_changed
 from .report import Event, Note
 from .state import State
 from .unfinished import Run

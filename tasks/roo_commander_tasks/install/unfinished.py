@@ -12,10 +12,9 @@ import yaml
 
 from roo_commander.project import OWN, ZIPAPP
 from roo_commander.support.files import TEMP_SUFFIX, write_atomic
-from roo_commander.support.ownership import digest
 
 from .. import SOURCE, journal
-from ..files import delete, files_under, read_if_exists
+from ..files import delete, digest, files_under, read_if_exists
 from ..git import try_git
 from ..journal import Journal
 from .report import Event, Note

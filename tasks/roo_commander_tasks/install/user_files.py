@@ -10,9 +10,9 @@ from typing import Any
 from roo_commander.roo.modes import host_text, modes
 from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_bytes
-from roo_commander.support.ownership import digest
+from roo_commander.support.text import common_start
 
-from ..files import as_bytes, delete, write_if_changed
+from ..files import as_bytes, delete, digest, write_if_changed
 from .entries import Mode, Part
 from .report import Event, Note
 from .state import State
@@ -115,15 +115,10 @@ def _undo(bare: str, original: str | None) -> dict[str, Any]:
         return {"when": when, "delete": True}
     if bare == original:
         return {}
-    start = _common_start(bare, original)
-    tail = _common_start(bare[start:][::-1], original[start:][::-1])
+    start = common_start(bare, original)
+    tail = common_start(bare[start:][::-1], original[start:][::-1])
     edit = [start, len(bare) - tail, original[start : len(original) - tail]]
     return {"when": when, "length": len(bare), "replace": edit}
-
-
-def _common_start(one: str, other: str) -> int:
-    shorter = min(len(one), len(other))
-    return next((i for i in range(shorter) if one[i] != other[i]), shorter)
 
 
 def _cut(state: State, part: Part, text: str, undo: dict[str, Any]) -> None:

@@ -27,11 +27,10 @@ from roo_commander.roo.modes import STRAIGHTEN
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import TEMP_SUFFIX
 from roo_commander.support.mutex import alone_with
-from roo_commander.support.ownership import digest
 from roo_commander.support.shell import quote
 from roo_commander.sync.plan import sync
 
-from ..files import as_bytes, as_text, delete, read_if_exists, write_if_changed
+from ..files import as_bytes, as_text, delete, digest, read_if_exists, write_if_changed
 from . import editors, template, user_files, zipapp
 from .entries import GlobalMode
 from .in_project import V9_RULE, command_file, move_to_backup

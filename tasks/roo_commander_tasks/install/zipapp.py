@@ -15,10 +15,9 @@ from roo_commander import __version__
 from roo_commander.checks.installation import reader_version, version_numbers
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
-from roo_commander.support.ownership import digest
 
 from .. import SOURCE
-from ..files import with_lf
+from ..files import digest, with_lf
 from .report import Event, Note
 from .state import State
 

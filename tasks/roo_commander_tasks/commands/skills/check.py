@@ -93,7 +93,7 @@ def _check(project: Project, store: Store, added: set[Path]) -> tuple[list[Findi
     catalogue = whole if project.sources else for_team(whole)
     top = str(store.skills) if project.sources else shared_root(project)
     findings = [f for f in whole.findings if f.kind == "skipped" and is_inside(f.path, top)]
-    skills = [s for s in catalogue.skills if project.sources or s.place.is_projects]
+    skills = [s for s in catalogue.skills if project.sources or s.place.in_project]
     names = {loose(n) for s in catalogue.skills for n in (s.name, s.folder_name, s.title)}
     for skill in counting(skills, "Checking"):
         findings += _faults(skill, is_added=Path(skill.real_folder) in added)

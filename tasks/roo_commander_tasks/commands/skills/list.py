@@ -59,7 +59,7 @@ def _in_other_folders(store: Store, known: list[Row]) -> list[Row]:
     return [
         Row(skill.name, None, None, "unlocked", _size(Path(skill.real_folder)))
         for skill in discover(open_project(str(store.root))).skills
-        if skill.place.is_projects and Path(skill.real_folder) not in folders
+        if skill.place.in_project and Path(skill.real_folder) not in folders
     ]
 
 

@@ -1,34 +1,41 @@
-"""The FTS5 index of the skills' words, updated skill by skill.
+"""The SQLite (FTS5) index of the skills' words, which is kept in the cache folder.
 
 A row is one part of a skill: its name, its description and keywords, or a section of its body.
+A search is one transaction, which brings the index up to date and then reads it. If the file is
+locked or damaged, the search takes longer and gives the same answer.
 """
 
 from __future__ import annotations
 
+import os
 import re
 import sqlite3
 import sys
+import time
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import Callable, TypeVar
 
 from ..skill.model import Skill
+from ..support import cache
 from ..support.errors import BadFile
 from ..support.files import read_bytes
 from ..support.markdown import scan
 from ..support.text import encode
 from .tokens import misleading_stems, prepare, split
 
-NAME, ABOUT, BODY = 0, 1, 2  # the parts; the sections count on from BODY
+NAME, ABOUT, BODY = 0, 1, 2  # the parts of a skill; its sections are BODY, BODY + 1 and so on
 PART_BITS = 12  # a row's id is the skill's id, then this many bits for the part
 PART_MASK = (1 << PART_BITS) - 1
 
 Rows = dict[int, int]  # how many times something occurs, by row
 
 _TOKENIZE = "tokenize='porter unicode61 remove_diacritics 2'"
-SCHEMA = (
+_SCHEMA = (
     "CREATE TABLE skills(id INTEGER PRIMARY KEY, key, sizes)",
-    "CREATE TABLE details(id INTEGER PRIMARY KEY, words, headings)",  # apart, as seldom read
+    "CREATE TABLE details(id INTEGER PRIMARY KEY, words, headings)",  # which is seldom read
     f"CREATE VIRTUAL TABLE parts USING fts5(text, columnsize=0, {_TOKENIZE})",
     "CREATE VIRTUAL TABLE occurrences USING fts5vocab(parts, instance)",
     "INSERT INTO parts(parts, rank) VALUES ('hashsize', 16000000)",  # bytes held before a write
@@ -40,7 +47,23 @@ _STEMMER = (
 )
 
 
-class Index:
+LOCK_WAIT_SECONDS = 2.0
+IN_MEMORY = ":memory:"
+
+# `_check_write_mark` notices a write that was cut short, so SQLite needs no journal file, and need
+# not wait for the disk.
+_BEGIN = """
+PRAGMA journal_mode = MEMORY;
+PRAGMA synchronous = OFF;
+PRAGMA temp_store = MEMORY;
+PRAGMA page_size = 16384;
+BEGIN;
+"""
+
+Answer = TypeVar("Answer")
+
+
+class WordIndex:
     """Makes `db` hold exactly these skills, and answers questions about their words."""
 
     def __init__(self, db: sqlite3.Connection, skills: list[Skill]) -> None:
@@ -50,7 +73,7 @@ class Index:
         missing = {_key(skill): skill for skill in skills}
         for number, key, sizes in db.execute("SELECT id, key, sizes FROM skills").fetchall():
             if key in missing:
-                self._note(number, missing.pop(key), sizes)
+                self._remember(number, missing.pop(key), sizes)
             else:
                 self._delete(number)
         for skill in missing.values():
@@ -110,7 +133,7 @@ class Index:
         (lines,) = self._db.execute("SELECT headings FROM details WHERE id=?", (number,)).fetchone()
         return str(lines).split("\n")
 
-    def _note(self, number: int, skill: Skill, sizes: bytes) -> None:
+    def _remember(self, number: int, skill: Skill, sizes: bytes) -> None:
         self.skills[number], self.sizes[number] = skill, memoryview(sizes).cast("I")
 
     def _delete(self, number: int) -> None:
@@ -136,7 +159,7 @@ class Index:
         db.execute("INSERT INTO details VALUES (?, ?, ?)", (number, words, "\n".join(headings)))
         rows = enumerate(texts, number << PART_BITS)
         db.executemany("INSERT INTO parts(rowid, text) VALUES (?, ?)", rows)
-        self._note(number, skill, sizes)
+        self._remember(number, skill, sizes)
 
 
 def _forms(word: str) -> str:
@@ -167,3 +190,53 @@ def _split_at_headings(body: str) -> tuple[list[str], list[str]]:
 
 def _key(skill: Skill) -> bytes:
     return encode(f"{skill.facts.checksum} {skill.path} {skill.name}")
+
+
+def ask_index(path: str, skills: list[Skill], ask: Callable[[WordIndex], Answer]) -> Answer:
+    """What `ask` gives for an index of exactly these skills."""
+    for _ in range(2):
+        try:
+            cache.make_room(path)
+            return _transaction(path, skills, ask)
+        except (OSError, sqlite3.OperationalError):  # locked, unwritable or full
+            break
+        except sqlite3.DatabaseError:  # damaged: start a new one
+            with suppress(OSError):
+                os.remove(path)
+    return _transaction(IN_MEMORY, skills, ask)
+
+
+def _transaction(path: str, skills: list[Skill], ask: Callable[[WordIndex], Answer]) -> Answer:
+    with closing(sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None)) as db:
+        db.executescript(_BEGIN)
+        if db.execute("PRAGMA schema_version").fetchone()[0]:
+            _check_write_mark(db, path)
+        else:
+            for statement in _SCHEMA:
+                db.execute(statement)
+        index = WordIndex(db, skills)
+        answer = ask(index)
+        if path != IN_MEMORY and index.changed:
+            _commit(db, path)
+        return answer
+
+
+def _commit(db: sqlite3.Connection, path: str) -> None:
+    """SQLite has no checksums. So we store the file's modification time inside the file.
+
+    Any other write changes that time, and the two then no longer agree.
+    """
+    moment = int(time.time()) // 2 * 2 - 2  # in the past, and even, as FAT stores no odd seconds
+    db.execute(f"PRAGMA user_version={_write_mark(moment)}")
+    db.execute("COMMIT")
+    db.close()
+    os.utime(path, (moment, moment))
+
+
+def _check_write_mark(db: sqlite3.Connection, path: str) -> None:
+    if db.execute("PRAGMA user_version").fetchone()[0] != _write_mark(os.stat(path).st_mtime):
+        raise sqlite3.DatabaseError("written by another program or version")
+
+
+def _write_mark(moment: float) -> int:
+    return (int(moment) ^ cache.BUILD) & 0x7FFFFFFF
