@@ -12,8 +12,8 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -300,14 +300,16 @@ class Repository:
         if commit not in self._trees:
             found = self._fetch_commit(commit)
             label = self._source.public_url
-            self._trees[commit] = Tree(label, self._list(commit), self._read) if found else None
+            # Closing ends git at a refusal too. Windows cannot remove a folder that git runs in.
+            with closing(self._list(commit)) as listing:
+                self._trees[commit] = Tree(label, listing, self._read) if found else None
         return self._trees[commit]
 
     def _start(self, *args: str) -> "subprocess.Popen[bytes]":
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         return git.start_on_source(self._scratch, f"--git-dir={self.git_dir}", *args, **pipes)
 
-    def _list(self, commit: str) -> Iterator[tuple[str, Item]]:
+    def _list(self, commit: str) -> Generator[tuple[str, Item], None, None]:
         """Read as it comes, since a small repository can list billions of files."""
         with self._start("ls-tree", "-r", "-z", "--long", "--full-tree", commit) as process:
             assert process.stdout
