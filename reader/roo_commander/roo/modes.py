@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -42,6 +43,7 @@ def is_json(text: str) -> bool:
     return True
 
 
+@lru_cache(maxsize=4)  # One merge asks for the same text a dozen times. Never change the tree.
 def compose(text: str) -> Any:
     """The tree of a YAML or JSON file, with positions that hold for `text`."""
     text = _AWKWARD.sub("?", text).replace("\xa0", " ")
