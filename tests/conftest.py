@@ -37,6 +37,10 @@ def pytest_make_parametrize_id(val, argname):
     return f"{argname}={val!a}"
 
 
+def pytest_collection():
+    gc.set_threshold(100_000)  # Importing makes many objects and little garbage.
+
+
 def pytest_collection_finish():
     gc.freeze()  # What is imported by now stays, so the garbage collector need not look at it.
 

@@ -7,17 +7,19 @@ import sys
 import time
 
 import pytest
-from mcp import Client, StdioServerParameters
 
 from helpers import INDEX, ZIPAPP, read, skill, write
 from roo_commander.mcp.protocol import serve
 from roo_commander.project import Project
 
 
+@pytest.mark.xdist_group("mcp")
 @pytest.mark.parametrize(
     ("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28"), ("2026-07-28",) * 2]
 )
 def test_with_the_official_client(mode, version, installed, skills):
+    from mcp import Client, StdioServerParameters  # Here, since it takes a second to import.
+
     body = "".join(f"Line {number} 汉字.\n" for number in range(12_000))
     env = {"HOME": os.environ["HOME"]}
     server = StdioServerParameters(command=sys.executable, args=[ZIPAPP, "mcp"], env=env)

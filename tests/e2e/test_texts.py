@@ -6,7 +6,7 @@ import shlex
 import pytest
 import yaml
 
-from helpers import REPO, copy, read, reader, skill, write
+from helpers import REPO, read, reader, skill, write
 from roo_commander.sync.index import OTHER_RULES_BYTES, SEARCH
 
 COMMANDS = """wrap-session continue-session list-skills load-skill explore-idea plan-project
@@ -14,9 +14,9 @@ plan-feature github-release release"""
 
 
 @pytest.mark.parametrize(("mcp", "attach"), [(True, True), (False, False)], ids=["both", "neither"])
-def test_budgets_with_the_longest_answers(mcp, attach, source, default_install, project):
+def test_budgets_with_the_longest_answers(mcp, attach, plain, source, default_install, project):
     answers = [f"roo_python={'p' * 100}", f"roo_mcp={mcp}", f"roo_attach={attach}"]
-    copy(source, project, "--skip-tasks", *(f"--data={answer}" for answer in answers))
+    plain.copy(source, project, "--skip-tasks", *(f"--data={answer}" for answer in answers))
 
     def sizes(folder):
         return [path.stat().st_size for path in (project / ".roo" / folder).iterdir()]

@@ -80,6 +80,8 @@ if "copier" in sys.modules:
 else:
     sys.meta_path.insert(0, WhenCopierIsImported())
 
+os.fsync = lambda _: None  # It waits for the disk, and matters only in a power cut.
+
 # Looking for garbage, above all at exit, takes a quarter of a process that only imports Copier.
 gc.set_threshold(100_000)
 atexit.register(gc.freeze)
