@@ -15,7 +15,7 @@ _external_data:
 _exclude:
   - __pycache__
   - "{% for name in roo_own_commands %}/.roo/commands/{{ name }}.md\n{% endfor %}"
-  # Where a first install meets rules, the task checks that none has our names, then adds our files.
+  # If a first install finds rules, the task checks that none has our names, then adds our files.
   - "{% if roo_first_install and roo_has_rules %}/.roo{% endif %}"
 
 # A copy would stop half-way at the first file that differs, so it skips them all, and the task
@@ -80,7 +80,7 @@ roo_commands_found: # The user's own commands that have one of our names.
     {% from 'tasks/defaults.jinja' import users_commands with context -%}
     [{{ users_commands() }}]
 
-# Not an answer but two checks: only a validator can stop Copier before its first write.
+# This question exists for its validator, the only way to stop Copier before its first write.
 roo_link_out:
   type: str
   ask: false

@@ -24,9 +24,13 @@ def main() -> int:
 
 
 def _install(args: argparse.Namespace) -> int:
-    from .install.in_project import FilesInTheWay, Request, install  # It is slow to import Copier.
+    from .install.in_project import (  # It is slow to import Copier.
+        FilesInTheWay,
+        TaskOptions,
+        install,
+    )
 
-    request = Request(
+    options = TaskOptions(
         root=Path.cwd(),
         answers_file=Path(args.answers).as_posix(),
         after_update=args.operation == "update",
@@ -34,9 +38,9 @@ def _install(args: argparse.Namespace) -> int:
         force=args.force,
         repo=args.repo.strip(),
     )
-    advice = report.advice_for(args.from_package, request.answers_file)
+    advice = report.advice_for(args.from_package, options.answers_file)
     try:
-        done = install(request)
+        done = install(options)
     except FilesInTheWay as refusal:
         err(report.in_the_way(refusal.names, refusal.is_v9, advice))
         return 1

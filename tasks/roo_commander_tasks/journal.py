@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import TEMP_SUFFIX, remove_empty_folders, write_atomic
+from roo_commander.support.files import remove_empty_folders, write_atomic
 
-from .files import as_bytes, as_text, back_up, read_if_exists
+from .file_tools import as_bytes, as_text, back_up, delete_temporary_files, read_if_exists
 
 RECORD = "journal.json"
 
@@ -61,8 +61,9 @@ class Journal:
 
 def discard(folder: Path, root: Path) -> None:
     """Delete a journal, and the folders below `root` that this leaves empty."""
-    for path in (folder / RECORD, *folder.glob(f".*{TEMP_SUFFIX}"), folder / ".gitignore"):
-        path.unlink(missing_ok=True)
+    (folder / RECORD).unlink(missing_ok=True)
+    delete_temporary_files(folder.glob(".*"))
+    (folder / ".gitignore").unlink(missing_ok=True)
     remove_empty_folders(root, folder)
 
 
@@ -120,12 +121,12 @@ class Batch:
                 continue
             old[path] = before
             if now and now[0] and _checksum(now) != journal.facts["checksums"].get(name):
-                inside = path.relative_to(self._top_of(path))
+                inside = path.relative_to(self._allowed_folder(path))
                 saved.append(back_up(self.backups, inside.as_posix(), path))
         self._write_all(old)
         for name, mode in journal.facts["modes"].items():
             path = self.root / name
-            self._top_of(path)
+            self._allowed_folder(path)
             if path.is_file() and not path.is_symlink():
                 path.chmod(mode & 0o777)
         return saved
@@ -134,19 +135,22 @@ class Batch:
         # Deletions come first, since a file may give way to a folder of the same name.
         for path, content in new.items():
             if content is None and _read(path, new):
-                top = self._top_of(path)
+                top = self._allowed_folder(path)
                 path.unlink()
                 remove_empty_folders(top, path.parent)
         for path, content in new.items():
             if content:
-                self._top_of(path)
+                self._allowed_folder(path)
                 _write(path, *content)
 
     def _name(self, path: Path) -> str:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
-    def _top_of(self, path: Path) -> Path:
-        """The folder of `within` that holds `path`. A journal or link may come with a clone."""
+    def _allowed_folder(self, path: Path) -> Path:
+        """The folder of `within` that holds `path`. Any other path is refused.
+
+        A journal or a link may have come with a clone, and so cannot be trusted.
+        """
         real = path.parent.resolve()
         for top in self.within:
             is_plain = path.is_relative_to(top) and ".." not in path.relative_to(top).parts
@@ -179,7 +183,7 @@ def _write(path: Path, data: bytes, kind: str) -> None:
         return
     if path.exists():
         write_atomic(path, data)
-    else:  # Quicker, and there is nothing to lose.
+    else:  # A new file has no old content to protect, and this is quicker.
         path.write_bytes(data)
     mode = stat.S_IMODE(path.stat().st_mode)
     path.chmod(mode | (mode & 0o444) >> 2 if kind == "executable" else mode & ~0o111)

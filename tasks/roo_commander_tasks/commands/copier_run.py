@@ -1,4 +1,4 @@
-"""What `init` and `update` share: their options, and running Copier without its chatter."""
+"""What `init` and `update` share: their options, and running Copier without its progress lines."""
 
 import io
 import os
@@ -14,9 +14,9 @@ from roo_commander.output.console import err
 from roo_commander.support.errors import Failure, UsageError
 
 from .. import SOURCE
-from ..git import without_secrets
+from ..git_tools import without_secrets
 from ..install import report, template, unfinished, user_wide, zipapp
-from ..install.in_project import check_clones, clone_library
+from ..install.in_project import clone_library, warn_if_not_indexed
 from ..install.report import Event, Note
 from ..install.state import Answers, State
 
@@ -65,7 +65,7 @@ def run_in_project(
     clones = _clone(repos, data)
     _show_clones(clones)
     try:
-        with _copier_explained():
+        with _quiet_copier():
             copier({**data, "_from_package": True})
     except TaskError as error:
         if error.returncode != 1:  # Otherwise the task has said why.
@@ -74,7 +74,7 @@ def run_in_project(
     finally:
         unfinished.finish_if_nothing_changed(root)
     if clones:
-        report.show(report.describe(check_clones(clones, State(root).find_answers()[1])))
+        report.show(report.describe(warn_if_not_indexed(clones, State(root).find_answers()[1])))
     return int(any(note.event is Event.CLONE_FAILED for note in clones))
 
 
@@ -90,7 +90,7 @@ def run_for_user(args: Namespace, data: Answers, repos: list[str], is_update: bo
         )
     clones = _clone(repos, data)
     _show_clones(clones)
-    with _copier_explained():
+    with _quiet_copier():
         done = user_wide.install(data, modes_files, is_update, force)
     report.show(report.installed_for_user(done))
     problems = (Event.CLONE_FAILED, Event.NO_MODES_FILE, Event.PART_REFUSED, Event.MODES_REJECTED)
@@ -130,7 +130,7 @@ def _parse_list(key: str, value: str) -> object:
 
 
 @contextmanager
-def _copier_explained() -> Iterator[None]:
+def _quiet_copier() -> Iterator[None]:
     """Hide Copier's progress. If it or its git fails, pass on their words without any password."""
     try:
         with redirect_stderr(io.StringIO()), template.copier_settings():

@@ -13,7 +13,7 @@ from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.mutex import alone_with
 
 from .. import SOURCE
-from ..git import without_secrets
+from ..git_tools import without_secrets
 from ..install import report, unfinished, user_wide
 from ..install.state import Answers, State
 from ..install.template import is_same_commit, origin
@@ -72,7 +72,7 @@ def _init_project(args: Namespace, root: Path, data: Answers) -> int:
     source = origin(args.template or previous.get("_src_path", ""))
     theirs, ours = str(previous.get("_commit", "")), source.get("_commit", "")
     if theirs and not is_same_commit(theirs, ours) and not args.force:
-        # Which is the newer cannot be told here, and only an update merges edits.
+        # We cannot tell here which is newer, and only an update merges edits.
         message = (
             f"Nothing was changed: the project has template version {theirs}, and this package"
             f" has {ours or 'an unknown one'}.\nUse `roo-commander update` to upgrade, with"

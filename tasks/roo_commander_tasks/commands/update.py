@@ -6,11 +6,13 @@ from pathlib import Path
 import copier
 
 from roo_commander.project import ZIPAPP
+from roo_commander.support import git
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import repository_of
 from roo_commander.support.mutex import alone_with
 
-from .. import SOURCE, git
+from .. import SOURCE
+from ..git_tools import try_git
 from ..install import before_update, report, template, unfinished, user_wide, zipapp
 from ..install.report import Event, Note
 from ..install.state import Answers, State
@@ -76,7 +78,7 @@ def _update_project(root: Path, data: Answers, keep_version: bool) -> int:
             )
 
     def from_package(data: Answers) -> None:
-        """Copier's update needs the old version too, so copy. The task merges the edits."""
+        """Copy, since Copier's update would need the old version. The task merges the edits."""
         notes = [] if resuming else unfinished.begin(state, is_update=True)
         report.show(report.describe([*notes, Note(Event.PACKAGE_AS_TEMPLATE, source)]))
         copier.run_copy(
@@ -93,7 +95,7 @@ def _update_project(root: Path, data: Answers, keep_version: bool) -> int:
     # After an install from a clone, the answers name a folder on the first person's machine.
     source = str(previous.get("_src_path", ""))
     folder = template.local_folder(source)
-    if not folder or git.try_git(folder, "rev-parse", "--git-dir"):
+    if not folder or try_git(folder, "rev-parse", "--git-dir"):
         return copier_run.run_in_project(root, data, [], from_repository)
     if keep_version:
         _refuse_another_version(previous)
@@ -125,12 +127,12 @@ def _refuse_another_version(installed: Answers) -> None:
 
 
 def _refuse_older_package(root: Path, installed: Answers) -> None:
-    """The package's own clone, if it has one, tells two commits of one version apart."""
+    """Compare version numbers and, if the package was installed from a clone, commits too."""
     package, theirs = template.origin(), str(installed.get("_commit", ""))
     ours, clone = package.get("_commit", ""), template.local_folder(package["_src_path"])
     is_older = zipapp.is_newer_than_this_package(root / ZIPAPP)
     if clone and Path(clone).is_dir() and theirs and not template.is_same_commit(theirs, ours):
-        is_older |= git.try_git(clone, "rev-list", "--count", f"{ours}..{theirs}", "--") != "0"
+        is_older |= try_git(clone, "rev-list", "--count", f"{ours}..{theirs}", "--") != "0"
     if is_older:
         raise Failure(
             f"Nothing was changed: the project has version {theirs}, which this package ({ours})"

@@ -13,16 +13,16 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from roo_commander.project import COMMANDS, ZIPAPP, Project
+from roo_commander.support import git
 from roo_commander.support.errors import Failure
 
-from .. import git
 from .report import some_of
 
 SHORT_COMMAND_LINE = 30_000  # fits on every system; Windows allows 32,767 characters
 
 
 def prepare(root: Path) -> None:
-    top = Path(git.text(root, "rev-parse", "--show-toplevel"))
+    top = Path(git.text(root, "rev-parse", "--show-toplevel"))  # as Copier finds it
     untracked = _untracked(top)
     if rejects := [name for name in untracked if name.endswith(".rej")]:
         raise Failure(
@@ -49,7 +49,7 @@ def _make_room_on_the_command_line(root: Path, top: Path, ignored: list[str]) ->
     """Remove the attachments. The install task makes them again."""
     folder = (root.resolve() / COMMANDS).relative_to(top.resolve()).as_posix() + "/"
     others = [name for name in ignored if not fnmatchcase(name.removeprefix(folder), "skill.*.md")]
-    # Elsewhere the limit also has to hold the environment, and a pointer to each argument.
+    # Outside Windows the limit also has to hold the environment, and a pointer to each argument.
     limit = SHORT_COMMAND_LINE if sys.platform == "win32" else os.sysconf("SC_ARG_MAX") // 2
     if _length_as_arguments(others) > limit:
         raise Failure(

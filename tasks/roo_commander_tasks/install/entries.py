@@ -12,7 +12,7 @@ from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_json
 from roo_commander.support.yamltree import fields, is_text, line_of, plain
 
-from ..files import as_bytes, as_text
+from ..file_tools import as_bytes, as_text
 from . import splice
 from .template_files import merge_edits
 
@@ -24,14 +24,14 @@ class Part(Protocol):
         """Our part as it stands, or None."""
 
     def merge(self, text: str, new: Any, base: Any) -> str:
-        """Add it, or take it from `base`, as last installed, to `new`, keeping any edits."""
+        """Add our part, or update it from `base` (as last installed) to `new`, keeping edits."""
 
     def is_edited(self, text: str, base: Any) -> bool: ...
 
     def remove(self, text: str) -> str: ...
 
 
-class Entry:
+class MappingPart:
     """A mapping of ours in a list or mapping of the user's, merged field by field."""
 
     file: str
@@ -90,7 +90,7 @@ class Entry:
         return splice.drop(text, self.route(text) or ())
 
 
-class Mode(Entry):
+class Mode(MappingPart):
     file, key, kind = ".roomodes", "customModes", yaml.SequenceNode
 
     def route(self, text: str) -> splice.Route | None:
@@ -128,7 +128,7 @@ class GlobalMode(Mode):
     def merge(self, text: str, new: Any, base: Any) -> str:
         if old_file := self.old_file():
             text = _as_yaml(old_file)
-            text = self.remove(text) if self.route(text) else text  # v9's; the JSON file keeps it
+            text = self.remove(text) if self.route(text) else text  # v9's mode
         if base is None and self.route(text) and self.is_edited(text, new):
             fix = "Remove that mode, or have `init --global --force` back it up and replace it."
             raise BadFile(f"it has a mode {SLUG} that this install did not write", fix)
@@ -177,7 +177,7 @@ def _roo_accepts(text: str) -> bool:
     return True
 
 
-class Server(Entry):
+class Server(MappingPart):
     file, key, kind = ".roo/mcp.json", "mcpServers", yaml.MappingNode
 
     def route(self, text: str) -> splice.Route | None:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roo_commander.project import COMMANDS, INDEX, LEGACY_COPY, SETTINGS, ZIPAPP, open_project
+from roo_commander.support import git
 from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import TEMP_SUFFIX
 from roo_commander.support.shell import split_command
 
 from .. import SOURCE
-from ..files import delete, digest, read_if_exists, with_line_ends_of, write_if_changed
-from ..git import try_git
+from ..file_tools import delete, digest, read_if_exists, with_line_ends_of, write_if_changed
+from ..git_tools import try_git
 from . import template, unfinished, user_files, zipapp
 from .entries import AGENTS_BLOCK, ATTRIBUTES, IGNORES, MODE, PARTS, SERVER, Part
 from .report import Event, Installed, Note
@@ -37,7 +38,9 @@ ONLY_IN_V9 = [f"{COMMANDS}/workflow.md", V9_RULE]
 
 
 @dataclass
-class Request:
+class TaskOptions:
+    """What copier.yml tells the install task."""
+
     root: Path
     answers_file: str
     after_update: bool  # Copier has just applied its diff
@@ -51,16 +54,16 @@ class FilesInTheWay(Exception):
         self.names, self.is_v9 = names, is_v9
 
 
-def install(request: Request) -> Installed:
-    root = request.root
+def install(options: TaskOptions) -> Installed:
+    root = options.root
     unfinished.remove_temporary_files(root)
     state = State(root)
-    state.answers_file = request.answers_file
+    state.answers_file = options.answers_file
     run = unfinished.current(root)
     notes = [] if run else unfinished.abandon(state)
     is_first = not (run.answers_file if run else state.exists)
     old_answers = run.old_answers() if run else {}
-    answers = read_answers(root / request.answers_file)
+    answers = read_answers(root / options.answers_file)
 
     rendered = template.render({**answers, "roo_own_commands": []})
     new = {name: data for name, data in rendered.items() if name.startswith(".roo/")}
@@ -70,10 +73,10 @@ def install(request: Request) -> Installed:
         get_old=lambda: template.render_as_installed(old_answers),
         is_update=bool(run and run.is_update),
         run=run,
-        resuming=not request.after_update,
-        ignored_by_git=try_git(root, "check-ignore", "--", *new).splitlines(),
+        resuming=not options.after_update,
+        ignored_by_git=_ignored_by_git(root, list(new)),
     )
-    notes += _write_files(request, files, answers)
+    notes += _write_files(options, files, answers)
     state.save()
     if run:
         unfinished.mark_files_done(state, run)
@@ -82,13 +85,13 @@ def install(request: Request) -> Installed:
     notes += _merge_parts(state, answers, python, rendered[AGENTS_BLOCK.file].decode())
     notes += zipapp.install(state)
 
-    # Reading skills takes python-frontmatter. Plain Copier lacks it, but the new zipapp holds it.
+    # Reading skills needs python-frontmatter. Plain Copier lacks it, but the new zipapp holds it.
     sys.path.append(str(root / ZIPAPP / "site-packages"))
     from roo_commander.sync.plan import sync
 
-    if request.repo:
-        clone = clone_library(request.repo)
-        notes += [clone, *check_clones([clone], answers)]
+    if options.repo:
+        clone = clone_library(options.repo)
+        notes += [clone, *warn_if_not_indexed([clone], answers)]
     project = open_project(str(root))
     synced = sync(project)
     if is_first and (root / LEGACY_COPY).exists():
@@ -111,7 +114,7 @@ def clone_library(repo: str) -> Note:
     return Note(event, library.source, str(library.folder))
 
 
-def check_clones(clones: list[Note], answers: Answers) -> list[Note]:
+def warn_if_not_indexed(clones: list[Note], answers: Answers) -> list[Note]:
     any_worked = any(note.event is not Event.CLONE_FAILED for note in clones)
     is_unseen = any_worked and not answers["roo_personal_skills"]
     return [Note(Event.CLONE_NOT_INDEXED)] if is_unseen else []
@@ -130,22 +133,30 @@ def move_to_backup(state: State, names: list[str]) -> list[Note]:
     return notes
 
 
-def _write_files(request: Request, files: TemplateFiles, answers: Answers) -> list[Note]:
-    """The rendered files and the answers. It corrects the list of own commands in `answers`."""
+def _ignored_by_git(root: Path, names: list[str]) -> set[str]:
+    try:
+        return git.ignored(root, names)
+    except Failure:  # The project is no repository, or git is not installed.
+        return set()
+
+
+def _write_files(options: TaskOptions, files: TemplateFiles, answers: Answers) -> list[Note]:
+    """Write the rendered files and the answers. `answers["roo_own_commands"]` is corrected."""
     state = files.state
     is_v9 = not state.exists and ((state.root / V9_RULE).exists() or _has_v9_mode(state))
-    if request.first_install and not state.exists and not request.force:
+    if options.first_install and not state.exists and not options.force:
         _refuse_if_in_the_way(files, is_v9)
-    # Copier could only see that these commands exist. One may be its own, half-written, or v9's.
+    # Copier took every command that it found for the user's. But one may be left from a copy that
+    # was cut short, or from v9.
     answers["roo_own_commands"] = [
         name
         for name in answers["roo_own_commands"]
-        if not (files.was_written_by_copier(command_file(name)) or (is_v9 and request.force))
+        if not (files.was_written_by_copier(command_file(name)) or (is_v9 and options.force))
     ]
-    notes = files.write_all(set(map(command_file, answers["roo_own_commands"])), request.force)
+    notes = files.write_all(set(map(command_file, answers["roo_own_commands"])), options.force)
     _store_answers(state, answers, files.run)
-    notes += _set_aside_users_index(state, request.force)
-    return notes + (_clear_the_way(state, is_v9) if request.force else [])
+    notes += _set_aside_users_index(state, options.force)
+    return notes + (_clear_the_way(state, is_v9) if options.force else [])
 
 
 def _refuse_if_in_the_way(files: TemplateFiles, is_v9: bool) -> None:
@@ -167,7 +178,7 @@ def _store_answers(state: State, answers: Answers, run: unfinished.Run | None) -
 
 
 def _set_aside_users_index(state: State, force: bool) -> list[Note]:
-    """A file of the user's under the index's name. `uninstall` puts it back, unless forced out."""
+    """Back up a user's file that has the index's name. Without --force, `uninstall` restores it."""
     data = read_if_exists(state.root / INDEX)
     if state.exists or not data or state.is_ours(INDEX):
         return []

@@ -19,7 +19,7 @@ MOST_FINDINGS = 2  # `doctor` has the rest
 
 
 class Event(Enum):
-    """In the order in which they are said. {subject} lists the notes that share a {detail}."""
+    """The messages, in the order of printing. Notes with the same {detail} share one line."""
 
     ADDED = "Added {subject}."
     RENEWED = "Renewed {subject}."

@@ -15,8 +15,15 @@ from typing import NamedTuple
 
 from roo_commander.support.errors import Failure
 
-from .. import git
-from ..files import delete, digest, read_if_exists, with_lf, with_line_ends_of, write_if_changed
+from ..file_tools import (
+    delete,
+    digest,
+    read_if_exists,
+    with_lf,
+    with_line_ends_of,
+    write_if_changed,
+)
+from ..git_tools import MergedText, merge_file, try_git
 from .report import Event, Note
 from .state import State
 from .unfinished import Run
@@ -57,7 +64,7 @@ class TemplateFiles:
         return None if is_leftover else data
 
     def was_written_by_copier(self, name: str) -> bool:
-        """Was there no such file, until Copier wrote ours or the start of it?"""
+        """Whether the file is only there because Copier wrote ours, or the start of ours."""
         now = read_if_exists(self.root / name)
         is_our_text = now is not None and name in self.new and self.new[name].startswith(now)
         return is_our_text and self.users_content(name) is None
@@ -116,19 +123,24 @@ class TemplateFiles:
         if self.run and self.is_update:
             Path(f"{path}.rej").unlink(missing_ok=True)  # left by Copier's patch
             if now and CONFLICT in now and outcome.event is not Event.CONFLICT:
-                git.try_git(self.root, "reset", "-q", "--", name)  # Copier marked it as unmerged.
+                try_git(self.root, "reset", "-q", "--", name)  # Copier marked it as unmerged.
         return [Note(outcome.event, name, backup)] if outcome.event else []
 
-    def _was_edited_since(self, name: str, now: bytes, users: bytes | None, due: Outcome) -> bool:
-        """Is `now` something that neither Copier nor this task would have left half-way?"""
-        expected = [_what_a_patch_keeps(d) for d in (users, self.new.get(name), due.content) if d]
+    def _was_edited_since(
+        self, name: str, now: bytes, users: bytes | None, planned: Outcome
+    ) -> bool:
+        """Did the user edit the file after the interruption? A half-written file is no edit."""
+        expected = [
+            _what_a_patch_keeps(d) for d in (users, self.new.get(name), planned.content) if d
+        ]
         mid_merge = self.is_update and (CONFLICT in now or (self.root / f"{name}.rej").exists())
         return not mid_merge and not any(t.startswith(_what_a_patch_keeps(now)) for t in expected)
 
     def _decide(self, name: str, users: bytes | None, force: bool) -> Outcome:
         new, recorded = self.new.get(name), self.digests.get(name)
         if users is None or (not users and not self.is_update):
-            # An update respects a deletion, unless a clone would lack the file too. A copy repairs.
+            # A copy puts a missing file back. An update takes it for deleted on purpose, unless git
+            # ignores it, since then every clone lacks it.
             stays_deleted = self.is_update and recorded and name not in self.ignored_by_git
             return Outcome(None) if stays_deleted or new is None else Outcome(new, Event.ADDED)
         is_edited = digest(users) != recorded
@@ -152,19 +164,19 @@ class TemplateFiles:
         return self.get_old()
 
 
-def merge_edits(users: bytes, base: bytes, new: bytes) -> git.MergedText | None:
+def merge_edits(users: bytes, base: bytes, new: bytes) -> MergedText | None:
     """The user's and our changes to `base`. None if git is missing, or takes a text for binary."""
     base, new = with_lf(base), with_lf(new)
     edited, added = _split_off_additions(with_lf(users), base, new)
     try:
-        merged = git.merge_file(edited, base, new, labels=LABELS)
+        merged = merge_file(edited, base, new, labels=LABELS)
     except Failure:
         return None
     return merged._replace(data=with_line_ends_of(users, merged.data + added))
 
 
 def _split_off_additions(users: bytes, base: bytes, new: bytes) -> tuple[bytes, bytes]:
-    """Lines that the user put at the end, if git would have them conflict with a new last line."""
+    """Split off the lines that the user appended, if they would conflict with a new last line."""
     last_line = b"\n" + base.splitlines(keepends=True)[-1]
     if last_line in new or last_line not in users:
         return users, b""

@@ -11,11 +11,11 @@ from pathlib import Path
 import yaml
 
 from roo_commander.project import OWN, ZIPAPP
-from roo_commander.support.files import TEMP_SUFFIX, write_atomic
+from roo_commander.support.files import write_atomic
 
 from .. import SOURCE, journal
-from ..files import delete, digest, files_under, read_if_exists
-from ..git import try_git
+from ..file_tools import delete, delete_temporary_files, digest, files_under, read_if_exists
+from ..git_tools import try_git
 from ..journal import Journal
 from .report import Event, Note
 from .state import SECOND_ANSWERS, USUAL_ANSWERS, Answers, State, leaves_project
@@ -25,8 +25,10 @@ FOLDER = f"{OWN}/unfinished"
 
 @dataclass
 class Run:
-    """A run that has begun. A package and a template of different releases may share its journal,
-    so the names of these fields are fixed."""
+    """An install or update that has begun.
+
+    One release may write its journal and another read it, so do not rename these fields.
+    """
 
     files: Journal
     is_update: bool
@@ -56,9 +58,9 @@ def begin(state: State, is_update: bool) -> list[Note]:
 
 
 def mark_files_done(state: State, run: Run) -> None:
-    """The rendered files are right. If a later step fails, the user may mend or delete them.
+    """Record that the rendered files are finished, so that a later run leaves them as they are.
 
-    Only the old answers are still needed, and which files are to stay deleted.
+    The journal keeps only the old answers, and which files are to stay deleted.
     """
     texts: dict[str, str | None] = {n: None for n in state.files if not (state.root / n).exists()}
     if run.answers_file:
@@ -68,7 +70,7 @@ def mark_files_done(state: State, run: Run) -> None:
 
 
 def current(root: Path) -> Run | None:
-    """The unfinished run, if any. After a commit, the project's files count instead."""
+    """The unfinished run, if any. It no longer counts once the user has made a commit."""
     run = _load(root)
     return run if run and run.head == _head(root) else None
 
@@ -95,7 +97,7 @@ def finish(root: Path) -> None:
 
 
 def finish_if_nothing_changed(root: Path) -> None:
-    """After a refusal there is nothing to resume."""
+    """Drop the journal if no file has changed, as when Copier refused to start."""
     run = _load(root)
     if not run or run.files_are_done:
         return
@@ -120,15 +122,12 @@ def abandon(state: State) -> list[Note]:
 
 
 def remove_temporary_files(root: Path) -> None:
-    """Those of a run that was killed. Links to folders, as to each skill's, are not followed."""
-    pattern = f".*{TEMP_SUFFIX}"
+    """Clear up after a run that was killed. Links to folders are not followed."""
     # A temporary file lies beside the real file, which may be at the far end of a link.
     linked = {(root / name).resolve().parent for name in (".roomodes", "AGENTS.md")}
-    found = [path for folder in {root, *linked} for path in folder.glob(pattern)]
+    found = [path for folder in {root, *linked} for path in folder.glob(".*")]
     found += [path for top in (".roo", ".agents") for path in files_under(root / top)]
-    for path in found:
-        if path.match(pattern):
-            path.unlink(missing_ok=True)
+    delete_temporary_files(found)
 
 
 def _head(root: Path) -> str:

@@ -12,7 +12,7 @@ from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_bytes
 from roo_commander.support.text import common_start
 
-from ..files import as_bytes, delete, digest, write_if_changed
+from ..file_tools import as_bytes, delete, digest, write_if_changed
 from .entries import Mode, Part
 from .report import Event, Note
 from .state import State
@@ -36,7 +36,7 @@ def merge_part(state: State, part: Part, new: Any) -> list[Note]:
             record = {"installed": new, "undo": _undo(part.remove(merged), original)}
     except (BadFile, OSError) as error:
         return [_refusal(part, error)]
-    if is_new:  # Saved first: a run that is killed after the write could not tell what was there.
+    if is_new:  # Save `undo` first, since it cannot be worked out once the file is written.
         state.shared[part.file] = record
         state.save()
     notes = []
@@ -77,7 +77,7 @@ def remove_edited_part(state: State, part: Part) -> str | None:
         text = read_user_file(state, part) or ""
         if part.current(text) is None or not part.is_edited(text, record.get("installed")):
             return None
-        name = Path(part.file).name if _is_an_editors(part) else part.file
+        name = Path(part.file).name if _is_editors_modes_file(part) else part.file
         backup = state.back_up(name, as_bytes(text))
         _cut(state, part, text, record.get("undo", {}))
     except (BadFile, OSError):
@@ -101,7 +101,7 @@ def _refusal(part: Part, error: BadFile | OSError) -> Note:
     return Note(Event.PART_REFUSED, f"{part.file}:{error.line}", str(error))
 
 
-def _is_an_editors(part: Part) -> bool:
+def _is_editors_modes_file(part: Part) -> bool:
     return Path(part.file).is_absolute()
 
 
@@ -126,7 +126,9 @@ def _cut(state: State, part: Part, text: str, undo: dict[str, Any]) -> None:
     text = part.remove(text)
     untouched = undo.get("when") == digest(as_bytes(text))
     if untouched and undo.get("delete"):
-        if path.is_symlink() or _is_an_editors(part):  # The link, or the editor's folder, stays.
+        if path.is_symlink() or _is_editors_modes_file(
+            part
+        ):  # The link, or the editor's folder, stays.
             path.resolve().unlink()
         else:
             delete(state.root, part.file)

@@ -25,12 +25,19 @@ from roo_commander.project import (
 )
 from roo_commander.roo.modes import STRAIGHTEN
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import TEMP_SUFFIX
 from roo_commander.support.mutex import alone_with
 from roo_commander.support.shell import quote
 from roo_commander.sync.plan import sync
 
-from ..files import as_bytes, as_text, delete, digest, read_if_exists, write_if_changed
+from ..file_tools import (
+    as_bytes,
+    as_text,
+    delete,
+    delete_temporary_files,
+    digest,
+    read_if_exists,
+    write_if_changed,
+)
 from . import editors, template, user_files, zipapp
 from .entries import GlobalMode
 from .in_project import V9_RULE, command_file, move_to_backup
@@ -101,7 +108,10 @@ def install(given: Answers, modes_files: list[Path], is_update: bool, force: boo
 
 
 def remove_entries(state: State) -> list[Note]:
-    """Even an edited entry goes, after a backup: it tells modes to run a reader that is gone."""
+    """Remove our mode from each editor.
+
+    An edited one is backed up and removed too, since it tells modes to run a reader that is gone.
+    """
     _remove_temporary_files(state)
     notes = []
     for name in list(state.shared):
@@ -113,11 +123,10 @@ def remove_entries(state: State) -> list[Note]:
 
 
 def _remove_temporary_files(state: State) -> None:
-    """Those of a run that was killed."""
+    """Clear up after a run that was killed."""
     folders = {(state.root / name).parent for name in (*state.files, *state.shared, ANSWERS)}
     for folder in {*folders, state.root / COMMANDS}:
-        for path in folder.glob(f".*{TEMP_SUFFIX}"):
-            path.unlink(missing_ok=True)
+        delete_temporary_files(folder.glob(".*"))
 
 
 def _own_commands(state: State, new: dict[str, bytes], known: list[str]) -> list[str]:
@@ -164,7 +173,7 @@ def _store_answers(state: State, answers: Answers) -> None:
 
 
 def _entry(rendered: dict[str, bytes]) -> Answers:
-    """Roo prints `whenToUse` in every mode's prompt. The reader fills in the index."""
+    """Our mode. The rules go in `whenToUse`, which Roo puts into every mode's prompt."""
 
     def rules_in(folder: str) -> list[str]:
         texts = (data for name, data in rendered.items() if name.startswith(f"{folder}/"))
@@ -173,7 +182,7 @@ def _entry(rendered: dict[str, bytes]) -> Answers:
     entry = template.mode_entry()
     purpose = entry["whenToUse"].partition("\n")[0]
     for_every_mode = [purpose, f"{INDEX_START}\n{INDEX_END}", *rules_in(RULES)]
-    # Straight, as Roo's mode editor would write them back. That must not look like an edit.
+    # Roo's mode editor saves curly quotes as straight ones, which must not look like an edit.
     entry["whenToUse"] = "\n\n".join(for_every_mode).translate(STRAIGHTEN)
     entry["customInstructions"] = "\n\n".join(rules_in(f"{RULES}-{SLUG}")).translate(STRAIGHTEN)
     return entry

@@ -14,7 +14,7 @@ from roo_commander.support.files import read_text
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip, count, one_line
 
-from ...git import without_secrets
+from ...git_tools import without_secrets
 from ...skills.lock import lockfile
 from ...skills.lock.store import Store
 from ...skills.sources import addresses

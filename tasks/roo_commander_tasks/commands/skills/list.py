@@ -9,7 +9,7 @@ from roo_commander.output.console import out_json
 from roo_commander.project import is_home, open_project
 from roo_commander.support.text import count
 
-from ...files import files_under
+from ...file_tools import files_under
 from ...skills.lock import lockfile
 from ...skills.lock.store import Store
 from . import common

@@ -11,11 +11,12 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from roo_commander.support import git
 from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import decode
 from roo_commander.support.text import clip
 
-from ... import git
+from ...git_tools import try_git
 from ..contents import is_safe_path, is_within
 from ..sources.addresses import is_ref, is_remote, is_same, is_storable
 from ..sources.gather import Extras
@@ -285,7 +286,7 @@ def _merged_follows(*versions: list[Follow]) -> list[Follow]:
 def committed_versions(path: Path) -> list[Lock]:
     """The lock as its latest commits, on any branch, have it."""
     options = ("--all", f"--max-count={MAX_COMMITS_SEARCHED}")
-    commits = git.try_git(path.parent, "rev-list", *options, "--", path.name).split()
+    commits = try_git(path.parent, "rev-list", *options, "--", path.name).split()
     return [lock for commit in commits if (lock := _from_git(path, commit))]
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import TEMP_SUFFIX
 
-from ...files import back_up, files_under, read_if_exists, write_if_changed
+from ...file_tools import back_up, files_under, read_if_exists, write_if_changed
 from ...journal import Content
 from ..contents import (
     File,

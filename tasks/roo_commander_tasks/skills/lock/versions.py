@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from roo_commander.support import git
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import repository_of
 
-from ... import git
+from ...git_tools import Side
 from ..audit.review import AuditFinding, audit, audit_bundle, new_findings
 from ..contents import (
     File,
@@ -232,7 +233,7 @@ def plan_update(
     name: str,
     old: Entry,
     new: Version,
-    prefer: git.Side | None = None,
+    prefer: Side | None = None,
 ) -> Update:
     """Merge the team's accepted edit into the new version, then the user's edits into that."""
     folder = store.read(name, old)

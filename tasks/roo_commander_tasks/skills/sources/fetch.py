@@ -22,10 +22,10 @@ from roo_commander.project import is_home
 from roo_commander.support import cache
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import repository_of
+from roo_commander.support.git import GitFailure
 from roo_commander.support.text import one_line
 
-from ... import git
-from ...git import GitFailure
+from ...git_tools import run_on_source, start_on_source
 from ..contents import SOURCE_LIMIT, ancestors, is_within
 from ..progress import status_line
 from .addresses import Source, readings
@@ -161,7 +161,7 @@ class Repository:
 
     def _run(self, *args: str) -> str:
         with watching(self._source, self.git_dir) as watch:
-            output = git.run_on_source(self._scratch, *args, watch=watch)
+            output = run_on_source(self._scratch, *args, watch=watch)
         return output.decode("utf-8", "replace")
 
     def _git(self, *args: str) -> str:
@@ -307,7 +307,7 @@ class Repository:
 
     def _start(self, *args: str) -> "subprocess.Popen[bytes]":
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        return git.start_on_source(self._scratch, f"--git-dir={self.git_dir}", *args, **pipes)
+        return start_on_source(self._scratch, f"--git-dir={self.git_dir}", *args, **pipes)
 
     def _list(self, commit: str) -> Generator[tuple[str, Item], None, None]:
         """Read as it comes, since a small repository can list billions of files."""

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from roo_commander.discovery.locations import LIBRARIES
+from roo_commander.support import git
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import escape, quote
 from roo_commander.support.text import one_line
 
-from ... import git
+from ...git_tools import run_on_source
 from .addresses import Source, parse
 from .fetch import Fetcher, Repository, Snapshot, watching
 from .offers import find_offers
@@ -88,7 +89,7 @@ def _check_out(repository: Repository, snapshot: Snapshot, path: str, work: Path
     branch = "roo-commander-library"
     git.run(None, f"--git-dir={git_dir}", "update-ref", f"refs/heads/{branch}", snapshot.commit)
     options = ("--quiet", "--no-checkout", "--no-tags", "--depth=1", "--origin=origin")
-    git.run_on_source(None, "clone", *options, f"--branch={branch}", git_dir.as_uri(), str(work))
+    run_on_source(None, "clone", *options, f"--branch={branch}", git_dir.as_uri(), str(work))
     git.run(work, "branch", "--move", "skills")
     git.run(work, "config", "--unset", "remote.origin.fetch")
     settings = {
@@ -107,13 +108,11 @@ def _check_out(repository: Repository, snapshot: Snapshot, path: str, work: Path
 
 def _pull(source: Source, folder: Path) -> None:
     if source.ref:
-        followed = git.run_on_source(folder, "--git-dir=.git", "config", "branch.skills.merge")
+        followed = run_on_source(folder, "--git-dir=.git", "config", "branch.skills.merge")
         if re.fullmatch(rb"[0-9a-f]{40,64}", followed.strip()):
             return  # A commit has nothing newer.
     # The password is not stored, so it is lent to this one command.
     login = ["-c", f"url.{source.url}.insteadOf={source.public_url}"]
     options = login if source.url != source.public_url else []
     with watching(source, folder / ".git") as watch:
-        git.run_on_source(
-            folder, *options, "--git-dir=.git", "pull", "-q", "--ff-only", watch=watch
-        )
+        run_on_source(folder, *options, "--git-dir=.git", "pull", "-q", "--ff-only", watch=watch)

@@ -16,8 +16,6 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import repository_of
 from roo_commander.support.git import GitFailure, WorkingFolder, ignored, run, start, text
 
-__all__ = ["GitFailure", "ignored", "run", "start", "text"]
-
 DOWNLOAD_SECONDS = 900
 STALL_SECONDS = 60
 
@@ -68,11 +66,11 @@ class WorkTree:
         return any(str(above) in self._shared for above in PurePosixPath(path).parents)
 
     def private(self, paths: Collection[str], inside: str = "") -> set[str]:
-        """Among all the files of the folder `inside`, those not meant for others, such as `.env`.
+        """Which of `paths`, all the files of the folder `inside`, are private, such as `.env`.
 
-        They are those that git ignores. Outside a repository, the folder's own .gitignore files
-        say which. If git ignores the whole folder, so do the patterns that would hold in any other
-        folder, and a name that starts with a dot.
+        Usually they are the files that git ignores. Outside a repository, the folder's own
+        .gitignore files decide. If git ignores the whole folder, a file is private if those ignore
+        it, if git would ignore it in any other folder too, or if its name starts with a dot.
         """
         unshared = {path for path in paths if not self.shares(posixpath.join(inside, path))}
         if self._top and len(unshared) < len(paths):
@@ -82,7 +80,7 @@ class WorkTree:
             return found
         elsewhere = {f"any-other-folder/{path}": path for path in (*paths, "SKILL.md")}
         by_name = {elsewhere[path] for path in ignored(self._top, elsewhere)}
-        if "SKILL.md" not in by_name:  # Or this repository ignores all that it is not told of.
+        if "SKILL.md" not in by_name:  # Otherwise the repository ignores everything by default.
             found |= by_name
         return found | {path for path in paths if PurePosixPath(path).name.startswith(".")}
 

@@ -3,10 +3,11 @@
 import hashlib
 import os
 import shutil
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-from roo_commander.support.files import remove_empty_folders, write_atomic
+from roo_commander.support.files import TEMP_SUFFIX, remove_empty_folders, write_atomic
 
 
 def read_if_exists(path: Path) -> bytes | None:
@@ -29,6 +30,13 @@ def delete(root: Path, name: str) -> None:
     """Remove a file, if it is there, and the folders that this leaves empty."""
     (root / name).unlink(missing_ok=True)
     remove_empty_folders(root, (root / name).parent)
+
+
+def delete_temporary_files(paths: Iterable[Path]) -> None:
+    """Delete those of `paths` that `write_atomic` left behind when it was killed."""
+    for path in paths:
+        if path.match(f".*{TEMP_SUFFIX}"):
+            path.unlink(missing_ok=True)
 
 
 def back_up(backups: Path, name: str, source: bytes | Path) -> Path:
@@ -64,6 +72,7 @@ def with_lf(data: bytes) -> bytes:
 
 
 def with_line_ends_of(model: bytes, data: bytes) -> bytes:
+    """`data`, with CRLF line ends if most of `model`'s lines have them."""
     is_crlf = model.count(b"\r\n") * 2 > model.count(b"\n")
     return with_lf(data).replace(b"\n", b"\r\n") if is_crlf else data
 
