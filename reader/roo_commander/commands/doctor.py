@@ -43,7 +43,7 @@ def run(args: Namespace) -> int:
     else:
         remark = _examine_one(project, args.name, findings)
         again.insert(0, quote(args.name))
-    findings = sorted(dict.fromkeys(findings), key=lambda finding: LEVELS.index(finding.level))
+    findings = worst_first(findings)
     if args.json:
         out_json([finding._asdict() for finding in findings])
     else:
@@ -80,6 +80,11 @@ def _examine_one(project: Project, name: str, findings: list[Finding]) -> str:
     findings += [finding for finding in catalogue.findings if lookup.skips(finding, name)]
     findings += discovered.check_one(project, catalogue, skill)
     return generated.how_seen(project, catalogue, skill) if settings_known else ""
+
+
+def worst_first(findings: list[Finding]) -> list[Finding]:
+    """Errors, then warnings, then notes, and each of them once."""
+    return sorted(dict.fromkeys(findings), key=lambda finding: LEVELS.index(finding.level))
 
 
 def report(findings: list[Finding], remark: str, everything: bool) -> str:

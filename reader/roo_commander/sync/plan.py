@@ -16,7 +16,6 @@ from ..project import (
     LEGACY_COPY,
     STARRED_LOCAL,
     Project,
-    open_user_install,
 )
 from ..roo.prompt import spellings
 from ..skill.model import Skill
@@ -72,14 +71,6 @@ def _sync(project: Project, catalogue: Catalogue, unasked: bool) -> Plan:
         privacy.exclude([project.path(INDEX)], wanted=False)
     links.record_checksums(project, planned.linked.values())
     return planned._replace(changes=left) if unasked else planned
-
-
-def sync_installs(project: Project) -> bool:
-    """Sync the project's install, and the one for all projects. Says whether there is either."""
-    installs = [found for found in (project, open_user_install()) if found and found.installed]
-    for install in installs:
-        sync(install)
-    return bool(installs)
 
 
 def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> Plan:

@@ -12,19 +12,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 
-from ..project import Project
 from ..support import git
 from ..support.errors import Failure
 from ..support.files import read_bytes, repository_of, write_atomic
 
 COMMENT = b"# Roo Commander: this machine's only\n"  # stands above each of our lines
-
-
-def keep_out_of_git(project: Project, paths: list[str]) -> list[str]:
-    """Have git ignore these paths, and give those to which personal text may now be written."""
-    exclude(map(project.path, paths))
-    shared = not_ignored(map(project.path, paths))
-    return [path for path in paths if project.path(path) not in shared]
 
 
 def ignored(paths: Iterable[str]) -> set[str]:

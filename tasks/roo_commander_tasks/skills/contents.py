@@ -9,9 +9,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from roo_commander.support.errors import Failure
+from roo_commander.skill import header
+from roo_commander.support.errors import BadFile, Failure
+from roo_commander.support.files import encoding_of
 
 # Running or browsing a skill leaves these behind. They are never copied, hashed or compared.
 LITTER = frozenset({"__pycache__", ".DS_Store", "Thumbs.db"})
@@ -50,7 +52,7 @@ class File(NamedTuple):
 
     @property
     def normal(self) -> bytes:
-        """The same whichever line ends git has checked it out with."""
+        """The bytes to compare and hash, which are the same with LF and with CRLF line ends."""
         if self.kind == "link":
             return b"link\0" + self.data
         return self.data.replace(b"\r\n", b"\n") if self.is_text else self.data
@@ -74,8 +76,11 @@ def executables(files: Files) -> tuple[str, ...]:
     return tuple(sorted(path for path, file in files.items() if file.kind == "executable"))
 
 
-def keeps_modes(files: Files) -> bool:
-    """Windows has no executable bit, and on its disks Linux shows every file with one."""
+def has_executable_bits(files: Files) -> bool:
+    """Whether these files' executable bits mean anything.
+
+    Windows has no such bit, and on a Windows disk Linux shows every file with one.
+    """
     return os.name != "nt" and len(executables(files)) < len(files)
 
 
@@ -146,7 +151,7 @@ def check_file_name(path: str) -> None:
 
 
 def is_safe_path(path: str) -> bool:
-    """Git refuses to check the others out, but a crafted commit or lock can hold them."""
+    """Whether it has no `..` or `.git` in it. A crafted commit or lock can hold such paths."""
     names = path.split("/")
     return "..\\" not in path and all(n.rstrip(". ").lower() not in ("", ".git") for n in names)
 
@@ -160,3 +165,25 @@ def ancestors(path: str) -> Iterator[str]:
     while path:
         path = path.rpartition("/")[0]
         yield path
+
+
+class Frontmatter(NamedTuple):
+    fields: dict[str, Any]
+    start: int  # where it lies in the text
+    end: int
+
+
+def text_of(file: File) -> str:
+    """With LF line ends. A lone CR is kept, so that lines are numbered as in an editor."""
+    return file.data.decode(encoding_of(file.data), "replace").replace("\r\n", "\n")
+
+
+def frontmatter_of(text: str, *keys: str) -> Frontmatter:
+    """YAML is slow to load, so `fields` is empty unless one of `keys` may be among them."""
+    try:
+        start, end, inside, _ = header.locate(text, [])
+        # A quoted key can be spelt with escapes.
+        may_have = "\\" in inside or any(key in inside.lower() for key in keys)
+        return Frontmatter(header.read(inside, 1, []) if may_have else {}, start, end)
+    except BadFile:
+        return Frontmatter({}, 0, 0)

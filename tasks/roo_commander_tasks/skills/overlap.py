@@ -10,7 +10,7 @@ from roo_commander.skill.model import Skill
 
 MIN_SIMILARITY = 0.5
 MIN_SHARED_WORDS = 3
-# A word that more skills than this have names no one job. Leaving it out also bounds the time.
+# A word in more descriptions than this is too general to count. Leaving it out also saves time.
 MAX_HOLDERS = 200
 _FILLER = "skill skills ask asks asked asking trigger triggers mention mentions says request claude"
 _IGNORED = STOP_WORDS | set(_FILLER.split())
@@ -24,7 +24,7 @@ def same_job(skills: list[Skill]) -> Iterator[tuple[Skill, Skill]]:
     earlier_with: dict[str, list[int]] = defaultdict(list)
 
     def has_own_subject(one: int, other: int) -> bool:
-        """As "django" is for django-tests, beside a rails-tests that is worded alike."""
+        """Whether `one` is named for something that `other` never mentions, such as django."""
         return bool((named[one] & described[one]) - named[other] - described[other])
 
     for this, words in enumerate(described):

@@ -19,13 +19,13 @@ FIRST_HITS = 3
 _FORM = "Write `NAME:` on a line, and under it a line `  - REQUEST` for each request."
 
 
-class Request(NamedTuple):
+class SearchTest(NamedTuple):
     skill: str
     text: str
     line: int
 
 
-def read_requests(path: str) -> list[Request]:
+def read_requests(path: str) -> list[SearchTest]:
     text = read_text(path)
     try:
         root = yamltree.compose(text)
@@ -38,7 +38,7 @@ def read_requests(path: str) -> list[Request]:
         raise BadFile("it does not start with a skill's name", _FORM, yamltree.line_of(root))
     # Not through a dictionary, which would drop the first list of a name that is given twice.
     return [
-        Request(str(yamltree.plain(name)), _text_of(node), yamltree.line_of(node))
+        SearchTest(str(yamltree.plain(name)), _text_of(node), yamltree.line_of(node))
         for name, value in root.value
         for node in (value.value if value.id == "sequence" else [value])
     ]
@@ -53,7 +53,9 @@ def _text_of(node: Any) -> str:
     return str(node.value)
 
 
-def failures(project: Project, catalogue: Catalogue, requests: list[Request]) -> Iterator[BadFile]:
+def failures(
+    project: Project, catalogue: Catalogue, requests: list[SearchTest]
+) -> Iterator[BadFile]:
     for request in counting(requests, "Trying requests"):
         try:
             _try(project, catalogue, request)
@@ -61,7 +63,7 @@ def failures(project: Project, catalogue: Catalogue, requests: list[Request]) ->
             yield error
 
 
-def _try(project: Project, catalogue: Catalogue, request: Request) -> None:
+def _try(project: Project, catalogue: Catalogue, request: SearchTest) -> None:
     name, text, line = request
     found = matches(catalogue, name)
     if len(found) != 1:

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from roo_commander.support.errors import Failure
 
-from ...skills.contents import differences, keeps_modes, with_executables
+from ...skills.contents import differences, has_executable_bits, with_executables
 from ...skills.lock import edits, lockfile, transaction, versions
 from ...skills.lock.store import Store, is_version
-from ...skills.lock.transaction import Change
+from ...skills.lock.transaction import SkillChange
 from ...skills.sources.fetch import Fetcher
-from . import common, report
-from .common import say, shown, spell
+from . import terminal, workspace
+from .terminal import say, shown, skills_command
 
 EXAMPLE = "roo-commander skills accept pdf"
 
@@ -20,26 +20,26 @@ MAX_EDIT_BYTES = 1_000_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    common.add_names(parser, required=True)
-    common.add_global(parser)
+    workspace.add_names(parser, required=True)
+    workspace.add_global(parser)
 
 
 def run(args: Namespace) -> int:
-    with common.changing(args) as store, Fetcher() as fetcher:
+    with workspace.changing(args) as store, Fetcher() as fetcher:
         lock = lockfile.load(store.lock_file)
-        names = common.locked_names(store, lock, args.names)
+        names = workspace.locked_names(store, lock, args.names)
         planned = (_plan(args, fetcher, store, name, lock.skills[name]) for name in names)
         if changes := [change for change in planned if change]:
             transaction.apply(store, lock, changes)
             accepted = [change.name for change in changes]
             say(f"Accepted {', '.join(accepted)} in {shown(store.lock_file)}.")
-            report.say_what_git_ignores(args, store, accepted)
+            terminal.say_what_git_ignores(args, store, accepted)
     return 0
 
 
 def _plan(
-    args: Namespace, fetcher: Fetcher, store: Store, name: str, entry: lockfile.Entry
-) -> Change | None:
+    args: Namespace, fetcher: Fetcher, store: Store, name: str, entry: lockfile.LockEntry
+) -> SkillChange | None:
     folder = store.read(name, entry)
     if is_version(folder.files, entry):
         say(f"{name} is as locked already.")
@@ -47,23 +47,23 @@ def _plan(
     if not any(path.lower() == "skill.md" for path in folder.files):
         raise Failure(
             f"Nothing was accepted: {shown(folder.path)} is not a folder with a SKILL.md.\n"
-            f"To get it back, run: {spell(args, 'restore', name)}"
+            f"To get it back, run: {skills_command(args, 'restore', name)}"
         )
     started_from = versions.installed_entry(store, name, entry, folder)
     if not started_from or started_from.expected.hash != entry.expected.hash:
         raise Failure(
             f"Nothing was accepted: the lock has changed since {name} was installed here, and"
             " accepting would undo that.\nTo merge the two, first run: "
-            + spell(args, "update", name)
+            + skills_command(args, "update", name)
         )
     if not (original := versions.original(fetcher, store, name, entry)):
         raise Failure(
             f"Nothing was accepted: {entry.source} no longer has the {name} that you edited.\n"
-            f"First run: {spell(args, 'update', name)}"
+            f"First run: {skills_command(args, 'update', name)}"
         )
     folder = folder.including(original.files)
     files = folder.files
-    if not keeps_modes(files):
+    if not has_executable_bits(files):
         files = with_executables(files, entry.expected.executable)
     if link := next((path for path, file in files.items() if file.kind == "link"), ""):
         raise Failure(f"Nothing was accepted: {name}/{link} is a link. Replace it with a copy.")
@@ -77,6 +77,8 @@ def _plan(
     lines += [f"left out {path}: it is not shared through git" for path in sorted(folder.private)]
     say(
         f"{name}: {'differs from' if edit else 'is the same as'} its source",
-        *report.some(lines, "  ", 100),
+        *terminal.first_lines(lines, "  ", 100),
     )
-    return Change(name, replace(entry, accepted=edit), paths=tuple(files), original=original.files)
+    return SkillChange(
+        name, replace(entry, accepted=edit), paths=tuple(files), original=original.files
+    )

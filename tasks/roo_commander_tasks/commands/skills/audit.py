@@ -19,8 +19,8 @@ from ...skills.sources import addresses
 from ...skills.sources.fetch import Fetcher, is_bare_repository
 from ...skills.sources.gather import Extras, gather
 from ...skills.sources.tree import folder_tree
-from . import choose, common, report
-from .common import say, visible
+from . import choose, terminal, workspace
+from .terminal import say, visible
 
 EXAMPLE = "roo-commander skills audit anthropics/skills --skill pdf"
 
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "only this skill of the source; repeatable"
     parser.add_argument("--skill", action="append", default=[], metavar="NAME", help=about)
     parser.add_argument("--json", action="store_true", help="a JSON array of findings")
-    common.add_global(parser)
+    workspace.add_global(parser)
 
 
 def run(args: Namespace) -> int:
@@ -42,14 +42,14 @@ def run(args: Namespace) -> int:
     audited = _by_name(project, args.subject) or _by_source(args.subject, args.skill)
     if args.json:
         out_json([_as_json(name, finding) for name in audited for finding in audited[name]])
-        err(report.CAVEAT)
+        err(terminal.CAVEAT)
         return 0
     for name, findings in audited.items():
-        say(name, *(f"  {report.finding_line(finding)}" for finding in findings))
+        say(name, *(f"  {terminal.finding_line(finding)}" for finding in findings))
     serious = [name for name in audited if any(finding.is_serious for finding in audited[name])]
     names = f": {', '.join(serious)}" if serious else ""
     total = count(len(audited), "skill")
-    say("", f"{len(serious):,} of {total} with serious findings{names}.", report.CAVEAT)
+    say("", f"{len(serious):,} of {total} with serious findings{names}.", terminal.CAVEAT)
     return 0
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from roo_commander.checks import authoring
-from roo_commander.commands.doctor import LEVELS, report
+from roo_commander.commands.doctor import report, worst_first
 from roo_commander.discovery.catalogue import Catalogue, discover, for_team
 from roo_commander.output.console import out_json
 from roo_commander.project import INDEX, Project, is_home, open_project, shared_root
@@ -23,8 +23,8 @@ from ...skills.lock import lockfile
 from ...skills.lock.store import Store
 from ...skills.progress import counting
 from ...skills.sources import requirements
-from . import common
-from .common import say, shown
+from . import workspace
+from .terminal import say, shown
 
 EXAMPLE = "roo-commander skills check"
 _HOME_VARIABLES = (
@@ -35,11 +35,11 @@ _HOME_VARIABLES = (
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="a JSON array of findings")
-    common.add_global(parser)
+    workspace.add_global(parser)
 
 
 def run(args: Namespace) -> int:
-    store = common.open_store(args, writing=False)
+    store = workspace.open_store(args)
     # With the real home folder, whose git settings also say which files are ignored.
     lock_findings, added = _check_lock(store)
     if is_home(str(store.root)):
@@ -52,7 +52,7 @@ def run(args: Namespace) -> int:
         with _empty_home():
             findings, checked = _check(open_project(str(store.root)), store, added)
     findings = [f._replace(path=shown(Path(f.path))) for f in (*lock_findings, *findings)]
-    findings = sorted(dict.fromkeys(findings), key=lambda finding: LEVELS.index(finding.level))
+    findings = worst_first(findings)
     if args.json:
         out_json([finding._asdict() for finding in findings])
     else:
@@ -126,7 +126,7 @@ def _lock(store: Store, lock: lockfile.Lock) -> Iterator[Finding]:
 
 
 def _faults(skill: Skill, is_added: bool) -> Iterator[Finding]:
-    """In a skill that was added from a source they are its author's to mend, so only warnings."""
+    """An added skill's faults are for its author to mend, so they are only warnings."""
     references = (f._replace(level="error") for f in authoring.broken_references(skill))
     for finding in (*authoring.header_faults(skill), *authoring.text_faults(skill), *references):
         if finding.level != "note":

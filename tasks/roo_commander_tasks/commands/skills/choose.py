@@ -10,8 +10,7 @@ from ...skills.sources.addresses import Source
 from ...skills.sources.fetch import Fetcher, Snapshot
 from ...skills.sources.foreign_lock import read_sources
 from ...skills.sources.offers import Offer, OfferFinder, Offers, find_offers
-from .common import can_ask, say
-from .report import some
+from .terminal import can_ask, first_lines, say
 
 
 def offers_of(fetcher: Fetcher, snapshot: Snapshot) -> Offers:
@@ -26,7 +25,9 @@ def at_least_one(snapshot: Snapshot, offers: Offers) -> Offers:
 
 
 def skipped(offers: Offers) -> list[str]:
-    return some([f"Skipped {path}: {cause}" for path, cause in offers.skipped.items()], "", 5)
+    return first_lines(
+        [f"Skipped {path}: {cause}" for path, cause in offers.skipped.items()], "", 5
+    )
 
 
 def named(offers: Offers, names: list[str]) -> list[Offer]:
@@ -60,7 +61,7 @@ def _rows(offers: list[Offer]) -> list[str]:
 
 
 def pick(offers: Offers) -> list[Offer]:
-    """For when no name was given."""
+    """Take the only skill, or ask which. For when no name was given."""
     listed = offers.public
     if len(listed) == 1:
         return listed

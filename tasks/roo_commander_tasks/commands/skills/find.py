@@ -21,8 +21,8 @@ from ...skills.sources import addresses
 from ...skills.sources.addresses import Source
 from ...skills.sources.fetch import Fetcher
 from ...skills.sources.offers import Offer
-from . import choose, common, report
-from .common import say, spell
+from . import choose, terminal, workspace
+from .terminal import say, skills_command
 
 EXAMPLE = 'roo-commander skills find "fill in a PDF form" --in anthropics/skills'
 
@@ -33,7 +33,7 @@ class Candidate(NamedTuple):
 
     @property
     def path(self) -> str:
-        """Of its SKILL.md in the scratch folder. Unlike its name, no other candidate has it."""
+        """The path of its SKILL.md in the scratch folder, which is unique, unlike its name."""
         return self.offer.skill.path
 
 
@@ -50,13 +50,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--limit", type=number, default=5, metavar="N", help="how many (default 5)")
     parser.add_argument("--json", action="store_true", help="a JSON array of skills")
-    common.add_global(parser)
+    workspace.add_global(parser)
 
 
 def run(args: Namespace) -> int:
     query = " ".join(args.words)
     check(query)
-    store = common.open_store(args, writing=False)
+    store = workspace.open_store(args)
     lock = lockfile.load(store.lock_file)
     with Fetcher(cached=True) as fetcher:
         found = (
@@ -104,7 +104,7 @@ def _candidates(fetcher: Fetcher, source: Source, typed: str) -> list[Candidate]
     snapshot = fetcher.open(source)
     if elsewhere := _plugins_elsewhere(snapshot.tree.manifest(source.path, "marketplace.json")):
         lead = f"{typed} also lists plugins of other repositories. To search one, give it to --in:"
-        err("\n".join([lead, *report.some(elsewhere, "  ", 10)]))
+        err("\n".join([lead, *terminal.first_lines(elsewhere, "  ", 10)]))
     offers = choose.offers_of(fetcher, snapshot)
     if only := snapshot.source.skill:  # as in owner/repo@skill
         return [Candidate(offer, typed) for offer in choose.named(offers, [only])]
@@ -112,7 +112,7 @@ def _candidates(fetcher: Fetcher, source: Source, typed: str) -> list[Candidate]
 
 
 def _plugins_elsewhere(marketplace: dict[str, Any]) -> list[str]:
-    """Their addresses. A stranger's file does not decide what is fetched, so they are not."""
+    """The addresses of plugins in other repositories. We fetch none that the user did not name."""
     plugins = marketplace.get("plugins")
     entries = [p for p in plugins if isinstance(p, dict)] if isinstance(plugins, list) else []
     sources = [entry["source"] for entry in entries if isinstance(entry.get("source"), dict)]
@@ -139,7 +139,7 @@ def _ranked(found: list[Candidate], query: str, limit: int) -> list[Candidate]:
 
 
 def _add_command(args: Namespace, hit: Candidate) -> str:
-    return spell(args, "add", hit.source, "--skill", hit.offer.name)
+    return skills_command(args, "add", hit.source, "--skill", hit.offer.name)
 
 
 def _as_json(args: Namespace, hit: Candidate) -> dict[str, object]:

@@ -12,8 +12,8 @@ from roo_commander.support.text import count
 from ...file_tools import files_under
 from ...skills.lock import lockfile
 from ...skills.lock.store import Store
-from . import common
-from .common import say, shown, spell
+from . import workspace
+from .terminal import say, shown, skills_command
 
 EXAMPLE = "roo-commander skills list"
 
@@ -30,11 +30,11 @@ class Row(NamedTuple):
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="a JSON array of skills")
-    common.add_global(parser)
+    workspace.add_global(parser)
 
 
 def run(args: Namespace) -> int:
-    store = common.open_store(args, writing=False)
+    store = workspace.open_store(args)
     lock = lockfile.load(store.lock_file)
     rows = []
     for name, state in store.states(lock).items():
@@ -47,7 +47,8 @@ def run(args: Namespace) -> int:
     elif rows:
         say(*_table(rows), "", f"{count(len(rows), 'skill')}.", *_advice(args, rows))
     else:
-        say(f"{shown(store.skills)} has no skills. Get some with: {spell(args, 'add', 'SOURCE')}")
+        add = skills_command(args, "add", "SOURCE")
+        say(f"{shown(store.skills)} has no skills. Get some with: {add}")
     return 0
 
 
@@ -81,9 +82,9 @@ def _table(rows: list[Row]) -> list[str]:
 
 def _advice(args: Namespace, rows: list[Row]) -> list[str]:
     advice = {
-        "missing": f"To install the missing ones: {spell(args, 'restore')}",
-        "edited": f"To record an edit as meant: {spell(args, 'accept', 'NAME')}\n"
-        f"To get the locked version, as after a pull: {spell(args, 'restore', 'NAME')}",
+        "missing": f"To install the missing ones: {skills_command(args, 'restore')}",
+        "edited": f"To record an edit as meant: {skills_command(args, 'accept', 'NAME')}\n"
+        f"To get the locked version, as after a pull: {skills_command(args, 'restore', 'NAME')}",
     }
     states = {row.state for row in rows}
     return [line for state in advice if state in states for line in advice[state].split("\n")]

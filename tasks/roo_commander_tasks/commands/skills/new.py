@@ -1,16 +1,16 @@
 """`skills new`: make a valid skill to fill in."""
 
 import os
-import re
 from argparse import ArgumentParser, Namespace
 
+from roo_commander.roo.prompt import is_skill_name, nearest_skill_name
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import write_atomic
 
 from ...skills import skill_tests
 from ...skills.lock import lockfile
-from . import common
-from .common import say, shown, spell
+from . import workspace
+from .terminal import say, shown, skills_command
 
 EXAMPLE = "roo-commander skills new stripe-webhooks"
 TEMPLATE = """\
@@ -37,26 +37,25 @@ TODO: say how to tell that it worked.
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="such as stripe-webhooks")
-    common.add_global(parser)
+    workspace.add_global(parser)
 
 
 def run(args: Namespace) -> int:
     name = args.name
-    if not (re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) and len(name) <= 64):
-        nearest = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:64].strip("-")
+    if not is_skill_name(name):
         raise UsageError(
             "A skill's name is up to 64 lower-case letters, digits and single hyphens, such as "
-            f"{nearest or 'stripe-webhooks'}."
+            f"{nearest_skill_name(name) or 'stripe-webhooks'}."
         )
     if not lockfile.is_name(name):
         raise UsageError(f"Windows cannot have a folder called {name}. Choose another name.")
-    store = common.open_store(args)
-    folder = store.skills / name
-    if os.path.lexists(folder) or name in lockfile.load(store.lock_file).skills:
-        raise Failure(f"{shown(folder)} exists, or is in the lock. Choose another name.")
-    words = name.replace("-", " ")
-    text = TEMPLATE.format(name=name, words=words, title=words.capitalize())
-    write_atomic(folder / "SKILL.md", text.encode())
+    with workspace.changing(args) as store:
+        folder = store.skills / name
+        if os.path.lexists(folder) or name in lockfile.load(store.lock_file).skills:
+            raise Failure(f"{shown(folder)} exists, or is in the lock. Choose another name.")
+        words = name.replace("-", " ")
+        text = TEMPLATE.format(name=name, words=words, title=words.capitalize())
+        write_atomic(folder / "SKILL.md", text.encode())
     say(
         f"Made {shown(folder / 'SKILL.md')}. Fill it in, then run: roo-commander doctor {name}",
         f"To test that a search finds it, add this to {shown(store.own / skill_tests.FILE_NAME)}:",
@@ -64,7 +63,7 @@ def run(args: Namespace) -> int:
         f"{name}:",
         f'  - "a request about {words}, as a user would type it"',
         "",
-        f"Then run: {spell(args, 'check')}",
+        f"Then run: {skills_command(args, 'check')}",
     )
-    common.refresh(args)
+    workspace.refresh(args)
     return 0

@@ -19,11 +19,11 @@ from roo_commander.support.files import encoding_of, read_bytes, repository_of, 
 from roo_commander.support.mutex import alone_with
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip
-from roo_commander.sync.privacy import ignored, keep_out_of_git
+from roo_commander.sync import privacy
 
 from ...skills.lock.store import check_inside
-from . import common
-from .common import say
+from . import workspace
+from .terminal import say
 
 EXAMPLE = '%(prog)s commit-style "acme-*"'
 
@@ -110,7 +110,7 @@ def _put_on(args: Namespace, project: Project, lists: Lists) -> None:
         )
     if args.action == "star" and (hidden := [skill for skill in named if skill.hidden_by]):
         say(f"{hidden[0].name} stays hidden by {hidden[0].hidden_by}. Unhide that to use it.")
-    common.refresh(args)
+    workspace.refresh(args)
 
 
 def _take_off(args: Namespace, project: Project, lists: Lists) -> None:
@@ -128,7 +128,7 @@ def _take_off(args: Namespace, project: Project, lists: Lists) -> None:
         say(*(f"Took {pattern} out of {file}." for file in changed))
         if not changed:
             unlisted.append(pattern)
-    common.refresh(args)
+    workspace.refresh(args)
 
     after = discover(project)
     problems = []
@@ -165,8 +165,11 @@ def _path(project: Project, file: str) -> Path:
 def _keep_private(project: Project, file: str) -> None:
     if not (project.installed or repository_of(project.root)):  # for a later `git init`
         _append(_path(project, f"{names.OWN}/.gitignore"), [f"/{Path(file).name}"])
-    elif not keep_out_of_git(project, [file]):
-        ignored([project.path(file)])  # If git itself fails, this raises its message.
+        return
+    paths = [project.path(file)]
+    privacy.exclude(paths)
+    if privacy.not_ignored(paths):
+        privacy.ignored(paths)  # If git itself fails, this raises its message.
         raise Failure(
             f"Nothing was written, since git does not ignore {file}.\n"
             f"If git tracks it, run: git rm --cached {file}"

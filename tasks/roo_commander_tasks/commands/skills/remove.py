@@ -10,29 +10,29 @@ from roo_commander.support.errors import Failure
 
 from ...skills.contents import OverLimit, list_folder, read_files
 from ...skills.lock import lockfile, transaction, versions
-from ...skills.lock.lockfile import Entry, Follow, Lock
+from ...skills.lock.lockfile import Follow, Lock, LockEntry
 from ...skills.lock.store import Store
-from ...skills.lock.transaction import Change
+from ...skills.lock.transaction import SkillChange
 from ...skills.sources import foreign_lock, requirements
 from ...skills.sources.fetch import Fetcher
 from ...skills.sources.offers import find_offers
-from . import common, report
-from .common import say, shown
+from . import terminal, workspace
+from .terminal import say, shown
 
 EXAMPLE = "roo-commander skills remove pdf"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    common.add_names(parser, required=True)
-    common.add_global(parser)
+    workspace.add_names(parser, required=True)
+    workspace.add_global(parser)
 
 
 def run(args: Namespace) -> int:
-    with common.changing(args) as store, Fetcher() as fetcher:
+    with workspace.changing(args) as store, Fetcher() as fetcher:
         lock = lockfile.load(store.lock_file)
         follows, declined = _decline(fetcher, store, lock, args.names)
         typed = [name for name in args.names if name not in declined]
-        names = common.locked_names(store, lock, typed) if typed else []
+        names = workspace.locked_names(store, lock, typed) if typed else []
         changes = [_plan(fetcher, store, name, lock.skills[name]) for name in names]
         links = [link for name in names for link in foreign_lock.links_to(store, name)]
         backups = transaction.apply(store, lock, changes, _follows_without(follows, lock, names))
@@ -45,20 +45,20 @@ def run(args: Namespace) -> int:
             say(f"Removed {', '.join(names)}.")
         if declined:
             say(f"Updates will not bring {', '.join(sorted(declined))}.")
-        report.say_backups(backups)
+        terminal.say_backups(backups)
         _warn_of_dependents(store, {name: lock.skills[name] for name in names})
-        common.refresh(args)
-    for skill in common.skills_called(names):
+        workspace.refresh(args)
+    for skill in workspace.skills_called(names):
         say(f"There is another {skill.name}, in {shown(Path(skill.folder))}.")
     return 0
 
 
-def _plan(fetcher: Fetcher, store: Store, name: str, entry: Entry) -> Change:
+def _plan(fetcher: Fetcher, store: Store, name: str, entry: LockEntry) -> SkillChange:
     folder = store.read(name, entry)
     # A remote source is not downloaded just to ask whether it still has the skill.
     is_at_hand = store.source_of(entry).folder and not folder.private
     is_safe = is_at_hand and versions.can_fetch_again(fetcher, store, entry, folder.files)
-    return Change(name, None, folder.files, back_up=not is_safe)
+    return SkillChange(name, None, folder.files, back_up=not is_safe)
 
 
 def _decline(
@@ -91,7 +91,7 @@ def _follows_without(before: list[Follow], lock: Lock, names: list[str]) -> list
     return follows
 
 
-def _warn_of_dependents(store: Store, removed: dict[str, Entry]) -> None:
+def _warn_of_dependents(store: Store, removed: dict[str, LockEntry]) -> None:
     lines = []
     for folder in sorted(store.skills.glob("*/")):
         sizes = list_folder(folder.resolve())
@@ -109,4 +109,4 @@ def _warn_of_dependents(store: Store, removed: dict[str, Entry]) -> None:
                 lines.append(f"Warning: {folder.name} requires {name}.")
             elif name in mentioned:
                 lines.append(f"Warning: {folder.name} refers to {name}.")
-    say(*report.some(lines, ""))
+    say(*terminal.first_lines(lines, ""))

@@ -7,17 +7,17 @@ from dataclasses import replace
 from roo_commander.support.errors import Failure
 
 from ...skills.lock import lockfile, transaction, versions
-from ...skills.lock.lockfile import Entry, Follow, Lock
+from ...skills.lock.lockfile import Follow, Lock, LockEntry
 from ...skills.lock.store import Store, is_version
-from ...skills.lock.transaction import Change
+from ...skills.lock.transaction import SkillChange
 from ...skills.lock.versions import Update, Version
 from ...skills.progress import counting
 from ...skills.sources import requirements
 from ...skills.sources.fetch import Fetcher, Snapshot
 from ...skills.sources.offers import OfferFinder
-from . import common, report
-from .add import Additions, is_in_destination
-from .common import say, spell
+from . import terminal, workspace
+from .additions import Additions, is_in_destination
+from .terminal import say, skills_command
 
 EXAMPLE = """\
 roo-commander skills update --diff
@@ -25,24 +25,24 @@ roo-commander skills update pdf"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    common.add_names(parser, required=False)
+    workspace.add_names(parser, required=False)
     about = "change nothing; exit 1 if there is an update"
     parser.add_argument("--check", action="store_true", help=about)
     parser.add_argument("--diff", action="store_true", help="change nothing; show every line")
     about = "whose lines win where both sides changed them; your version is backed up"
     parser.add_argument("--prefer", choices=["mine", "theirs"], help=about)
-    common.add_yes(parser)
-    common.add_global(parser)
+    workspace.add_yes(parser)
+    workspace.add_global(parser)
 
 
 def run(args: Namespace) -> int:
     only_look = args.check or args.diff
-    opened = nullcontext(common.open_store(args, False)) if only_look else common.changing(args)
+    opened = nullcontext(workspace.open_store(args)) if only_look else workspace.changing(args)
     with opened as store, Fetcher() as fetcher:
         lock = lockfile.load(store.lock_file)
-        names = common.locked_names(store, lock, args.names)
+        names = workspace.locked_names(store, lock, args.names)
         if not names and not lock.follows:
-            say(f"No skills are locked. To get some, run: {spell(args, 'add', 'SOURCE')}")
+            say(f"No skills are locked. To get some, run: {skills_command(args, 'add', 'SOURCE')}")
             return 0
         plan = Updates(args, store, lock, OfferFinder(fetcher))
         for name in counting(names, "Checking"):
@@ -51,7 +51,7 @@ def run(args: Namespace) -> int:
             except Failure as failure:
                 raise Failure(f"Nothing was updated, because of {name}. {failure}") from None
         for update in plan.updates:
-            say(*report.update_lines(update), *(report.diff_lines(update) if args.diff else ()))
+            say(*terminal.update_lines(update), *(terminal.diff_lines(update) if args.diff else ()))
         plan.plan_new_skills()
         has_left = plan.say_what_is_gone()
         if not (plan.updates or plan.additions.changes):
@@ -59,7 +59,7 @@ def run(args: Namespace) -> int:
             if args.check and has_left:
                 raise Failure("A followed source has dropped a skill that is still installed.")
         elif args.check:
-            how = spell(args, "update", *args.names)
+            how = skills_command(args, "update", *args.names)
             raise Failure(f"There is an update. To take it, run: {how}")
         if not only_look:
             plan.carry_out()
@@ -72,14 +72,14 @@ class Updates:
     def __init__(self, args: Namespace, store: Store, lock: Lock, finder: OfferFinder) -> None:
         self.args, self.store, self.lock, self.finder = args, store, lock, finder
         self.updates: list[Update] = []
-        self.relocked: list[Change] = []  # the same in a newer commit, so only the lock changes
+        self.relocked: list[SkillChange] = []  # unchanged skills at a newer commit
         self.gone: list[str] = []
         self.additions = Additions(args, store, lock, finder)
         self.follows = lock.follows
         self._locked_folders = {(entry.source, entry.path) for entry in lock.skills.values()}
         self._deleted_refs: set[str] = set()  # a line about each
 
-    def check(self, name: str, old: Entry, catch_up: bool) -> None:
+    def check(self, name: str, old: LockEntry, catch_up: bool) -> None:
         """With `catch_up`, a folder that is older than a pulled lock counts as an update too."""
         new = self._newest(name, old)
         if not new:
@@ -90,9 +90,9 @@ class Updates:
             fetcher, prefer = self.finder.fetcher, self.args.prefer
             self.updates.append(versions.plan_update(fetcher, self.store, name, old, new, prefer))
         elif (entry := replace(new.entry, accepted=old.accepted)) != old:
-            self.relocked.append(Change(name, entry))
+            self.relocked.append(SkillChange(name, entry))
 
-    def _snapshot(self, item: Entry | Follow, commit: str) -> Snapshot:
+    def _snapshot(self, item: LockEntry | Follow, commit: str) -> Snapshot:
         source = self.store.source_of(item)
         snapshot = versions.newest_snapshot(self.finder.fetcher, self.store, source, commit)
         if snapshot.source.ref != item.ref:
@@ -100,7 +100,7 @@ class Updates:
             self._deleted_refs.add(line)
         return snapshot
 
-    def _newest(self, name: str, old: Entry) -> Version | None:
+    def _newest(self, name: str, old: LockEntry) -> Version | None:
         """A skill that has left its folder is looked for by name. None if it is gone."""
         snapshot = self._snapshot(old, old.commit)
         path = snapshot.tree.resolve(old.path)
@@ -141,7 +141,7 @@ class Updates:
             has_left |= any(follow.covers(entry) for follow in self.lock.follows)
             say(
                 f"{name} is gone from {entry.source}, and stays as it is.",
-                f"  To take it out, run: {spell(self.args, 'remove', name)}",
+                f"  To take it out, run: {skills_command(self.args, 'remove', name)}",
             )
         return has_left
 
@@ -161,7 +161,7 @@ class Updates:
             if self.additions.has(offer.name):
                 say(f"{offer.name} is new in {follow.source}, but you have another of that name.")
             else:
-                refuse = spell(self.args, "remove", offer.name)
+                refuse = skills_command(self.args, "remove", offer.name)
                 say(f"{offer.name} is new in {follow.source}. To keep it out, run: {refuse}")
                 self.additions.add(offer)
         return replace(follow, ref=snapshot.source.ref)
@@ -170,7 +170,7 @@ class Updates:
         args, store = self.args, self.store
         ready = {update.name: update for update in self.updates if update.change}
         findings = [finding for update in ready.values() for finding in update.findings]
-        report.confirm(args, findings + self.additions.findings)
+        terminal.confirm(args, findings + self.additions.findings)
         changes = [update.change for update in ready.values() if update.change]
         added = self.additions.changes
         backups = transaction.apply(
@@ -180,13 +180,14 @@ class Updates:
             say(f"Updated {', '.join(ready)}.")
         if added:
             say(f"Added {', '.join(added)}.")
-        report.say_backups(backups)
+        terminal.say_backups(backups)
         if ready or added:
-            report.say_what_git_ignores(args, store, [*ready, *added])
+            terminal.say_what_git_ignores(args, store, [*ready, *added])
         for change in changes if args.prefer == "mine" else []:
             if change.entry and not is_version(change.after, change.entry):
-                say(f"To make your version the team's, run: {spell(args, 'accept', change.name)}")
-        common.refresh(args)
+                accept = skills_command(args, "accept", change.name)
+                say(f"To make your version the team's, run: {accept}")
+        workspace.refresh(args)
         if stuck := [update.name for update in self.updates if not update.change]:
             others = f"\nThe same goes for {', '.join(stuck[1:])}." if stuck[1:] else ""
-            raise Failure(report.conflict_advice(args, stuck[0]) + others)
+            raise Failure(terminal.conflict_advice(args, stuck[0]) + others)

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..contents import File, Files
+from ..contents import File, Files, frontmatter_of, text_of
 from ..sources.gather import LICENCE, Bundle
 from .text_checks import (
     ANY_CODE,
@@ -22,8 +22,6 @@ from .text_checks import (
     check_frontmatter,
     check_markdown,
     check_text,
-    frontmatter_of,
-    text_of,
 )
 
 _SCRIPT = re.compile(
@@ -36,7 +34,7 @@ _SECRET_FILE = re.compile(r"\.env(?!.*(?:example|sample|template))(?:\..+)?|\.ne
 _MARKDOWN = (".md", ".mdx", ".markdown")
 _WIDE_TEXT = (b"\xff\xfe", b"\xfe\xff")
 
-# The first whose words are in the file is the one, so the order matters.
+# The first match wins, so the order matters.
 _LICENCES = {
     "AGPL": "gnu affero general public license",
     "LGPL": "gnu lesser general public license",

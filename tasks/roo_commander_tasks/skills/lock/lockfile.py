@@ -43,7 +43,9 @@ class AcceptedEdit:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LockEntry:
+    """One skill in the lock."""
+
     source: str
     path: str  # the skill's folder in the source; empty for the top
     ref: str  # these two are empty for a folder that git does not hold
@@ -55,7 +57,7 @@ class Entry:
     accepted: AcceptedEdit | None = None
 
     @property
-    def expected(self) -> "Entry | AcceptedEdit":
+    def expected(self) -> "LockEntry | AcceptedEdit":
         """Whichever has the hash and the executable files that the installed folder should have."""
         return self.accepted or self
 
@@ -69,13 +71,13 @@ class Follow:
     ref: str
     left_out: tuple[str, ...] = ()  # the skills that the user removed
 
-    def covers(self, entry: Entry) -> bool:
+    def covers(self, entry: LockEntry) -> bool:
         return is_same(self.source, entry.source) and is_within(entry.path, self.path)
 
 
 @dataclass
 class Lock:
-    skills: dict[str, Entry] = field(default_factory=dict)  # by the installed folder's name
+    skills: dict[str, LockEntry] = field(default_factory=dict)  # by the installed folder's name
     follows: list[Follow] = field(default_factory=list)
 
 
@@ -198,13 +200,13 @@ def _place_from_json(fields: dict[str, Any]) -> tuple[str, str, str]:
     )
 
 
-def entry_from_json(name: str, fields: Any) -> Entry:
+def entry_from_json(name: str, fields: Any) -> LockEntry:
     if not is_name(name):
         raise BadFile(f"{clip(repr(name), 120)} cannot name a skill's folder", _FIX)
     if key := _bad_key(fields, _ENTRY) or _missing_key(fields):
         raise BadFile(f'the "{key}" of {name} is missing or not allowed', _FIX)
     edit = fields.get("accepted")
-    return Entry(
+    return LockEntry(
         *_place_from_json(fields),
         commit=fields.get("commit") or "",
         hash=fields["hash"],
@@ -223,9 +225,9 @@ def _missing_key(fields: dict[str, Any]) -> str:
     return "commit" if fields.get("ref") or is_remote(fields["source"]) else ""
 
 
-def to_json(item: Entry | Follow) -> dict[str, Any]:
+def to_json(item: LockEntry | Follow) -> dict[str, Any]:
     fields = {**vars(item), "path": item.path or "."}
-    if isinstance(item, Entry):
+    if isinstance(item, LockEntry):
         fields |= fields.pop("extras")._asdict()
         fields["accepted"] = item.accepted and asdict(item.accepted)
     return {key: value for key, value in fields.items() if value}

@@ -23,23 +23,23 @@ from ..contents import (
     ancestors,
     content_hash,
     executables,
+    has_executable_bits,
     is_within,
-    keeps_modes,
     list_folder,
     read_files,
 )
 from ..progress import counting
 from ..sources.addresses import Source, from_stored
 from . import lockfile
-from .lockfile import Entry, Follow, Lock
+from .lockfile import Follow, Lock, LockEntry
 
-State = Literal["clean", "edited", "accepted", "missing", "unlocked"]
+SkillState = Literal["clean", "edited", "accepted", "missing", "unlocked"]
 
 
 class Record(NamedTuple):
-    """A skill as it was last installed here. The lock may since have been pulled, and be ahead."""
+    """A skill as it was last installed here. A `git pull` may since have brought a newer lock."""
 
-    entry: Entry
+    entry: LockEntry
     paths: tuple[str, ...]  # of its files; empty if release 10.0 installed it
 
 
@@ -52,7 +52,7 @@ class SkillFolder:
     private: dict[str, int]  # the sizes of the files that are not the skill's, such as a .env
 
     def including(self, paths: Iterable[str]) -> "SkillFolder":
-        """A private file counts as the skill's where a version of the skill needs its place."""
+        """The same, with any private file that is in the way of `paths` counted as the skill's."""
         places = {place for path in paths for place in (path, *ancestors(path), ".")}
         wanted = {path: size for path, size in self.private.items() if path in places}
         private = {path: size for path, size in self.private.items() if path not in places}
@@ -126,7 +126,7 @@ class Store:
         current = lockfile.load(self.lock_file).skills
         records = {}
         for name, hash in hashes.items():
-            entry = current.get(name) or Entry("./", "", "", "", hash)
+            entry = current.get(name) or LockEntry("./", "", "", "", hash)
             if entry.hash != hash:
                 past = (old for old in self.past_entries(name) if old.hash == hash)
                 entry = next(past, replace(entry, hash=hash, accepted=None))
@@ -137,13 +137,13 @@ class Store:
     def _past_locks(self) -> list[Lock]:
         return lockfile.committed_versions(self.lock_file)
 
-    def past_entries(self, name: str) -> list[Entry]:
+    def past_entries(self, name: str) -> list[LockEntry]:
         return [lock.skills[name] for lock in self._past_locks if name in lock.skills]
 
-    def source_of(self, item: Entry | Follow) -> Source:
+    def source_of(self, item: LockEntry | Follow) -> Source:
         return Source(from_stored(item.source, self.root), item.ref, item.path)
 
-    def original(self, name: str, entry: Entry) -> Files | None:
+    def original(self, name: str, entry: LockEntry) -> Files | None:
         """The copy kept of a skill whose source has no history to get it from again."""
         for installed in (self.installed, self._installed_by_10_0):
             folder = installed / "originals" / name
@@ -151,13 +151,13 @@ class Store:
                 return files
         return None
 
-    def read(self, name: str, entry: Entry | None = None) -> SkillFolder:
-        """Git is asked only about files that neither the record nor `entry` accounts for."""
+    def read(self, name: str, entry: LockEntry | None = None) -> SkillFolder:
+        """Read a skill's folder. Git is asked which files are private only if some are unknown."""
         folder = self.skills / name
         sizes = list_folder(folder)
         record = self.records.get(name)
         unknown = sizes.keys() - set(record.paths if record else ())
-        # The user's own repositories. Of one at the top, only `.git` is not part of the skill.
+        # A repository inside the skill is private. If the skill itself is one, only `.git` is.
         nested = [posixpath.dirname(p) or p for p in sizes if posixpath.basename(p) == ".git"]
         if entry and unknown and not nested and SKILL_LIMIT.allows(len(sizes), sum(sizes.values())):
             files = read_files(folder, sizes)
@@ -177,10 +177,10 @@ class Store:
     def size(self, name: str) -> int:
         return sum(list_folder((self.skills / name).resolve()).values())
 
-    def states(self, lock: Lock) -> dict[str, State]:
-        """Of each skill in the lock or in the skills folder. It needs no network."""
+    def states(self, lock: Lock) -> dict[str, SkillState]:
+        """The state of each skill in the lock or in the skills folder. It needs no network."""
         there = [path.parent.name for path in self.skills.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")]
-        states: dict[str, State] = dict.fromkeys(there, "unlocked")
+        states: dict[str, SkillState] = dict.fromkeys(there, "unlocked")
         for name, entry in counting(lock.skills.items(), "Checking"):
             try:
                 files = self.read(name, entry).files
@@ -267,8 +267,10 @@ def global_store() -> Store:
     return Store(Path(home), Path(claude, "skills"), Path(USER_FOLDER).expanduser())
 
 
-def is_version(files: Files, entry: Entry) -> bool:
+def is_version(files: Files, entry: LockEntry) -> bool:
     """Whether these files are just what `entry` says should be installed."""
     if content_hash(files) != entry.expected.hash:
         return False
-    return not keeps_modes(files) or executables(files) == tuple(sorted(entry.expected.executable))
+    return not has_executable_bits(files) or executables(files) == tuple(
+        sorted(entry.expected.executable)
+    )

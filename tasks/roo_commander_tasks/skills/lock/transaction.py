@@ -11,31 +11,36 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import TEMP_SUFFIX
 
-from ...file_tools import back_up, files_under, read_if_exists, write_if_changed
+from ...file_tools import (
+    back_up,
+    delete_temporary_files,
+    files_under,
+    read_if_exists,
+    write_if_changed,
+)
 from ...journal import Content
 from ..contents import (
     File,
     Files,
     check_file_name,
-    keeps_modes,
+    has_executable_bits,
     list_folder,
     read_files,
     write_folder,
 )
 from ..progress import counting
 from . import lockfile
-from .lockfile import Entry, Follow, Lock
+from .lockfile import Follow, Lock, LockEntry
 from .store import Record, Store
 
 
 @dataclass(frozen=True)
-class Change:
+class SkillChange:
     """What to do to one skill. With only a name and an entry, only the lock changes."""
 
     name: str
-    entry: Entry | None  # None takes the skill out of the lock
+    entry: LockEntry | None  # None takes the skill out of the lock
     before: Files = field(default_factory=dict)  # as they were when this change was decided
     after: Files = field(default_factory=dict)
     paths: tuple[str, ...] = ()  # the files of the version that is then installed, to be recorded
@@ -45,7 +50,7 @@ class Change:
     @property
     def writes(self) -> dict[str, File | None]:
         """By path within the skill. None deletes a file."""
-        has_modes = keeps_modes(self.before)
+        has_modes = has_executable_bits(self.before)
 
         def differs(old: File | None, new: File) -> bool:
             return not old or old.normal != new.normal or (has_modes and old.kind != new.kind)
@@ -55,7 +60,7 @@ class Change:
 
 
 def apply(
-    store: Store, lock: Lock, changes: list[Change], follows: list[Follow] | None = None
+    store: Store, lock: Lock, changes: list[SkillChange], follows: list[Follow] | None = None
 ) -> dict[str, Path]:
     """Make the changes to `lock`, which is the one on disk. Gives each backup that was made."""
     entries = {**lock.skills, **{change.name: change.entry for change in changes}}
@@ -81,7 +86,7 @@ def apply(
     return backups
 
 
-def _check_unchanged(store: Store, change: Change, writes: dict[str, File | None]) -> None:
+def _check_unchanged(store: Store, change: SkillChange, writes: dict[str, File | None]) -> None:
     """The user may have saved a file while a source was fetched, or a question was open."""
     folder = store.skills / change.name
     now = read_files(folder, {p: size for p, size in list_folder(folder).items() if p in writes})
@@ -91,7 +96,7 @@ def _check_unchanged(store: Store, change: Change, writes: dict[str, File | None
             raise Failure(f"{change.name} changed in the meantime. Nothing was done: try again.")
 
 
-def _record(store: Store, changes: list[Change]) -> dict[Path, Content]:
+def _record(store: Store, changes: list[SkillChange]) -> dict[Path, Content]:
     """Bring `store.records` up to date, and give the files that store them."""
     had_records = bool(store.records)
     for change in changes:
@@ -109,8 +114,11 @@ def _record(store: Store, changes: list[Change]) -> dict[Path, Content]:
     return {store.installed / ".gitignore": (b"*\n", "file"), path: (data, "file")}
 
 
-def _keep_originals(store: Store, changes: list[Change]) -> None:
-    """They are checked by their hash before use, so a copy that was cut short does no harm."""
+def _keep_originals(store: Store, changes: list[SkillChange]) -> None:
+    """Keep a copy of each skill whose source has no history, as the base for later merges.
+
+    A copy is checked by its hash before use, so one that was cut short does no harm.
+    """
     for change in changes:
         copy = store.installed / "originals" / change.name
         if change.original or not change.entry:
@@ -125,9 +133,7 @@ def _keep_originals(store: Store, changes: list[Change]) -> None:
 def recover(store: Store) -> list[Path]:
     """Undo a change that was killed half-way. Gives the backups that this had to make."""
     if store.batch.folder.exists():
-        for path in (*files_under(store.skills), *store.own.glob(".*")):
-            if path.name.endswith(TEMP_SUFFIX):
-                path.unlink()
+        delete_temporary_files([*files_under(store.skills), *store.own.glob(".*")])
     backups = store.batch.undo_unfinished()
     if (staging := store.staging_of_10_0).exists():
         # That release moved each folder into `old` before it put the new one in its place.

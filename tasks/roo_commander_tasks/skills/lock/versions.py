@@ -17,17 +17,18 @@ from ..contents import (
     content_hash,
     differences,
     executables,
-    keeps_modes,
+    has_executable_bits,
     with_executables,
 )
 from ..sources.addresses import Source, to_stored
-from ..sources.fetch import Fetcher, NoSuchRef, Snapshot
+from ..sources.fetch import Fetcher, Snapshot
 from ..sources.gather import Bundle, gather
+from ..sources.repository import NoSuchRef
 from ..sources.tree import Tree
 from . import edits
-from .lockfile import Entry, is_name
+from .lockfile import LockEntry, is_name
 from .store import SkillFolder, Store, is_version
-from .transaction import Change
+from .transaction import SkillChange
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,13 @@ class Version:
 
     snapshot: Snapshot
     bundle: Bundle
-    entry: Entry
+    entry: LockEntry
 
 
 @dataclass(frozen=True)
 class Update:
     name: str
-    old: Entry
+    old: LockEntry
     new: Version
     base: Files  # the locked version as its source had it; failing that, the folder as it is
     has_base: bool  # the version that the user's edits started from was found
@@ -50,7 +51,7 @@ class Update:
     findings: list[AuditFinding]  # the new ones
     is_edited: bool
     conflicts: list[str]
-    change: Change | None  # None if a conflict stands in the way
+    change: SkillChange | None  # None if a conflict stands in the way
 
     @property
     def files(self) -> dict[str, str]:
@@ -58,9 +59,10 @@ class Update:
 
 
 def take(store: Store, snapshot: Snapshot, path: str) -> Version:
+    """The skill at `path` in the source, with the entry that would lock it."""
     bundle = gather(snapshot.tree, path)
     plugin = snapshot.tree.plugin_of(path)
-    entry = Entry(
+    entry = LockEntry(
         source=to_stored(snapshot.source, store.root),
         path=path,
         ref=snapshot.source.ref,
@@ -73,7 +75,7 @@ def take(store: Store, snapshot: Snapshot, path: str) -> Version:
     return Version(snapshot, bundle, entry)
 
 
-def has_changed(old: Entry, new: Entry) -> bool:
+def has_changed(old: LockEntry, new: LockEntry) -> bool:
     return (old.hash, old.executable) != (new.hash, new.executable)
 
 
@@ -115,7 +117,7 @@ def newest_snapshot(fetcher: Fetcher, store: Store, source: Source, commit: str)
         return default
 
 
-def fetch(fetcher: Fetcher, store: Store, entry: Entry) -> Bundle | None:
+def fetch(fetcher: Fetcher, store: Store, entry: LockEntry) -> Bundle | None:
     """What the source had for `entry`, without any accepted edit. None if it no longer has that.
 
     The hash decides. So where the commit has been rebased away, the ref's newest one may still do.
@@ -128,7 +130,7 @@ def fetch(fetcher: Fetcher, store: Store, entry: Entry) -> Bundle | None:
     return bundle
 
 
-def _matching(tree: Tree, entry: Entry) -> Bundle | None:
+def _matching(tree: Tree, entry: LockEntry) -> Bundle | None:
     if entry.path not in tree.skill_files:
         return None
     bundle = gather(tree, entry.path, entry.extras)
@@ -136,14 +138,14 @@ def _matching(tree: Tree, entry: Entry) -> Bundle | None:
     return bundle if content_hash(bundle.files) == entry.hash else None
 
 
-def original(fetcher: Fetcher, store: Store, name: str, entry: Entry) -> Bundle | None:
-    """As `fetch`, but a copy that was kept here comes first."""
+def original(fetcher: Fetcher, store: Store, name: str, entry: LockEntry) -> Bundle | None:
+    """The copy of the source's version that was kept here, or else what `fetch` gives."""
     if not entry.commit and (files := store.original(name, entry)):
         return Bundle(with_executables(files, entry.executable))
     return fetch(fetcher, store, entry)
 
 
-def can_fetch_again(fetcher: Fetcher, store: Store, entry: Entry, files: Files) -> bool:
+def can_fetch_again(fetcher: Fetcher, store: Store, entry: LockEntry, files: Files) -> bool:
     """Whether a commit of the source has each of these files. If not, they need a backup."""
     bundle = None
     with suppress(Failure):
@@ -152,7 +154,9 @@ def can_fetch_again(fetcher: Fetcher, store: Store, entry: Entry, files: Files) 
     return all(path in held and held[path].normal == file.normal for path, file in files.items())
 
 
-def installed_entry(store: Store, name: str, locked: Entry, folder: SkillFolder) -> Entry | None:
+def installed_entry(
+    store: Store, name: str, locked: LockEntry, folder: SkillFolder
+) -> LockEntry | None:
     """The version that the folder started from. None if nothing here has recorded that.
 
     Git moves a committed skill along with the lock. Any other stays as it was installed.
@@ -171,7 +175,7 @@ def installed_entry(store: Store, name: str, locked: Entry, folder: SkillFolder)
 
 
 def _files_of(
-    fetcher: Fetcher, store: Store, name: str, entry: Entry, folder: SkillFolder
+    fetcher: Fetcher, store: Store, name: str, entry: LockEntry, folder: SkillFolder
 ) -> Files | None:
     """What `entry` installs. The folder itself serves if those of its files are unedited."""
     recorded = store.records[name].paths if name in store.records else ()
@@ -185,8 +189,8 @@ def _files_of(
 
 
 def _merge_base(
-    fetcher: Fetcher, store: Store, name: str, locked: Entry, folder: SkillFolder
-) -> tuple[Entry, Files | None]:
+    fetcher: Fetcher, store: Store, name: str, locked: LockEntry, folder: SkillFolder
+) -> tuple[LockEntry, Files | None]:
     """The version that the user's edits started from, and its files if they can be had."""
     entry = installed_entry(store, name, locked, folder)
     if not entry:
@@ -207,8 +211,8 @@ def _merge_base(
 
 
 def _unchanged_version(
-    fetcher: Fetcher, store: Store, name: str, locked: Entry, folder: SkillFolder
-) -> tuple[Entry, Files | None]:
+    fetcher: Fetcher, store: Store, name: str, locked: LockEntry, folder: SkillFolder
+) -> tuple[LockEntry, Files | None]:
     """With no record, a version from the lock's history counts if its files are here, unedited."""
     found = []
     for entry in {e.expected.hash: e for e in (*store.past_entries(name), locked)}.values():
@@ -219,7 +223,7 @@ def _unchanged_version(
     return max(found, key=lambda version: len(version[1]), default=(locked, None))
 
 
-def is_behind(store: Store, name: str, locked: Entry) -> bool:
+def is_behind(store: Store, name: str, locked: LockEntry) -> bool:
     """Whether a pull has brought a newer lock, and left the skill's folder as it was."""
     record = store.records.get(name)
     if not record or record.entry.expected.hash == locked.expected.hash:
@@ -231,7 +235,7 @@ def plan_update(
     fetcher: Fetcher,
     store: Store,
     name: str,
-    old: Entry,
+    old: LockEntry,
     new: Version,
     prefer: Side | None = None,
 ) -> Update:
@@ -253,7 +257,9 @@ def plan_update(
 
     mine = folder.including({*(base or ()), *target}).files
     comparable = mine
-    if not keeps_modes(mine):  # Here the executable bits say nothing, so they count as unchanged.
+    if not has_executable_bits(
+        mine
+    ):  # Here the executable bits say nothing, so they count as unchanged.
         comparable = with_executables(mine, started_from.expected.executable)
     is_edited = bool(mine and differences(base or {}, comparable))
     merged = target
@@ -263,7 +269,7 @@ def plan_update(
         merged, own_conflicts = edits.merge(base or {}, comparable, target, prefer)
         conflicts = sorted({*conflicts, *own_conflicts})
 
-    change = Change(name, entry, mine, merged, tuple(target), new.bundle.files)
+    change = SkillChange(name, entry, mine, merged, tuple(target), new.bundle.files)
     # An edit that merged cleanly is still in the result, so only the old version is replaced.
     replaced = {path: base[path] for path in change.writes if base and mine and path in base}
     if conflicts or not can_fetch_again(fetcher, store, started_from, replaced):
@@ -283,7 +289,7 @@ def plan_update(
     )
 
 
-def _commits(fetcher: Fetcher, old: Entry, new: Version) -> list[str] | None:
+def _commits(fetcher: Fetcher, old: LockEntry, new: Version) -> list[str] | None:
     if not (old.commit and new.entry.commit):
         return None
     extras, links = new.bundle.extras, new.bundle.copied_links.values()

@@ -21,7 +21,7 @@ _FOLDER = re.compile(r"(?:\.\.?|~)(?:[/\\]|$)|[/\\]|[A-Za-z]:[/\\]")
 _SHORT = re.compile(r"(\w[\w.-]*)/([\w.-]+)(?:/(.*))?")
 _WEB_PAGE = re.compile(r"(https?://[^/]+/[^/]+/.+?)(?:/-)?/(?:tree|blob)/(.+)")
 # Pages of GitHub's raw files, of Gitea and Forgejo, and of Bitbucket. Each gives a repository,
-# and then a ref that runs into a path.
+# and then a ref and a path, with nothing to show where the ref ends.
 _OTHER_PAGES = (
     re.compile(r"(https://raw\.githubusercontent\.com/[^/]+/[^/]+)/(?:refs/\w+/)?(.+)"),
     re.compile(r"(https?://[^/]+/[^/]+/[^/]+)/src/(?:branch|tag|commit)/(.+)"),
@@ -101,9 +101,8 @@ def _parse_address(address: str, base: Path) -> Source | None:
     if not is_remote(address):
         return None
     url, _, query = address.partition("?")
-    if (
-        "/_git/" in url
-    ):  # Azure DevOps. Its `version` is GB, GT or GC, then a branch, tag or commit.
+    if "/_git/" in url:
+        # Azure DevOps. Its `version` is GB, GT or GC, then a branch, tag or commit.
         fields = {key: values[0] for key, values in parse_qs(query).items()}
         return Source(url, fields.get("version", "")[2:], fields.get("path", ""))
     page = next(filter(None, (form.fullmatch(url) for form in (*_OTHER_PAGES, _WEB_PAGE))), None)

@@ -96,17 +96,17 @@ def _agents_folders(root: Path, ours: Path) -> list[Path]:
     return [folder for real, folder in by_real_path.items() if real.is_relative_to(root.resolve())]
 
 
-def replace_with_link(store: Store, npms: Path, ours: Path) -> Path | None:
+def replace_with_link(store: Store, npm_copy: Path, ours: Path) -> Path | None:
     """Leave one copy, so that each agent follows our updates. Gives the backup of npm's copy."""
-    if npms.resolve() == ours.resolve():
+    if npm_copy.resolve() == ours.resolve():
         return None
     backup = None
-    if npms.is_dir() and not npms.is_symlink():
-        backup = back_up(store.backups, npms.name, npms)
-        shutil.rmtree(npms)
-    elif npms.is_symlink():
-        npms.unlink()
+    if npm_copy.is_dir() and not npm_copy.is_symlink():
+        backup = back_up(store.backups, npm_copy.name, npm_copy)
+        shutil.rmtree(npm_copy)
+    elif npm_copy.is_symlink():
+        npm_copy.unlink()
     else:
         return None
-    write_link(str(npms), os.path.relpath(ours.resolve(), npms.parent.resolve()))
+    write_link(str(npm_copy), os.path.relpath(ours.resolve(), npm_copy.parent.resolve()))
     return backup

@@ -14,8 +14,9 @@ from roo_commander.support.text import one_line
 
 from ...git_tools import run_on_source
 from .addresses import Source, parse
-from .fetch import Fetcher, Repository, Snapshot, watching
+from .fetch import Fetcher, Snapshot
 from .offers import find_offers
+from .repository import Repository, watching
 
 
 class Library(NamedTuple):
@@ -51,7 +52,7 @@ def _quoted(word: str, placeholder: str) -> str:
 
 
 def _folder(source: Source) -> Path:
-    """Clones of the first release must be found again, so a whole repository's place is fixed."""
+    """Where the clone goes. Keep this as it is, so that earlier releases' clones are found."""
     address = re.sub(r"(?<=://)[^/]*:[^/]*@", "", source.url)
     address = address.rstrip("/").removesuffix(".git").rstrip("/")
     if source.ref or source.path or source.skill:
@@ -111,7 +112,7 @@ def _pull(source: Source, folder: Path) -> None:
         followed = run_on_source(folder, "--git-dir=.git", "config", "branch.skills.merge")
         if re.fullmatch(rb"[0-9a-f]{40,64}", followed.strip()):
             return  # A commit has nothing newer.
-    # The password is not stored, so it is lent to this one command.
+    # The password is not stored, so it is passed to this one command.
     login = ["-c", f"url.{source.url}.insteadOf={source.public_url}"]
     options = login if source.url != source.public_url else []
     with watching(source, folder / ".git") as watch:

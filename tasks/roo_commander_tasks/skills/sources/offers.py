@@ -12,8 +12,7 @@ from roo_commander.skill.model import Skill, loose
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import MAX_FILE_BYTES
 
-from ..audit.text_checks import frontmatter_of, text_of
-from ..contents import SOURCE_LIMIT, File, Files, ancestors, write_folder
+from ..contents import SOURCE_LIMIT, File, Files, ancestors, frontmatter_of, text_of, write_folder
 from ..lock.lockfile import is_name
 from .fetch import Fetcher, Snapshot
 from .tree import PLUGIN_FOLDER, Tree

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..audit.text_checks import frontmatter_of, text_of
-from ..contents import Files
+from ..contents import Files, frontmatter_of, text_of
 
 _WITH_COLLECTION = re.compile(r"(?<![\w.:-])([\w.-]+):(\w[\w-]*)(?![\w:-])")
 _AS_SIBLING = re.compile(r"\.\./(\w[\w.-]*)/")

@@ -1,26 +1,25 @@
-"""What the `skills` commands share: their place of work, and the terminal."""
+"""What the `skills` commands work on: the store, the skills named in it, and the index."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
-from roo_commander.output.advice import command
-from roo_commander.output.console import err, out
-from roo_commander.project import Project, find_root, is_home, open_project
+from roo_commander.output.console import err
+from roo_commander.project import find_root, is_home, open_project, open_user_install
 from roo_commander.skill.model import Skill, loose
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import read_text
 from roo_commander.support.mutex import alone_with
-from roo_commander.support.shell import quote, unescape
-from roo_commander.sync.plan import sync_installs
+from roo_commander.support.shell import unescape
+from roo_commander.sync.plan import sync
 
-from ...skills.audit.text_checks import frontmatter_of
+from ...skills.contents import frontmatter_of
 from ...skills.lock import transaction
-from ...skills.lock.lockfile import Entry, Lock
+from ...skills.lock.lockfile import Lock, LockEntry
 from ...skills.lock.store import Store, global_store, project_store
+from .terminal import say, shown
 
 
 def add_global(parser: ArgumentParser) -> None:
@@ -39,11 +38,8 @@ def add_names(parser: ArgumentParser, required: bool) -> None:
     parser.add_argument("names", nargs=number, type=unescape, metavar="NAME", help=about)
 
 
-def open_store(args: Namespace, writing: bool = True) -> Store:
-    """With `writing`, an interrupted change is first undone."""
-    if writing:
-        with changing(args) as store:
-            return store
+def open_store(args: Namespace) -> Store:
+    """The store, to read. To write to it, use `changing`."""
     root = find_root()
     # In the home folder a project's lock and the user's would both be about ~/.claude/skills.
     return global_store() if args.is_global or is_home(root) else project_store(Path(root))
@@ -51,8 +47,8 @@ def open_store(args: Namespace, writing: bool = True) -> Store:
 
 @contextmanager
 def changing(args: Namespace) -> Iterator[Store]:
-    """The store, which no other command changes in the meantime."""
-    store = open_store(args, writing=False)
+    """The store, locked against other commands. An interrupted change is first undone."""
+    store = open_store(args)
     with alone_with(store.lock_file):
         for backup in transaction.recover(store):
             say(f"An interrupted change was undone. What that replaced is kept in {shown(backup)}.")
@@ -68,7 +64,7 @@ def locked_names(store: Store, lock: Lock, names: list[str]) -> list[str]:
 def _locked_name(store: Store, lock: Lock, typed: str) -> str:
     """Any name that `skills add --skill` takes for a skill works here too."""
 
-    def spellings(name: str, entry: Entry) -> set[str]:
+    def spellings(name: str, entry: LockEntry) -> set[str]:
         text = read_text(str(store.skills / name / "SKILL.md"))
         title = str(frontmatter_of(text, "name").fields.get("name", name))
         names = {name, title, entry.path.rpartition("/")[2]}
@@ -90,40 +86,15 @@ def _locked_name(store: Store, lock: Lock, typed: str) -> str:
 
 def refresh(args: Namespace) -> None:
     """Bring the index and the attachments up to date."""
-    if not sync_installs(open_project(find_root())) and not getattr(args, "is_global", False):
+    candidates = (open_project(find_root()), open_user_install())
+    installs = [install for install in candidates if install and install.installed]
+    for install in installs:
+        sync(install)
+    if not installs and not getattr(args, "is_global", False):
         err("Roo Commander is not installed here. For Roo to see skills, run: roo-commander init")
 
 
 def skills_called(names: list[str]) -> list[Skill]:
-    """Those that the reader now gives for these names."""
+    """The skills that the reader now gives for these names."""
     wanted = set(names)
     return [skill for skill in discover(open_project(find_root())).skills if skill.name in wanted]
-
-
-def spell(args: Namespace, action: str, *words: str) -> str:
-    """A `skills` command that works on the same skills as this one."""
-    scope = ["-g"] if getattr(args, "is_global", False) else []
-    spelt = [word if word.startswith("--") else quote(word) for word in words]
-    return command(Project(""), "skills", action, *scope, *spelt)
-
-
-def shown(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def visible(text: str) -> str:
-    """Escape what does not print, so that a source's text cannot move the cursor or hide words."""
-    return "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in text)
-
-
-def say(*lines: str) -> None:
-    out("".join(f"{line if line.isprintable() else visible(line)}\n" for line in lines))
-
-
-def can_ask() -> bool:
-    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
-
-
-def ask(question: str) -> str:
-    out(question)
-    return sys.stdin.readline().strip()

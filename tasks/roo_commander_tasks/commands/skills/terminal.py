@@ -1,26 +1,29 @@
-"""The words for findings, for what a copy left behind, and for an update."""
+"""What the `skills` commands print and ask."""
 
 import difflib
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from roo_commander.output.advice import command
+from roo_commander.output.console import out
+from roo_commander.project import Project
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import quote
 from roo_commander.support.text import clip, count
 
 from ...skills.audit.review import AuditFinding
 from ...skills.contents import File
-from ...skills.lock.lockfile import Entry
+from ...skills.lock.lockfile import LockEntry
 from ...skills.lock.store import Store
 from ...skills.lock.versions import Update
 from ...skills.sources.gather import SHARED, Bundle
-from .common import ask, can_ask, say, shown, spell
 
 CAVEAT = "The audit is a reading aid and no guarantee. It runs nothing."
 MAX_LISTED = 20
 
-_LEFT = {
+_WHY_NOT_COPIED = {
     "outside link": "a link that leaves the source",
     "broken link": "a broken or circular link",
     "submodule": "a git submodule",
@@ -34,7 +37,37 @@ _LEFT = {
 }
 
 
-def some(lines: list[str], indent: str, most: int = MAX_LISTED) -> list[str]:
+def skills_command(args: Namespace, action: str, *words: str) -> str:
+    """A `skills` command that works on the same skills as this one."""
+    scope = ["-g"] if getattr(args, "is_global", False) else []
+    spelt = [word if word.startswith("--") else quote(word) for word in words]
+    return command(Project(""), "skills", action, *scope, *spelt)
+
+
+def shown(path: Path) -> str:
+    """The path from the current folder, if it lies in that."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def visible(text: str) -> str:
+    """Escape what does not print, so that a source's text cannot move the cursor or hide words."""
+    return "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in text)
+
+
+def say(*lines: str) -> None:
+    out("".join(f"{line if line.isprintable() else visible(line)}\n" for line in lines))
+
+
+def can_ask() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
+def ask(question: str) -> str:
+    out(question)
+    return sys.stdin.readline().strip()
+
+
+def first_lines(lines: list[str], indent: str, most: int = MAX_LISTED) -> list[str]:
     """The first lines, indented, and how many more there are."""
     more = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
     return [indent + line for line in lines[:most] + more]
@@ -48,7 +81,7 @@ def finding_line(finding: AuditFinding) -> str:
 
 def finding_lines(findings: list[AuditFinding]) -> Iterator[str]:
     """The serious findings one by one, and the others in brief."""
-    yield from some([finding_line(f) for f in findings if f.is_serious], "  ", 100)
+    yield from first_lines([finding_line(f) for f in findings if f.is_serious], "  ", 100)
     alike: dict[str, list[AuditFinding]] = {}
     for finding in findings:
         if not finding.is_serious:
@@ -59,26 +92,27 @@ def finding_lines(findings: list[AuditFinding]) -> Iterator[str]:
 
 def bundle_lines(bundle: Bundle) -> list[str]:
     copied = [f"copied {path} to {SHARED}/{path}" for path in bundle.extras.shared]
-    left = [f"left {path}: {_LEFT[cause]}" for path, cause in bundle.left.items()]
-    return some(copied, "  ") + some(left, "  ")
+    left = [f"left {path}: {_WHY_NOT_COPIED[cause]}" for path, cause in bundle.left.items()]
+    return first_lines(copied, "  ") + first_lines(left, "  ")
 
 
-def at(entry: Entry) -> str:
+def short_commit(entry: LockEntry) -> str:
     return entry.commit[:7] or "a folder"
 
 
 def update_lines(update: Update) -> Iterator[str]:
     old, new = update.old, update.new.entry
-    move = f"{at(old)} -> {at(new)}" if old.commit or new.commit else "changed"
+    move = f"{short_commit(old)} -> {short_commit(new)}" if old.commit or new.commit else "changed"
     if (old.hash, old.executable) == (new.hash, new.executable):
         move = "as locked"
     yield f"{update.name}: {move}, in {new.source}"
     if old.path != new.path:
         yield f"  moved from {old.path or '.'} to {new.path or '.'}"
     if update.commits is None and old.commit:
-        yield f"  No commits can be listed: {at(old)} is not in the recent history of {at(new)}."
-    yield from some([f"commit {clip(line, 120)}" for line in update.commits or []], "  ")
-    yield from some([f"{how} {path}" for path, how in update.files.items()], "  ", 100)
+        before, after = short_commit(old), short_commit(new)
+        yield f"  No commits can be listed: {before} is not in the recent history of {after}."
+    yield from first_lines([f"commit {clip(line, 120)}" for line in update.commits or []], "  ")
+    yield from first_lines([f"{how} {path}" for path, how in update.files.items()], "  ", 100)
     yield from bundle_lines(update.new.bundle)
     yield from finding_lines(update.findings)
     if update.conflicts:
@@ -102,11 +136,12 @@ def diff_lines(update: Update) -> Iterator[str]:
 
 
 def conflict_advice(args: Namespace, name: str) -> str:
+    update = skills_command(args, "update", name)
     return (
-        f"{name} is as it was. To see the source's side: {spell(args, 'update', name, '--diff')}"
+        f"{name} is as it was. To see the source's side: {update} --diff"
         "\nThen undo your edits to those lines, or choose whose lines win there:\n"
-        f"  {spell(args, 'update', name, '--prefer', 'mine')}\n"
-        f"  {spell(args, 'update', name, '--prefer', 'theirs')}"
+        f"  {update} --prefer mine\n"
+        f"  {update} --prefer theirs"
     )
 
 
@@ -123,7 +158,7 @@ def confirm(args: Namespace, findings: list[AuditFinding]) -> None:
 
 def say_backups(backups: dict[str, Path]) -> None:
     lines = [f"Your version of {name} is kept in {shown(path)}." for name, path in backups.items()]
-    say(*some(lines, ""))
+    say(*first_lines(lines, ""))
 
 
 def say_what_git_ignores(args: Namespace, store: Store, names: list[str]) -> None:
