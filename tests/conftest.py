@@ -151,10 +151,12 @@ def default_install(source, tmp_path_factory):
 
 
 @pytest.fixture
-def installed(default_install, project):
+def installed(default_install, project, tmp_path_factory):
     shutil.copytree(default_install, project, symlinks=True, dirs_exist_ok=True)
     if os.name == "nt":  # There the attachments are copies, which name the project's folder.
-        sync(open_project(str(project)))
+        with pytest.MonkeyPatch.context() as patch:
+            use_home(patch, tmp_path_factory.mktemp("home"))  # Not yet the test's own skills.
+            sync(open_project(str(project)))
     return project
 
 
