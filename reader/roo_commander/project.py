@@ -11,8 +11,8 @@ from .support.errors import BadFile, Failure, Finding
 from .support.files import is_inside, read_json, read_text, repository_of
 
 ZIPAPP = ".roo/roo-commander.pyz"
-OWN = ".roo/commander"
-SETTINGS = f"{OWN}/settings.json"
+OUR_FOLDER = ".roo/commander"
+SETTINGS = f"{OUR_FOLDER}/settings.json"
 COMMANDS = ".roo/commands"
 RULES = ".roo/rules"
 INDEX = f"{RULES}/01-skills-index.md"
@@ -21,19 +21,19 @@ LEGACY_RULES = (".roorules", ".clinerules")
 SHARED_RULES = (f"{RULES}/02-cli-usage.md", f"{RULES}/03-skill-patterns.md")
 SLUG = "roo-commander"
 
-# The install for all projects keeps here what a project's keeps in OWN, and the zipapp too.
+# The install for all projects keeps here what a project's keeps in OUR_FOLDER, and the zipapp too.
 USER_FOLDER = "~/.roo-commander"
 MODES_FILES = "modes-files.txt"  # in USER_FOLDER: the editors' modes files, one on each line
 # In those files, the index stands between these two lines of our mode's whenToUse.
 INDEX_START, INDEX_END = "<skills-index>", "</skills-index>"
 
-# In OWN, or in USER_FOLDER.
+# In OUR_FOLDER, or in USER_FOLDER.
 CATALOGUE = "catalogue.md"
 LINKS = "links"  # a link to each skill's folder, for Roo's read_file
 LOCK = "skills-lock.json"
 
-HIDDEN, HIDDEN_LOCAL = f"{OWN}/hidden.txt", f"{OWN}/hidden.local.txt"
-STARRED, STARRED_LOCAL = f"{OWN}/starred.txt", f"{OWN}/starred.local.txt"
+HIDDEN, HIDDEN_LOCAL = f"{OUR_FOLDER}/hidden.txt", f"{OUR_FOLDER}/hidden.local.txt"
+STARRED, STARRED_LOCAL = f"{OUR_FOLDER}/starred.txt", f"{OUR_FOLDER}/starred.local.txt"
 HIDDEN_GLOBAL, STARRED_GLOBAL = f"{USER_FOLDER}/hidden.txt", f"{USER_FOLDER}/starred.txt"
 
 REPAIR = "Run `roo-commander init`, or `copier recopy --trust --defaults`, in the project."
@@ -63,19 +63,19 @@ class Project(NamedTuple):
         return os.path.normpath(os.path.join(self.root, os.path.expanduser(name)))
 
     @property
-    def own(self) -> str:
+    def our_folder(self) -> str:
         """The name of the folder that has the settings, the starter skills and the catalogue."""
-        return USER_FOLDER if self.user_wide else OWN
+        return USER_FOLDER if self.user_wide else OUR_FOLDER
 
     @property
-    def own_folder_in_rules(self) -> str:
+    def our_folder_in_rules(self) -> str:
         """That folder as the rules spell it. Roo's tools do not expand `~`."""
-        return self.path(USER_FOLDER).replace(os.sep, "/") if self.user_wide else OWN
+        return self.path(USER_FOLDER).replace(os.sep, "/") if self.user_wide else OUR_FOLDER
 
     @property
     def reader(self) -> str:
         """The reader's command as the rules spell it, which is the prefix that Roo approves."""
-        zipapp = f'"{self.own_folder_in_rules}/roo-commander.pyz"' if self.user_wide else ZIPAPP
+        zipapp = f'"{self.our_folder_in_rules}/roo-commander.pyz"' if self.user_wide else ZIPAPP
         return f"{self.settings.python} {zipapp}"
 
     @property
@@ -112,7 +112,7 @@ def find_root() -> str:
         if is_home(folders[-1]) or is_home(above):
             break
         folders.append(above)
-    for signs in ([OWN], [".roo", ".claude", ".agents", ".git"]):
+    for signs in ([OUR_FOLDER], [".roo", ".claude", ".agents", ".git"]):
         for folder in folders:
             if any(os.path.exists(os.path.join(folder, sign)) for sign in signs):
                 return folder
@@ -146,7 +146,7 @@ def modes_files(project: Project) -> list[str]:
 
 
 def _with_settings(project: Project) -> Project:
-    path = project.path(f"{project.own}/settings.json")
+    path = project.path(f"{project.our_folder}/settings.json")
     try:
         return project._replace(settings=read_settings(path))
     except BadFile as error:

@@ -17,7 +17,7 @@ from ..project import (
     INDEX_END,
     INDEX_START,
     LOCK,
-    OWN,
+    OUR_FOLDER,
     REPAIR,
     RULES,
     SHARED_RULES,
@@ -48,7 +48,7 @@ def check(project: Project) -> Iterator[Finding]:
     yield from _modes_file(project.path(".roomodes"), REPAIR if project.installed else "")
     yield from _rules(project)
     yield from _conflicts("rules", "", *_matching(project, f"{COMMANDS}/*.md"))
-    locks = (project.path(f"{folder}/{LOCK}") for folder in (OWN, USER_FOLDER))
+    locks = (project.path(f"{folder}/{LOCK}") for folder in (OUR_FOLDER, USER_FOLDER))
     yield from _conflicts("lock", "Run `roo-commander skills restore`, which merges them.", *locks)
     if not project.installed:
         if not project.user_wide:
@@ -62,7 +62,7 @@ def check(project: Project) -> Iterator[Finding]:
         p for p in _matching(project, ".copier-answers*.y*ml") if "roo_python:" in read_text(p)
     ]
     fix = "They stop an update. Keep the newer version's lines, and delete the rest."
-    yield from _conflicts("install", fix, project.path(f"{OWN}/state.json"), *answers)
+    yield from _conflicts("install", fix, project.path(f"{OUR_FOLDER}/state.json"), *answers)
     if any(re.search(r"^roo_mcp: *true", read_text(path), re.M) for path in answers):
         yield from _mcp_server(project)
 
@@ -88,7 +88,7 @@ def _reader(install: Project, path: str) -> Iterator[Finding]:
     elif version_numbers(version) < version_numbers(__version__):
         cause = f"this reader is version {version}, older than the {__version__} that you ran"
         yield Finding("warning", "version", path, cause, f"Run `{install.update_command}`.")
-    if os.path.exists(journal := install.path(f"{install.own}/unfinished/journal.json")):
+    if os.path.exists(journal := install.path(f"{install.our_folder}/unfinished/journal.json")):
         cause = "an install or an update did not finish"
         fix = "Run it again. After `copier update`, run `copier recopy --trust --defaults`."
         yield Finding("warning", "install", journal, cause, fix)
@@ -148,7 +148,7 @@ def _modes_file(path: str, repair: str, user_install: Project | None = None) -> 
     elif user_install and INDEX_END not in text.partition(INDEX_START)[2]:
         cause = f"the whenToUse of the {SLUG} mode has lost its {INDEX_START} lines"
         yield Finding("error", "roomodes", path, cause, f"Delete that mode. {repair}")
-    elif user_install and (moved := readers - {user_install.own_folder_in_rules}):
+    elif user_install and (moved := readers - {user_install.our_folder_in_rules}):
         cause = f"the {SLUG} mode names a reader in another home folder: {min(moved)}"
         yield Finding("error", "roomodes", path, cause, f"Run `{user_install.update_command}`.")
 
@@ -211,7 +211,7 @@ def _python_fix(project: Project, program: str) -> str:
     if [program] != split_command(project.settings.python)[:1]:
         return f"Correct that command: the project's Python is `{project.settings.python}`."
     if re.fullmatch(r"py|python[\d.]*", program):
-        launcher = quote(f"{project.own_folder_in_rules}/add_launcher.py")
+        launcher = quote(f"{project.our_folder_in_rules}/add_launcher.py")
         return f"Run `{python} {launcher}` once. It adds `{program}` to your PATH."
     change = f"{project.update_command} --keep-version -d roo_python=python3"
     return f"Install it, or choose a spelling that every machine can have: {change}"

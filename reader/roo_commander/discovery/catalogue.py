@@ -57,7 +57,9 @@ class Catalogue(NamedTuple):
 
 def discover(project: Project, cached: bool = True) -> Catalogue:
     """The cached catalogue if nothing has changed. Otherwise only changed files are read again."""
-    path = cache.path_for("skills", (project.root, project.sources, project.own, project.installed))
+    path = cache.path_for(
+        "skills", (project.root, project.sources, project.our_folder, project.installed)
+    )
     state = os.environ.get("XDG_STATE_HOME")
     inputs = (home_folders(), state, shared_root(project), project.settings.skill_dirs)
     parsed = {}

@@ -36,7 +36,7 @@ def search_path(project: Project, disk: Disk, findings: list[Finding]) -> list[P
         places.append(Place("home", "home", folder, f"~/{key}", personal=True))
     places += plugin_places(project, claude, disk, findings)
     places += _libraries(disk, findings)
-    starters = f"{project.own}/skills"
+    starters = f"{project.our_folder}/skills"
     return [*places, Place("starter", "starter", project.path(starters), starters)]
 
 

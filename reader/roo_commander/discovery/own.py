@@ -11,7 +11,7 @@ import re
 from collections import Counter
 from functools import cache
 
-from ..project import LOCK, OWN, USER_FOLDER, Project, home_folders
+from ..project import LOCK, OUR_FOLDER, USER_FOLDER, Project, home_folders
 from ..skill.model import ADDED, Origin, Skill, loose
 from ..support.files import is_inside, repository_of
 from .claude_code import field, load
@@ -39,7 +39,7 @@ def mark_origins(skills: list[Skill], project: Project, disk: Disk) -> list[Skil
 
     ours = {
         os.path.realpath(os.path.join(top, "skills", name)): origin
-        for top, lock in ((project.path(".claude"), OWN), (claude, USER_FOLDER))
+        for top, lock in ((project.path(".claude"), OUR_FOLDER), (claude, USER_FOLDER))
         for name, origin in entries(f"{lock}/{LOCK}", ADDED).items()
     }
     # npm's `skills` records a name, and may have copied that skill into any agent's folder.

@@ -34,7 +34,9 @@ def _program(project: Project) -> str:
         folder, name = os.path.split(sys.argv[0])
         on_path = folder in os.get_exec_path() or not name.startswith("roo")
         return "roo-commander" if on_path else _path(sys.argv[0])
-    if project.user_wide and os.path.samefile(os.path.dirname(PROGRAM), project.path(project.own)):
+    if project.user_wide and os.path.samefile(
+        os.path.dirname(PROGRAM), project.path(project.our_folder)
+    ):
         return project.reader
     in_root = os.path.realpath(ZIPAPP) == os.path.realpath(PROGRAM)
     return f"{python_here(project.settings.python)} {ZIPAPP if in_root else _path(PROGRAM)}"

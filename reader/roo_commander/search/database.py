@@ -46,7 +46,6 @@ _STEMMER = (
     "CREATE VIRTUAL TABLE temp.stemmed USING fts5vocab(to_stem, instance)",
 )
 
-
 LOCK_WAIT_SECONDS = 2.0
 IN_MEMORY = ":memory:"
 

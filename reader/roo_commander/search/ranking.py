@@ -20,7 +20,6 @@ OPENING, OPENING_CHARACTERS = 4, 1200  # a body says what it is about at its sta
 RARITY_POWER = 0.6  # damps rarity, as the rarest word of a sentence is often incidental
 MAX_WORDS = 150
 
-
 # When one of the user's own skills fits a query. Measure with `benchmarks/quality.py --own`.
 MIN_SHARE = 0.37  # of the query, that its name and description must hold
 MIN_SHARE_OF_BEST = 0.27  # of the largest share that any skill has

@@ -41,5 +41,5 @@ def counts(groups: dict[str, list[Skill]]) -> str:
 def _line(project: Project, skill: Skill, spelling: str) -> str:
     name = one_line(skill.name)[:100].translate({ord(sign): "\\" + sign for sign in "\\*<[`"})
     start = f"- **{name}**{' (own)' if skill.own else ''}: "
-    end = f" `{project.own_folder_in_rules}/{LINKS}/{spelling}/SKILL.md`"
+    end = f" `{project.our_folder_in_rules}/{LINKS}/{spelling}/SKILL.md`"
     return f"{start}{describe(skill, max(MAX_LINE - len(start + end), 40))}{end}\n"

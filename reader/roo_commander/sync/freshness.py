@@ -44,7 +44,7 @@ def refresh(project: Project, catalogue: Catalogue) -> bool:
 
 
 def _state(install: Project, catalogue: Catalogue) -> object:
-    names = [COMMANDS, f"{install.own}/{CATALOGUE}", f"{install.own}/{LINKS}"]
+    names = [COMMANDS, f"{install.our_folder}/{CATALOGUE}", f"{install.our_folder}/{LINKS}"]
     names += modes_files(install) if install.user_wide else IN_PROJECT
     stamps = [cache.stamp(install.path(name)) for name in names]
     return catalogue.scan.version, tuple(install.settings), stamps

@@ -149,7 +149,7 @@ def _budget(project: Project, skills: list[Skill]) -> int:
     if project.settings.index_form == "summaries":
         total = SUMMARIES_BYTES
     # The other rules spell the reader's command twice, and our folder twice.
-    spelt = 2 * size(project.reader) + 2 * size(project.own_folder_in_rules)
+    spelt = 2 * size(project.reader) + 2 * size(project.our_folder_in_rules)
     return total - OTHER_RULES_BYTES - spelt - NOTE_BYTES
 
 

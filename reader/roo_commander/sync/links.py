@@ -34,18 +34,18 @@ SET_ASIDE = ".set-aside"  # what stood in a link's place and may be the user's
 
 
 def folder(project: Project) -> str:
-    return project.path(f"{project.own}/{LINKS}")
+    return project.path(f"{project.our_folder}/{LINKS}")
 
 
 def what_to_read(project: Project, skill: Skill) -> str:
     """The path at which `read_file` gives the skill whole, if there is one."""
     name = f"{LINKS}/{spellings([skill.name])[skill.name]}/SKILL.md"
-    path = project.path(f"{project.own}/{name}")
+    path = project.path(f"{project.our_folder}/{name}")
     with suppress(OSError, BadFile):
         if os.path.isfile(path) and (
             os.path.samefile(path, skill.path) or f"Folder: {skill.folder}\n" in read_text(path)
         ):
-            return f"{project.own_folder_in_rules}/{name}"
+            return f"{project.our_folder_in_rules}/{name}"
         if project.user_wide and skill.place.in_project and _reads_whole(skill):
             return skill.path.replace(os.sep, "/")
     return ""

@@ -52,7 +52,7 @@ def sync(project: Project, catalogue: Catalogue | None = None, unasked: bool = F
 
     If `unasked`, no file that git would commit is changed, and the plan has the changes left to do.
     """
-    with alone_with(project.path(project.own)):
+    with alone_with(project.path(project.our_folder)):
         return _sync(project, catalogue or discover(project), unasked)
 
 
@@ -116,7 +116,7 @@ def private_paths(project: Project, with_index: bool) -> list[str]:
     """The paths that may hold personal text, and that git must therefore ignore."""
     names = [INDEX] if with_index and not project.is_user_install else []
     if project.installed:
-        names += [f"{COMMANDS}/{attachments.PREFIX}*.md", f"{project.own}/{CATALOGUE}"]
+        names += [f"{COMMANDS}/{attachments.PREFIX}*.md", f"{project.our_folder}/{CATALOGUE}"]
         names += [links.folder(project)]
     paths = [project.path(name) for name in names]
     paths += filter(os.path.exists, map(project.path, (HIDDEN_LOCAL, STARRED_LOCAL)))
@@ -200,7 +200,7 @@ def _private_changes(
 ) -> list[Change]:
     """The changes to links, attachments and the catalogue, less those that git would commit."""
     known = links.known_checksums(project, catalogue.skills)
-    path = os.path.realpath(project.path(f"{project.own}/{CATALOGUE}"))
+    path = os.path.realpath(project.path(f"{project.our_folder}/{CATALOGUE}"))
     changes = [
         *links.changes(project, linked, known, findings),
         *attachments.changes(project, attached, known, findings),

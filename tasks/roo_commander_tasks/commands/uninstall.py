@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
 
 def _uninstall(state: State, for_user: bool) -> int:
     if not state.exists:
-        remove_empty_folders(state.root, state.root / state.own)
+        remove_empty_folders(state.root, state.root / state.our_folder)
         init = "init --global" if for_user else "init"
         raise Failure(
             f"{state.root} has no {state.name}, the record of what was installed.\n"
@@ -151,11 +151,11 @@ def _put_back_users_index(state: State) -> None:
 
 def _left_behind(state: State, said: list[Note], added_skills: str) -> list[Note]:
     """What is still in our folder and has not been named yet. A folder is named as a whole."""
-    own, libraries = state.root / state.own, Path(LIBRARIES).expanduser()
+    own, libraries = state.root / state.our_folder, Path(LIBRARIES).expanduser()
     named = {state.root / name for name in (state.name, *(note.subject for note in said))}
     notes = []
     for path in sorted(own.iterdir() if own.is_dir() else []):
-        name = f"{state.own}/{path.name}{'/' if path.is_dir() else ''}"
+        name = f"{state.our_folder}/{path.name}{'/' if path.is_dir() else ''}"
         if path.name == LOCK:
             notes.append(Note(Event.LEFT_ADDED_SKILLS, name, added_skills))
         elif path != libraries and set(files_under(path) if path.is_dir() else [path]) - named:
@@ -175,7 +175,9 @@ def remove_generated(project: Project) -> list[Note]:
     for change in links.changes(project, {}, known, []):
         links.clear(change.path, linked.get(os.path.basename(change.path)), known)
     checksums = os.path.join(links.folder(project), links.CHECKSUMS)
-    for path in filter(os.path.isfile, (checksums, project.path(f"{project.own}/{CATALOGUE}"))):
+    for path in filter(
+        os.path.isfile, (checksums, project.path(f"{project.our_folder}/{CATALOGUE}"))
+    ):
         delete(root, path)
     with suppress(OSError):
         os.rmdir(links.folder(project))

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from roo_commander.project import OWN, ZIPAPP
+from roo_commander.project import OUR_FOLDER, ZIPAPP
 from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import read_bytes, read_json
 from roo_commander.sync.changes import is_ours
@@ -22,14 +22,14 @@ FORMAT = 2
 
 
 class State:
-    """`root` is a project or the home folder, and `own` the name of our folder in it."""
+    """`root` is a project or the home folder, and `our_folder` is a path in it."""
 
-    def __init__(self, root: Path, own: str = OWN) -> None:
-        self.root, self.own = root, own
-        self.name = f"{own}/state.json"
-        self.zipapp = ZIPAPP if own == OWN else f"{own}/{Path(ZIPAPP).name}"
+    def __init__(self, root: Path, our_folder: str = OUR_FOLDER) -> None:
+        self.root, self.our_folder = root, our_folder
+        self.name = f"{our_folder}/state.json"
+        self.zipapp = ZIPAPP if our_folder == OUR_FOLDER else f"{our_folder}/{Path(ZIPAPP).name}"
         self.exists = (root / self.name).exists()
-        init = "roo-commander init" if own == OWN else "roo-commander init --global"
+        init = "roo-commander init" if our_folder == OUR_FOLDER else "roo-commander init --global"
         fix = f"Restore an earlier copy, or delete it and run `{init}`."
         try:
             stored: Any = read_json(str(root / self.name)) if self.exists else {"format": FORMAT}
@@ -41,7 +41,7 @@ class State:
             self.displaced = str(stored.get("displaced", ""))  # the backup of the user's own index
             self.files: dict[str, str] = dict(stored.get("files", {}))  # name: digest as written
             self.shared: dict[str, Any] = {  # see user_files.py
-                name if own == OWN else str(root / name): record
+                name if our_folder == OUR_FOLDER else str(root / name): record
                 for name, record in stored.get("shared", {}).items()
             }
             # Each file's text as written, to merge edits from. A project does not store these,
@@ -85,7 +85,7 @@ class State:
 
     @property
     def backups(self) -> Path:
-        return self.root / self.own / "backup"
+        return self.root / self.our_folder / "backup"
 
     def back_up(self, name: str, data: bytes) -> str:
         """Returns the name of the copy."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from roo_commander.project import OWN, ZIPAPP
+from roo_commander.project import OUR_FOLDER, ZIPAPP
 from roo_commander.support.files import write_atomic
 
 from .. import SOURCE, journal
@@ -20,7 +20,7 @@ from ..journal import Journal
 from .report import Event, Note
 from .state import SECOND_ANSWERS, USUAL_ANSWERS, Answers, State, leaves_project
 
-FOLDER = f"{OWN}/unfinished"
+FOLDER = f"{OUR_FOLDER}/unfinished"
 
 
 @dataclass

@@ -17,7 +17,7 @@ from roo_commander.project import (
     INDEX_END,
     INDEX_START,
     MODES_FILES,
-    OWN,
+    OUR_FOLDER,
     RULES,
     SLUG,
     USER_FOLDER,
@@ -85,9 +85,9 @@ def install(given: Answers, modes_files: list[Path], is_update: bool, force: boo
         rendered = template.render({**chosen, "roo_global": True, "roo_own_commands": []})
         answers = yaml.safe_load(rendered[USUAL_ANSWERS])
         new = {
-            re.sub(f"^{OWN}/", f"{FOLDER}/", name): data
+            re.sub(f"^{OUR_FOLDER}/", f"{FOLDER}/", name): data
             for name, data in rendered.items()
-            if name.startswith((f"{OWN}/", f"{COMMANDS}/"))
+            if name.startswith((f"{OUR_FOLDER}/", f"{COMMANDS}/"))
         }
         found = _own_commands(state, new, old_answers.get("roo_own_commands", []))
         own_commands = sorted({*found, *map(command_file, given.get("roo_own_commands", []))})

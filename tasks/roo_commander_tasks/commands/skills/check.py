@@ -101,7 +101,7 @@ def _check(project: Project, store: Store, added: set[Path]) -> tuple[list[Findi
     findings += _overlaps([skill for skill in skills if skill.offered])
     findings += _stale_index(project, whole)
 
-    tests, requests = str(store.own / skill_tests.FILE_NAME), []
+    tests, requests = str(store.our_folder / skill_tests.FILE_NAME), []
     try:
         requests = skill_tests.read_requests(tests)
     except BadFile as error:

@@ -56,9 +56,10 @@ def run(args: Namespace) -> int:
         words = name.replace("-", " ")
         text = TEMPLATE.format(name=name, words=words, title=words.capitalize())
         write_atomic(folder / "SKILL.md", text.encode())
+    tests = store.our_folder / skill_tests.FILE_NAME
     say(
         f"Made {shown(folder / 'SKILL.md')}. Fill it in, then run: roo-commander doctor {name}",
-        f"To test that a search finds it, add this to {shown(store.own / skill_tests.FILE_NAME)}:",
+        f"To test that a search finds it, add this to {shown(tests)}:",
         "",
         f"{name}:",
         f'  - "a request about {words}, as a user would type it"',

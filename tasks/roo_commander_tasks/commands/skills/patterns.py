@@ -164,7 +164,7 @@ def _path(project: Project, file: str) -> Path:
 
 def _keep_private(project: Project, file: str) -> None:
     if not (project.installed or repository_of(project.root)):  # for a later `git init`
-        _append(_path(project, f"{names.OWN}/.gitignore"), [f"/{Path(file).name}"])
+        _append(_path(project, f"{names.OUR_FOLDER}/.gitignore"), [f"/{Path(file).name}"])
         return
     paths = [project.path(file)]
     privacy.exclude(paths)

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from roo_commander.project import LOCK, OWN, USER_FOLDER, home_folders, is_home
+from roo_commander.project import LOCK, OUR_FOLDER, USER_FOLDER, home_folders, is_home
 from roo_commander.support.errors import Failure
 
 from ...git_tools import WorkTree
@@ -65,11 +65,11 @@ class Store:
 
     root: Path  # what a relative source in the lock starts from
     skills: Path
-    own: Path
+    our_folder: Path
 
     @property
     def lock_file(self) -> Path:
-        return self.own / LOCK
+        return self.our_folder / LOCK
 
     @property
     def lock_to_write(self) -> Path:
@@ -79,17 +79,17 @@ class Store:
 
     @property
     def backups(self) -> Path:
-        return self.own / "backup"
+        return self.our_folder / "backup"
 
     @property
     def installed(self) -> Path:
         """Git ignores this folder. It has the records, and the originals from plain folders."""
-        return self.own / "installed"
+        return self.our_folder / "installed"
 
     @property
     def batch(self) -> Batch:
-        within = [self.skills, self.own, self.lock_to_write.parent]
-        return Batch(self.root, self.own / "unfinished-skills", self.backups, within)
+        within = [self.skills, self.our_folder, self.lock_to_write.parent]
+        return Batch(self.root, self.our_folder / "unfinished-skills", self.backups, within)
 
     @property
     def staging_of_10_0(self) -> Path:
@@ -224,7 +224,7 @@ class Store:
     def left_out_of_git(self, names: list[str]) -> list[Path]:
         """What a clone would lack: the lock, or ignored files of a skill that is committed."""
         skills = WorkTree(self.skills)
-        is_lock_shared = not self.lock_file.exists() or WorkTree(self.own).shares(LOCK)
+        is_lock_shared = not self.lock_file.exists() or WorkTree(self.our_folder).shares(LOCK)
         found = [] if is_lock_shared else [self.lock_file]
         for name in names:
             record = self.records.get(name)
@@ -236,13 +236,13 @@ class Store:
 
 
 def project_store(root: Path) -> Store:
-    store = Store(root, root / ".claude/skills", root / OWN)
+    store = Store(root, root / ".claude/skills", root / OUR_FOLDER)
     folders = (store.backups, store.batch.folder, store.installed)
     inside = [path for folder in folders for path in folder.glob("*")]
     for path in (
         store.skills,
         store.staging_of_10_0,
-        store.own,
+        store.our_folder,
         store.lock_file,
         *folders,
         *inside,

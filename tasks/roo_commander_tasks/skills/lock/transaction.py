@@ -133,7 +133,7 @@ def _keep_originals(store: Store, changes: list[SkillChange]) -> None:
 def recover(store: Store) -> list[Path]:
     """Undo a change that was killed half-way. Gives the backups that this had to make."""
     if store.batch.folder.exists():
-        delete_temporary_files([*files_under(store.skills), *store.own.glob(".*")])
+        delete_temporary_files([*files_under(store.skills), *store.our_folder.glob(".*")])
     backups = store.batch.undo_unfinished()
     if (staging := store.staging_of_10_0).exists():
         # That release moved each folder into `old` before it put the new one in its place.
