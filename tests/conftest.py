@@ -151,11 +151,11 @@ def default_install(source, tmp_path_factory):
 
 
 @pytest.fixture
-def installed(default_install, project, tmp_path_factory):
+def installed(default_install, project):
     shutil.copytree(default_install, project, symlinks=True, dirs_exist_ok=True)
     if os.name == "nt":  # There the attachments are copies, which name the project's folder.
         with pytest.MonkeyPatch.context() as patch:
-            use_home(patch, tmp_path_factory.mktemp("home"))  # Not yet the test's own skills.
+            use_home(patch, default_install.with_name("no-skills"))  # not the skills of this test
             sync(open_project(str(project)))
     return project
 
