@@ -31,10 +31,11 @@ COMMANDS = {
     "sync-index": Command("roo_commander.commands.sync_index", "rewrite the skills index"),
     "generate-index": Command("roo_commander.commands.sync_index", "the same as sync-index"),
     "doctor": Command("roo_commander.commands.doctor", "what is wrong, and each fix"),
-    "pin": Command("roo_commander.commands.pin", "make skills native to the host"),
-    "unpin": Command("roo_commander.commands.pin", "take pins back"),
+    "pin": Command("roo_commander.commands.pin", "copy skills to where Roo loads them itself"),
+    "unpin": Command("roo_commander.commands.pin", "remove the copies that pin made"),
     "mcp": Command("roo_commander.mcp", "serve list, search and read over stdio"),
 }
+_IN_THE_PACKAGE = ("init", "update", "uninstall", "skills")
 # Options may stand before the command, so the word after one of these is not the command.
 _TAKE_A_VALUE = ("-s", "--source", "-o", "--output", "--limit", "--page", "--section", "--also")
 
@@ -64,6 +65,8 @@ def _run(argv: list[str], commands: dict[str, Command]) -> int:
     for position, (before, name) in enumerate(zip(["", *argv], argv)):
         if name.startswith("-") or before in _TAKE_A_VALUE:
             continue
+        if name in _IN_THE_PACKAGE and name not in commands:
+            raise UsageError(f"Install the Roo Commander package, and run: roo-commander {name}")
         if name not in commands:
             raise UsageError(f"Unknown command {name[:60]!r}. Use one of: {', '.join(commands)}.")
         module = import_module(commands[name].module)
@@ -73,7 +76,7 @@ def _run(argv: list[str], commands: dict[str, Command]) -> int:
         return int(module.run(parser.parse_args(argv[:position] + argv[position + 1 :])))
 
     rows = "".join(f"  {name:<16}{command.about}\n" for name, command in commands.items())
-    about = f"List, search and read Agent Skills.\n\ncommands:\n{rows}"
+    about = f"Give Roo Code your Agent Skills, and list, search and read them.\n\ncommands:\n{rows}"
     example = "%(prog)s init\n" * ("init" in commands) + '%(prog)s search "write a changelog"'
     _parser(program, about, example, "%(prog)s COMMAND [--help]").parse_known_args(argv)
     raise UsageError(f"Give a command: {', '.join(commands)}. See --help.")

@@ -237,3 +237,16 @@ def test_no_index_is_put_into_the_home_folder(home, cli, monkeypatch):
     assert done.status == 1 and "home folder" in done.err
     assert not (home / ".roo").exists()
     assert cli("sync-index", "-o", "index.md").status == 0
+
+
+def test_doctor_names_the_skill_that_another_stands_in_for(installed, skills, cli):
+    skill(installed / ".claude/skills/deploy", body="The project's.")
+    personal = skill(skills / "deploy", body="Mine.")
+    assert f"does not see: {personal}" in cli("doctor", "deploy").out
+
+
+def test_sync_index_in_a_project_refreshes_the_global_install_too(installed, home, skills, cli):
+    write(home / ".roo-commander/settings.json", "{}")
+    skill(skills / "zeppelin")
+    cli("sync-index")
+    assert "zeppelin" in read(home / ".roo-commander/catalogue.md")

@@ -136,3 +136,12 @@ def test_a_committed_index_keeps_a_name_that_is_in_quotes(listed, installed, ski
     run("git", "add", "-f", INDEX)
     cli("sync-index")
     assert "Tax forms" in read(installed / INDEX)
+
+
+def test_an_older_install_outside_git_gets_no_file_that_it_does_not_ignore(installed, cli):
+    shutil.rmtree(installed / ".roo/commander/links")
+    (installed / ".roo/commander/catalogue.md").unlink()
+    write(installed / ".roo/.gitignore", "/rules/01-skills-index.md\n/commands/skill.*.md\n")
+    cli("sync-index")
+    run("git", "init", "-q")
+    assert "acme-merger" in read(installed / INDEX) and "acme" not in staged(installed)

@@ -56,7 +56,7 @@ def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
         why = f"it is hidden ({skill.hidden_by})" if skill.hidden_by else why
         return f"The model does not see it in the index or in a search: {why}."
     if skill.own:
-        whose = "the project's" if skill.place.in_project else "personal and from no collection"
+        whose = "the project's" if skill.place.in_project else "not part of a downloaded collection"
         why = f"it is starred ({skill.starred_by})" if skill.starred_by else f"it is {whose}"
         lines = [f"It counts as your own, since {why}. A search that it fits puts it first."]
     else:
@@ -65,15 +65,23 @@ def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
         star = f"roo-commander skills star {option}{quote(skill.name)}"
         lines = [f"It is not your own, but from {skill.collection}. To count it as yours: {star}"]
 
+    lines += [
+        f"It stands in for a skill of the same name, which the model does not see: {other.path}"
+        for other in catalogue.skills
+        if other.overridden and other.shadowed_by == skill.name
+    ]
+
     _, planned = _plan(project, catalogue)
     if not planned:
-        return f"{lines[0]}\nNo install here tells the model of it. Run `roo-commander init`."
+        return "\n".join(
+            [*lines, "No install here tells the model of it. Run `roo-commander init`."]
+        )
     if project.user_wide and skill.place.in_project:
         lines.append("The index for all projects names no project's skill. A search finds it.")
     elif line := planned.skills_index.described.get(skill.name):
         lines.append(f"The index describes it, in every request:\n  {line.strip()}")
     elif skill.name in planned.skills_index.named:
-        lines.append("The index only names it, to save room for descriptions of other skills.")
+        lines.append("The index only names it, since its name says enough or there is no room.")
     else:
         full = skill.name in planned.skills_index.left_out
         why = (

@@ -40,6 +40,8 @@ def run(args: Namespace) -> int:
         planned = plan.plan(project, catalogue, args.output and os.path.abspath(args.output))
     else:
         planned = plan.sync(project, catalogue)
+        if not project.user_wide and (for_all := open_user_install()):
+            err(warning(project, [f for f in plan.sync(for_all).findings if f.level != "note"]))
     worth_saying = [f for f in planned.findings if f.level != "note"]
     err(warning(project, problems(catalogue) + worth_saying))
     changes = planned.changes

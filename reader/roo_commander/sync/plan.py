@@ -207,6 +207,9 @@ def _private_changes(
         *to_text("catalogue", path, catalogue_file.render(project, linked)),
     ]
     shared = privacy.not_ignored(change.path for change in changes if not change.removes)
+    if not (project.user_wide or privacy.is_safe_from_git_init(project, CATALOGUE)):
+        # An earlier release made this install, and its rules have no use for these files yet.
+        changes = [change for change in changes if change.kind == "attachment"]
     for path, reason in list(shared.items())[:3]:
         cause = f"not written, since it may hold personal text: {one_line(reason)}"
         fix = "If git tracks it, run `git rm --cached` on it. Then run `sync-index`."

@@ -12,11 +12,18 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 
+from ..project import Project
 from ..support import git
 from ..support.errors import Failure
-from ..support.files import read_bytes, repository_of, write_atomic
+from ..support.files import read_bytes, read_text, repository_of, write_atomic
 
 COMMENT = b"# Roo Commander: this machine's only\n"  # stands above each of our lines
+
+
+def is_safe_from_git_init(project: Project, name: str) -> bool:
+    """Outside a repository there is no git to ask, so our `.gitignore` must name the file."""
+    ours = read_text(project.path(".roo/.gitignore"))
+    return name in ours or bool(repository_of(os.path.realpath(project.root)))
 
 
 def ignored(paths: Iterable[str]) -> set[str]:

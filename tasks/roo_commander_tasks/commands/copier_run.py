@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "with --global: an editor's custom_modes.yaml that was not found; repeatable"
     parser.add_argument("--modes-file", action="append", default=[], metavar="PATH", help=about)
     parser.add_argument("--defaults", action="store_true", help="ask nothing")
-    about = "set an answer; repeatable"
+    about = "change a setting, such as roo_mcp=true; repeatable"
     parser.add_argument(
         "-d", "--data", action="append", default=[], metavar="NAME=VALUE", help=about
     )
@@ -126,7 +126,9 @@ def _parse_list(key: str, value: str) -> object:
     try:
         return yaml.load(value, yaml.BaseLoader)
     except yaml.YAMLError:
-        raise UsageError(f"{key} takes a list, such as [a, b].") from None
+        raise UsageError(
+            f'{key} takes a list, in quotes for the shell: -d "{key}=[a, b]"'
+        ) from None
 
 
 @contextmanager

@@ -31,7 +31,7 @@ USUAL_FOLDERS = [
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, epilog="example: %(prog)s ~/bin")
     parser.add_argument("folder", nargs="?", help="a folder on your PATH; by default a usual one")
     args = parser.parse_args()
     spelling = json.loads(Path(__file__).with_name("settings.json").read_bytes())["python"]

@@ -31,7 +31,7 @@ def test_a_sound_project_with_no_install_passes_and_nothing_is_written(check, do
     shutil.rmtree(project / ".roo")
     write(project / TESTS, "deploy:\n  - ship the release\n  - roll back production\n")
     before = snapshot(project), snapshot(home), dict(os.environ)
-    assert do("check").out.startswith("0 errors, 0 warnings, 0 notes\n\nThat is for 1 skill and 2")
+    assert do("check").out.startswith("0 errors, 0 warnings, 0 notes\n\nChecked 1 skill and 2")
     assert (snapshot(project), snapshot(home), dict(os.environ)) == before
 
 

@@ -56,7 +56,7 @@ def run(args: Namespace) -> int:
     if args.json:
         out_json([finding._asdict() for finding in findings])
     else:
-        say(*report(findings, f"That is for {checked}.", everything=True).splitlines())
+        say(*report(findings, f"Checked {checked}.", everything=True).splitlines())
     return int(any(finding.level == "error" for finding in findings))
 
 

@@ -15,7 +15,7 @@ from roo_commander.discovery.lookup import matches
 from roo_commander.project import Project, find_root, is_home, open_project
 from roo_commander.skill.model import Skill
 from roo_commander.support.errors import Failure, UsageError
-from roo_commander.support.files import encoding_of, read_bytes, repository_of, write_atomic
+from roo_commander.support.files import encoding_of, read_bytes, write_atomic
 from roo_commander.support.mutex import alone_with
 from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip
@@ -163,7 +163,7 @@ def _path(project: Project, file: str) -> Path:
 
 
 def _keep_private(project: Project, file: str) -> None:
-    if not (project.installed or repository_of(project.root)):  # for a later `git init`
+    if not privacy.is_safe_from_git_init(project, Path(file).name):
         _append(_path(project, f"{names.OUR_FOLDER}/.gitignore"), [f"/{Path(file).name}"])
         return
     paths = [project.path(file)]

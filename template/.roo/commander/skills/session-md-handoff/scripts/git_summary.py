@@ -94,7 +94,7 @@ def is_commit(name: str) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, epilog="example: %(prog)s v1.2.0")
     parser.add_argument("since", nargs="?", help="list the commits after this hash or tag")
     since = parser.parse_args().since
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]

@@ -1,6 +1,7 @@
 """Work through the phases of SESSION.md unattended, with a fresh Roo for each round.
 
-Run it from the project's root. Options after -- go to Roo, such as: -- --model NAME
+Run it from the project's root. Options after -- go to Roo. For example:
+  %(prog)s --rounds 5 -- --provider anthropic --model NAME
 
 Exit status: 0 every phase is complete, or the rounds are used up; 1 a person is needed;
 2 wrong usage. The last line is LOOP_COMPLETE only when every phase is complete.

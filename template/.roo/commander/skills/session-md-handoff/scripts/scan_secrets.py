@@ -283,7 +283,7 @@ def print_findings(findings: dict[Place, str]) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, epilog="example: %(prog)s --tracked")
     parser.add_argument("--tracked", action="store_true", help="also scan every tracked file")
     tracked = parser.parse_args().tracked
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
