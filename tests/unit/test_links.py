@@ -125,3 +125,14 @@ def test_nothing_is_deleted_through_a_link_that_looks_like_a_folder(
     cli("sync-index")
     remove_generated(open_project(str(installed)))
     assert snapshot(skills) == before
+
+
+def test_what_a_killed_run_left_is_removed(installed, skills, cli):
+    skill(skills / "tool", body="{baseDir}")
+    cli("sync-index")
+    before = snapshot(installed)
+    write(installed / ".roo/commander/links/..checksums.1234.roo-commander.tmp", "1")
+    if links.CAN_LINK:
+        (installed / TOOL / "SKILL.md").rename(installed / TOOL / ".SKILL.md.1.roo-commander.tmp")
+    cli("sync-index")
+    assert snapshot(installed) == before

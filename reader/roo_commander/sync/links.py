@@ -19,7 +19,15 @@ from ..roo.prompt import spellings
 from ..skill import bundle
 from ..skill.model import Skill
 from ..support.errors import BadFile, Finding
-from ..support.files import is_inside, read_bytes, read_text, write_atomic, write_link
+from ..support.files import (
+    TEMP_SUFFIX,
+    is_inside,
+    read_bytes,
+    read_text,
+    temp_name,
+    write_atomic,
+    write_link,
+)
 from ..support.text import encode, one_line, yaml_string
 from .changes import Change, is_ours, seal
 
@@ -60,7 +68,8 @@ def changes(
         cause = "not a real folder, so no skill can be read through it"
         findings.append(Finding("warning", "link", top, cause, "Move it away."))
         return []
-    there = [name for name in _names_in(top) if name not in wanted and name[0] != "."]
+    others = (name for name in _names_in(top) if name not in wanted)
+    there = [name for name in others if name[0] != "." or name.endswith(TEMP_SUFFIX)]
     found = [
         Change("link", path, partial(clear, path, None, known), removes=True)
         for path in (os.path.join(top, name) for name in there)
@@ -111,7 +120,9 @@ def is_generated(path: str, known: set[str]) -> bool:
 
 def clear(path: str, skill: Skill | None, known: set[str]) -> None:
     """Remove what is at `path`. A file that may be the user's is moved to SET_ASIDE."""
-    if os.path.islink(path):
+    if not os.path.lexists(path):
+        return
+    if os.path.islink(path) or path.endswith(TEMP_SUFFIX):
         return os.remove(path)
     top, copy = os.path.dirname(path), os.path.join(path, "SKILL.md")
     if _names_in(path) == ["SKILL.md"] and is_ours(copy):
@@ -120,7 +131,8 @@ def clear(path: str, skill: Skill | None, known: set[str]) -> None:
     for at, folders, files in os.walk(path, topdown=False) if _sees_links(top) else []:
         for entry in (os.path.join(at, name) for name in (*folders, *files)):
             original = os.path.join(skill.folder, os.path.relpath(entry, path)) if skill else ""
-            if os.path.islink(entry) or is_generated(entry, known) or _same(entry, original):
+            holds_nothing = os.path.islink(entry) or entry.endswith(TEMP_SUFFIX)
+            if holds_nothing or is_generated(entry, known) or _same(entry, original):
                 os.remove(entry)
         if not os.listdir(at):
             os.rmdir(at)
@@ -135,7 +147,7 @@ def _sees_links(folder: str) -> bool:
 
     On Windows and some network drives it cannot, and deleting inside it would delete the skill.
     """
-    probe = os.path.join(folder, f".probe-{os.urandom(3).hex()}")
+    probe = temp_name(os.path.join(folder, "probe"))
     if not (CAN_LINK and write_link(probe, "nowhere")):
         return False
     is_link = os.path.islink(probe)
@@ -154,7 +166,9 @@ def _is_right(project: Project, path: str, skill: Skill) -> bool:
     if os.path.islink(path):
         right = target(project, skill.folder, os.path.dirname(path))
         return os.readlink(path) == right and _can_link_whole(project, skill)
-    if os.path.isdir(path) and os.path.samefile(path, skill.folder):
+    if not os.path.isdir(path):
+        return False
+    if os.path.samefile(path, skill.folder):
         return True  # a link that this file system shows as a folder
     others = (os.path.join(path, name) for name in _names_in(path) if name != "SKILL.md")
     is_fresh = read_text(os.path.join(path, "SKILL.md")) == _copy(project, skill)
@@ -166,10 +180,11 @@ def _make(project: Project, path: str, skill: Skill, known: set[str]) -> None:
     whole = _can_link_whole(project, skill)
     if whole and write_link(path, target(project, skill.folder, os.path.dirname(path))):
         return
-    write_atomic(os.path.join(path, "SKILL.md"), encode(_copy(project, skill)))
     for name in _beside(project, skill) if CAN_LINK else []:
         original = os.path.join(skill.folder, name)
         write_link(os.path.join(path, name), target(project, original, path))
+    # The copy comes last, so that a folder which a killed run left unfinished is made again.
+    write_atomic(os.path.join(path, "SKILL.md"), encode(_copy(project, skill)))
 
 
 def _can_link_whole(project: Project, skill: Skill) -> bool:
