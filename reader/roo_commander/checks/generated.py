@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ..discovery.catalogue import Catalogue, discover
 from ..output.advice import command
-from ..project import CATALOGUE, Project, open_user_install
+from ..project import CATALOGUE, COMMANDS, Project, open_user_install
 from ..skill.model import Skill
 from ..support.errors import Finding
 from ..support.shell import quote
@@ -17,10 +17,15 @@ from ..sync.changes import Change
 _NAMES = {"index": "the index", "modes": "the index in it", "catalogue": "the catalogue"}
 
 
-def check(project: Project, catalogue: Catalogue) -> Iterator[Finding]:
+def check(project: Project, catalogue: Catalogue) -> tuple[list[Finding], str]:
+    """The findings, and one line on how many skills the index describes, names and leaves out."""
     install, planned = _plan(project, catalogue)
     if not planned:
-        return
+        return [], ""
+    return list(_findings(project, install, planned)), planned.summary(project)
+
+
+def _findings(project: Project, install: Project, planned: plan.Plan) -> Iterator[Finding]:
     yield from planned.findings
     fix = f"Run `{command(project._replace(sources=()), 'sync-index')}`."
     stale = {change.path for change in plan.stale(install, planned.changes)}
@@ -39,18 +44,12 @@ def check(project: Project, catalogue: Catalogue) -> Iterator[Finding]:
         cause = f"{len(planned.attached):,} attachments slow Roo's / menu down"
         update = install.update_command
         fix = f"To attach only the skills in the index, run `{update} -d roo_attach_all=false`."
-        yield Finding("note", "attachment", install.path(".roo/commands"), cause, fix)
-
-
-def summary(project: Project, catalogue: Catalogue) -> str:
-    """One line on how many skills the index describes, names and leaves out."""
-    _, planned = _plan(project, catalogue)
-    return planned.summary(project) if planned else ""
+        yield Finding("note", "attachment", install.path(COMMANDS), cause, fix)
 
 
 def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
     """A few sentences for `doctor NAME`."""
-    if skill.hidden_by or skill.facts.manual or not skill.offered:
+    if not skill.offered:
         why = "another skill stands in for it"
         why = "it is marked disable-model-invocation" if skill.facts.manual else why
         why = f"it is hidden ({skill.hidden_by})" if skill.hidden_by else why

@@ -47,7 +47,7 @@ def one_skill(project: Project, catalogue: Catalogue, name: str) -> Skill:
 def _attached_as(catalogue: Catalogue, name: str) -> list[Skill]:
     """A subtask may know a skill only by the `/skill.NAME` in its brief."""
     wanted = name.removeprefix("/").removeprefix("skill.")
-    linked = {s.name: s for s in catalogue.skills if not (s.hidden_by or s.overridden)}
+    linked = catalogue.linkable
     return [linked[name] for name, spelling in spellings(linked).items() if spelling == wanted]
 
 

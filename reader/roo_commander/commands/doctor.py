@@ -59,13 +59,15 @@ def _examine_all(project: Project, findings: list[Finding]) -> str:
     try:
         if install := open_user_install():
             findings += installation.check_user_install(install)
-            findings += generated.check(install, discover(install)) if project.installed else []
+            if project.installed:  # Otherwise the check below is about this install.
+                findings += generated.check(install, discover(install))[0]
     except DamagedSettings as damaged:
         findings.append(damaged.finding)
     catalogue = discover(project)
-    findings += generated.check(project, catalogue) if settings_known else []
+    of_generated, summary = generated.check(project, catalogue) if settings_known else ([], "")
+    findings += of_generated
     findings += discovered.check(catalogue)
-    return generated.summary(project, catalogue) if settings_known else ""
+    return summary
 
 
 def _examine_one(project: Project, name: str, findings: list[Finding]) -> str:

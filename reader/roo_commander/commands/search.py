@@ -51,15 +51,18 @@ def run(args: Namespace) -> int:
         out_json(results_json(results))
         return 0
 
+    hits = [] if project.sources else results.hits
+    paths = {hit.skill.name: what_to_read(project, hit.skill) for hit in hits}
+
     def how_to_read(skill: Skill) -> str:
-        path = "" if project.sources else what_to_read(project, skill)
+        path = paths.get(skill.name)
         return f"read_file {path}" if path else command(project, "read", quote(skill.name))
 
     flags = [f"--limit {args.limit}", *(["--verbose"] if args.verbose else [])]
     also = [f"--also {quote(words)}" for words in args.also]
     again = command(project, "search", quote(query), *also, *flags)
     text = results_text(results, catalogue, how_to_read, args.verbose)
-    if "   read_file " in text:
+    if any(paths.values()):
         text += f"\nOutside Roo, read one with: {command(project, 'read', 'NAME')}\n"
     print_page(project, args, text, again, notice)
     return 0

@@ -50,6 +50,11 @@ class Catalogue(NamedTuple):
     def offered(self) -> list[Skill]:
         return [skill for skill in self.skills if skill.offered]
 
+    @property
+    def linkable(self) -> dict[str, Skill]:
+        """The skills that may get a link, by name. Manual-only ones get it for /load-skill."""
+        return {s.name: s for s in self.skills if not (s.hidden_by or s.overridden)}
+
     def named(self, name: str) -> Skill | None:
         name = self.aliases.get(name, name)
         return next((s for s in (*self.skills, *self.unlisted) if s.name == name), None)

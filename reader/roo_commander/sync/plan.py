@@ -168,8 +168,8 @@ def _team_skills(project: Project, catalogue: Catalogue) -> list[Skill]:
 
 
 def linked_skills(project: Project, catalogue: Catalogue, indexed: list[Skill]) -> dict[str, Skill]:
-    """The skills that get a link, by its name. Manual-only skills get one for /load-skill."""
-    skills = {s.name: s for s in catalogue.skills if not (s.hidden_by or s.overridden)}
+    """The skills that get a link, by its name."""
+    skills = catalogue.linkable
     spelt = spellings(skills)
     if not project.settings.personal_skills:  # A team's names are spelt the same for everyone.
         team = spellings(skill.name for skill in indexed)
