@@ -57,6 +57,7 @@ class Project(NamedTuple):
     settings: Settings = Settings()
     installed: bool = False  # `root` has an install
     user_wide: bool = False  # the settings and starter skills are those in USER_FOLDER
+    user_skill_dirs: tuple[str, ...] = ()  # the global install's folders, searched in any project
 
     def path(self, name: str) -> str:
         """`name` starts from the project, or with ~/ from the home folder."""

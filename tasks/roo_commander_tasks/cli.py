@@ -11,7 +11,7 @@ COMMANDS = {
     "uninstall": Command(
         "roo_commander_tasks.commands.uninstall", "remove what was added and not changed"
     ),
-    "skills": Command("roo_commander_tasks.commands.skills", "get, lock, update and vet skills"),
+    "skills": Command("roo_commander_tasks.skills.commands", "get, lock, update and vet skills"),
 }
 
 

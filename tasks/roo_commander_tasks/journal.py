@@ -16,7 +16,7 @@ from typing import Any
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import remove_empty_folders, write_atomic
 
-from .file_tools import as_bytes, as_text, back_up, delete_temporary_files, read_if_exists
+from .files import as_bytes, as_text, back_up, delete_temporary_files, read_if_exists
 
 RECORD = "journal.json"
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import read, snapshot, write
 from roo_commander.support.errors import Failure
 from roo_commander_tasks import journal
-from roo_commander_tasks.file_tools import back_up
+from roo_commander_tasks.files import back_up
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from helpers import REPO
 
 READER = "cli mcp commands checks output sync search discovery roo skill project support"
-TASKS = "cli hooks commands install skills journal git_tools file_tools"
+TASKS = "cli hooks commands install skills journal git files"
 
 
 def imports(path, top):

@@ -11,7 +11,6 @@ from helpers import many_skills, next_page, skill, write
 from roo_commander.mcp.protocol import serve
 from roo_commander.project import Project
 from roo_commander.search.query import _fuse
-from roo_commander.support.shell import unescape
 
 FILLER = "Notes on many other matters, none of them in depth. " * 30
 HINT = "few of your words"

@@ -3,7 +3,7 @@
 import pytest
 
 from helpers import RULE, commit, read, write
-from roo_commander_tasks.file_tools import digest, read_if_exists
+from roo_commander_tasks.files import digest, read_if_exists
 from roo_commander_tasks.install import unfinished
 from roo_commander_tasks.install.report import Event
 from roo_commander_tasks.install.state import State

@@ -14,7 +14,7 @@ from ..project import Project, find_root, open_project
 from ..roo.prompt import spellings
 from ..skill.model import Skill
 from ..support.errors import Failure
-from ..support.shell import quote, unescape
+from ..support.shell import quote
 from ..support.text import clip, one_line
 from ..sync.freshness import refresh
 
@@ -93,7 +93,7 @@ def add_verbose(parser: ArgumentParser) -> None:
 def text(value: str) -> str:
     if not value:
         raise ArgumentTypeError("needs a value")
-    return unescape(value)
+    return value
 
 
 def number(value: str) -> int:

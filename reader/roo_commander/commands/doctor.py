@@ -12,7 +12,7 @@ from ..output.advice import command
 from ..output.console import out_json
 from ..project import DamagedSettings, Project, open_user_install
 from ..support.errors import Finding
-from ..support.shell import quote, unescape
+from ..support.shell import quote
 from ..support.text import count, one_line
 from . import common
 from .common import one_skill, print_page
@@ -24,7 +24,7 @@ MAX_SHOWN = 3  # of the warnings or notes that share a fix
 
 def add_arguments(parser: ArgumentParser) -> None:
     about = "one skill, to be checked as its author would want"
-    parser.add_argument("name", type=unescape, nargs="?", metavar="NAME", help=about)
+    parser.add_argument("name", nargs="?", metavar="NAME", help=about)
     about = "every finding, where several share a fix"
     parser.add_argument("-v", "--verbose", action="store_true", help=about)
     common.add_json(parser)

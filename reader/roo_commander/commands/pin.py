@@ -9,7 +9,7 @@ from ..discovery.catalogue import discover
 from ..output.console import err, out
 from ..project import COMMANDS
 from ..support.errors import Failure
-from ..support.shell import quote, unescape
+from ..support.shell import quote
 from ..support.text import clip, count
 from ..sync import pins
 from ..sync.plan import sync
@@ -20,7 +20,7 @@ EXAMPLE = "%(prog)s deploy"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("names", nargs="+", type=unescape, metavar="NAME")
+    parser.add_argument("names", nargs="+", metavar="NAME")
     common.add_source(parser)
 
 

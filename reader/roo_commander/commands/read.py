@@ -9,7 +9,7 @@ from ..output.advice import command, warning
 from ..output.console import out
 from ..output.reading import raw, read
 from ..support.errors import UsageError
-from ..support.shell import quote, unescape
+from ..support.shell import quote
 from . import common
 from .common import keep_fresh, one_skill, print_page
 
@@ -17,8 +17,8 @@ EXAMPLE = '%(prog)s deploy --section "Rolling back"'
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("name", type=unescape, metavar="NAME")
-    parser.add_argument("file", type=unescape, nargs="?", default="", metavar="FILE")
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("file", nargs="?", default="", metavar="FILE")
     parser.add_argument("--toc", action="store_true", help="the outline, with sizes")
     parser.add_argument(
         "--section",

@@ -10,7 +10,7 @@ from ..output.console import err, out_json
 from ..output.listing import results_json, results_text
 from ..search.query import MAX_ALSO, check, search
 from ..skill.model import Skill
-from ..support.shell import quote, unescape
+from ..support.shell import quote
 from ..sync.links import what_to_read
 from . import common
 from .common import keep_fresh, print_page
@@ -19,12 +19,11 @@ EXAMPLE = '%(prog)s "roll back a failed deploy" --also "rollback" --also "helm"'
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("words", nargs="+", type=unescape, metavar="WORDS")
+    parser.add_argument("words", nargs="+", metavar="WORDS")
     parser.add_argument(
         "--also",
         action="append",
         default=[],
-        type=unescape,
         metavar="WORDS",
         help=f"another phrasing, such as the technique's usual name or the likely tool; "
         f"repeatable, up to {MAX_ALSO}",

@@ -13,7 +13,6 @@ from ..output.listing import list_text, results_text
 from ..output.reading import read
 from ..project import Project
 from ..search.query import search
-from ..support.shell import unescape
 
 TEXT = {"type": "string"}
 TEXTS = {"type": "array", "items": TEXT}  # a single string is taken too
@@ -42,9 +41,9 @@ def _search_skills(
 def _read_skill(
     project: Project, catalogue: Catalogue, name: str, file: str = "", section: str = ""
 ) -> str:
-    skill = one_skill(project, catalogue, unescape(name))
-    headings = [unescape(section)] if section else []
-    return read(project, skill, _call(skill.name, file="FILE"), unescape(file), headings=headings)
+    skill = one_skill(project, catalogue, name)
+    headings = [section] if section else []
+    return read(project, skill, _call(skill.name, file="FILE"), file, headings=headings)
 
 
 def _call(name: str, **more: str) -> str:

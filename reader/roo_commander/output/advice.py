@@ -9,7 +9,7 @@ from ..discovery.catalogue import Catalogue
 from ..project import ZIPAPP, Project
 from ..support.cache import PROGRAM
 from ..support.errors import Finding
-from ..support.shell import escape, find_program, quote, split_command
+from ..support.shell import find_program, quote, split_command
 from ..support.text import clip, one_line, size
 
 STALE_NOTICE_BYTES = 120
@@ -43,12 +43,7 @@ def _program(project: Project) -> str:
 
 
 def _path(path: str) -> str:
-    """A program's path, quoted. The shell cannot undo our escapes, so try to need none."""
-    whole = _slashes(os.path.abspath(path))
-    same_drive = os.path.splitdrive(whole)[0] == os.path.splitdrive(os.getcwd())[0]
-    if escape(whole) != whole and same_drive:
-        return quote("./" + _slashes(os.path.relpath(path)))
-    return quote(whole)
+    return quote(_slashes(os.path.abspath(path)))
 
 
 def _slashes(path: str) -> str:

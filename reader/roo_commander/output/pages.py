@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from ..support.errors import Failure
 from ..support.markdown import fence_marker, plain_heading, scan, sections
-from ..support.shell import escape
 from ..support.text import clip, count, encode, size
 
 MAX_LINES = 490
@@ -137,7 +136,7 @@ def outline(text: str, page_starts: list[int]) -> str:
     pages: dict[int, dict[int, str]] = {}
     shown = 0
     for _, title, start, _ in sorted(later, key=lambda s: importance(s.level, s.title)):
-        heading = escape(clip(plain_heading(title), 60).removesuffix("…"))
+        heading = clip(plain_heading(title), 60).removesuffix("…")
         page = bisect_right(page_starts, start)
         room -= size(f"{heading}; ") + (0 if page in pages else size(f" Page {page}:"))
         if room < 0:

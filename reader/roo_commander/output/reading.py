@@ -12,7 +12,7 @@ from ..skill.model import Skill
 from ..support.errors import BadFile, Failure
 from ..support.files import decode, read_bytes
 from ..support.markdown import Section, plain_heading, sections, with_heading
-from ..support.shell import escape, quote
+from ..support.shell import quote
 from ..support.text import clip, count, one_line, size
 from .pages import FILES_HEADING
 
@@ -86,7 +86,7 @@ def _bundled(path: str) -> str:
 
 
 def _file_list(names: list[str], how: str) -> str:
-    lines = "".join(f"- {escape(name)}\n" for name in names)
+    lines = "".join(f"- {one_line(name)}\n" for name in names)
     return lines and f"\n## {FILES_HEADING}\n\nRead one with: {how}\n\n{lines}"
 
 
@@ -102,7 +102,7 @@ def _outline(text: str) -> str:
 def _as_argument(title: str) -> str:
     """A heading as it can be copied into double quotes after --section."""
     title = one_line(title)
-    return title if escape(title) == title else escape(plain_heading(title))
+    return plain_heading(title) if quote(title).startswith("'") else title
 
 
 def _sections(text: str, headings: Sequence[str]) -> str:

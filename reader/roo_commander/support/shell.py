@@ -1,49 +1,25 @@
-"""One spelling of an argument for sh, cmd and PowerShell, which Roo also approves by prefix.
-
-Only double quotes work in all three, and no way of escaping does. So a character that any of them
-would act on is written as its number, `~x24~` for `$`, and the reader turns it back.
-"""
+"""Spell the commands that we print, and find the programs that they name."""
 
 from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
 import sys
 
-_BARE = "-_./:+"  # need no quotes
-_QUOTED = " @,()[]#'~="  # mean nothing inside double quotes
-_POWERSHELL_QUOTES = "“”„"
-_ESCAPE = r"~x([0-9a-f]{1,5}|10[0-9a-f]{4})~"
+_NEEDS_NO_QUOTES = r"[\w./:+][\w./:+-]*"
+# Between double quotes, sh, cmd or PowerShell would still act on these.
+_ACTS_IN_DOUBLE_QUOTES = r"""[$`"\\!%“”„]"""
 
 
 def quote(word: str) -> str:
-    """`word` as one argument of a reader command."""
-    if word and word[0] != "-" and all(c.isalnum() or c in _BARE for c in word):
+    """`word` as one argument. Double quotes are preferred, since every shell takes them."""
+    if re.fullmatch(_NEEDS_NO_QUOTES, word):
         return word
-    return f'"{escape(word)}"'
-
-
-def escape(word: str) -> str:
-    """`word` as it may stand between double quotes."""
-    return "".join(
-        c if _is_safe(word, position) else f"~x{ord(c):x}~" for position, c in enumerate(word)
-    )
-
-
-def unescape(word: str) -> str:
-    return re.sub(_ESCAPE, lambda found: chr(int(found[1], 16)), word) if "~x" in word else word
-
-
-def _is_safe(word: str, position: int) -> bool:
-    c = word[position]
-    looks_like_option = c == "-" and position == 0
-    # The first could be taken for an escape; Roo takes the second for a substitution of zsh's.
-    if looks_like_option or word.startswith(("~x", "=(", "+(", "@("), position):
-        return False
-    if c.isascii():
-        return c.isalnum() or c in _BARE or c in _QUOTED
-    return c.isprintable() and c not in _POWERSHELL_QUOTES
+    if re.search(_ACTS_IN_DOUBLE_QUOTES, word):
+        return shlex.quote(word)
+    return f'"{word}"'
 
 
 def split_command(command: str) -> list[str]:

@@ -26,6 +26,13 @@ def is_safe_from_git_init(project: Project, name: str) -> bool:
     return name in ours or bool(repository_of(os.path.realpath(project.root)))
 
 
+def require_private(path: str) -> None:
+    """Have git ignore `path`, or raise. Call this before writing personal text there."""
+    exclude([path])
+    if reason := not_ignored([path]).get(path):
+        raise Failure(f"{path} was not written, since it would hold personal text: {reason}.")
+
+
 def ignored(paths: Iterable[str]) -> set[str]:
     """Those that lie in a repository which ignores them. Raises if git cannot say."""
     found: set[str] = set()

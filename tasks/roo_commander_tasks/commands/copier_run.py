@@ -14,7 +14,7 @@ from roo_commander.output.console import err
 from roo_commander.support.errors import Failure, UsageError
 
 from .. import SOURCE
-from ..git_tools import without_secrets
+from ..git import without_secrets
 from ..install import report, template, unfinished, user_wide, zipapp
 from ..install.in_project import clone_library, warn_if_not_indexed
 from ..install.report import Event, Note

@@ -13,7 +13,7 @@ from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.mutex import alone_with
 
 from .. import SOURCE
-from ..git_tools import without_secrets
+from ..git import without_secrets
 from ..install import report, unfinished, user_wide
 from ..install.state import Answers, State
 from ..install.template import is_same_commit, origin

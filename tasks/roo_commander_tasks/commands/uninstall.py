@@ -33,7 +33,7 @@ from roo_commander.sync.changes import is_ours
 from roo_commander.sync.plan import linked_skills, private_paths
 from roo_commander.sync.privacy import by_repository, ignored
 
-from ..file_tools import delete, files_under
+from ..files import delete, files_under
 from ..install import report, unfinished, user_wide
 from ..install.entries import PARTS
 from ..install.report import Event, Note

@@ -12,7 +12,7 @@ from roo_commander.support.files import repository_of
 from roo_commander.support.mutex import alone_with
 
 from .. import SOURCE
-from ..git_tools import try_git
+from ..git import try_git
 from ..install import before_update, report, template, unfinished, user_wide, zipapp
 from ..install.report import Event, Note
 from ..install.state import Answers, State

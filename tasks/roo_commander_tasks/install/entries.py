@@ -12,7 +12,7 @@ from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_json
 from roo_commander.support.yamltree import fields, is_text, line_of, plain
 
-from ..file_tools import as_bytes, as_text
+from ..files import as_bytes, as_text
 from . import splice
 from .template_files import merge_edits
 

@@ -12,8 +12,8 @@ from roo_commander.support.files import TEMP_SUFFIX
 from roo_commander.support.shell import split_command
 
 from .. import SOURCE
-from ..file_tools import delete, digest, read_if_exists, with_line_ends_of, write_if_changed
-from ..git_tools import try_git
+from ..files import delete, digest, read_if_exists, with_line_ends_of, write_if_changed
+from ..git import try_git
 from . import template, unfinished, user_files, zipapp
 from .entries import AGENTS_BLOCK, ATTRIBUTES, IGNORES, MODE, PARTS, SERVER, Part
 from .report import Event, Installed, Note

@@ -12,7 +12,7 @@ from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import read_bytes, read_json
 from roo_commander.sync.changes import is_ours
 
-from ..file_tools import back_up, digest, read_if_exists, with_line_ends_of, write_if_changed
+from ..files import back_up, digest, read_if_exists, with_line_ends_of, write_if_changed
 
 Answers = dict[str, Any]
 

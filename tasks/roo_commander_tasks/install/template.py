@@ -21,8 +21,8 @@ from plumbum import local
 from roo_commander.support.git import HOOK_VARIABLES
 
 from .. import SOURCE
-from ..file_tools import files_under
-from ..git_tools import try_git
+from ..files import files_under
+from ..git import try_git
 from .state import USUAL_ANSWERS, Answers
 
 REPOSITORY = "gh:jezweb/roo-commander"

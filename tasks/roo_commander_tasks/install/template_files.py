@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from roo_commander.support.errors import Failure
 
-from ..file_tools import (
+from ..files import (
     delete,
     digest,
     read_if_exists,
@@ -23,7 +23,7 @@ from ..file_tools import (
     with_line_ends_of,
     write_if_changed,
 )
-from ..git_tools import MergedText, merge_file, try_git
+from ..git import MergedText, merge_file, try_git
 from .report import Event, Note
 from .state import State
 from .unfinished import Run

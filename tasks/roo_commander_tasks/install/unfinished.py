@@ -14,8 +14,8 @@ from roo_commander.project import OUR_FOLDER, ZIPAPP
 from roo_commander.support.files import write_atomic
 
 from .. import SOURCE, journal
-from ..file_tools import delete, delete_temporary_files, digest, files_under, read_if_exists
-from ..git_tools import try_git
+from ..files import delete, delete_temporary_files, digest, files_under, read_if_exists
+from ..git import try_git
 from ..journal import Journal
 from .report import Event, Note
 from .state import SECOND_ANSWERS, USUAL_ANSWERS, Answers, State, leaves_project

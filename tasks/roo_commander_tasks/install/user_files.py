@@ -12,7 +12,7 @@ from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_bytes
 from roo_commander.support.text import common_start
 
-from ..file_tools import as_bytes, delete, digest, write_if_changed
+from ..files import as_bytes, delete, digest, write_if_changed
 from .entries import Mode, Part
 from .report import Event, Note
 from .state import State

@@ -29,7 +29,7 @@ from roo_commander.support.mutex import alone_with
 from roo_commander.support.shell import quote
 from roo_commander.sync.plan import sync
 
-from ..file_tools import (
+from ..files import (
     as_bytes,
     as_text,
     delete,

@@ -17,7 +17,7 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
 
 from .. import SOURCE
-from ..file_tools import digest, with_lf
+from ..files import digest, with_lf
 from .report import Event, Note
 from .state import State
 

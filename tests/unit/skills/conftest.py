@@ -10,7 +10,7 @@ from prompt_toolkit.output import DummyOutput
 from helpers import skill, write
 from roo_commander import cli as reader
 from roo_commander_tasks.cli import COMMANDS
-from roo_commander_tasks.commands.skills import choose, terminal
+from roo_commander_tasks.skills.commands import choose, terminal
 from skill_sources import BODY, MIT, save, serving
 
 

@@ -262,5 +262,5 @@ def test_names_that_git_would_not_check_out(do, upstream, project):
 
 
 def test_copier_is_not_imported(project):
-    code = "import sys, roo_commander_tasks.commands.skills; print('copier' in sys.modules)"
+    code = "import sys, roo_commander_tasks.skills.commands; print('copier' in sys.modules)"
     assert run(sys.executable, "-c", code, env=import_path()).stdout == "False\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from helpers import INDEX, listed, read, write
-from roo_commander_tasks.commands.skills import COMMANDS
+from roo_commander_tasks.skills.commands import COMMANDS
 from skill_sources import SKILLS
 
 

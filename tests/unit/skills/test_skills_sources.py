@@ -8,7 +8,7 @@ import pytest
 
 from helpers import edit, listed, read, skill, write
 from roo_commander.support.errors import Failure, UsageError
-from roo_commander_tasks.git_tools import without_secrets
+from roo_commander_tasks.git import without_secrets
 from roo_commander_tasks.skills.sources.addresses import Source, parse, to_stored
 from roo_commander_tasks.skills.sources.fetch import Fetcher
 from roo_commander_tasks.skills.sources.library import clone

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from roo_commander.support.errors import Failure
 
-from ...file_tools import with_line_ends_of
-from ...git_tools import Side, merge_file
+from ...files import with_line_ends_of
+from ...git import Side, merge_file
 from ..contents import (
     File,
     Files,

@@ -16,7 +16,7 @@ from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import decode
 from roo_commander.support.text import clip
 
-from ...git_tools import try_git
+from ...git import try_git
 from ..contents import is_safe_path, is_within
 from ..sources.addresses import is_ref, is_remote, is_same, is_storable
 from ..sources.gather import Extras

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from roo_commander.project import LOCK, OUR_FOLDER, USER_FOLDER, home_folders, is_home
 from roo_commander.support.errors import Failure
 
-from ...git_tools import WorkTree
+from ...git import WorkTree
 from ...journal import Batch
 from ..contents import (
     SKILL_LIMIT,

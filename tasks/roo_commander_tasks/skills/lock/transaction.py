@@ -12,7 +12,7 @@ from pathlib import Path
 
 from roo_commander.support.errors import Failure
 
-from ...file_tools import (
+from ...files import (
     back_up,
     delete_temporary_files,
     files_under,

@@ -9,7 +9,7 @@ from roo_commander.support import git
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import repository_of
 
-from ...git_tools import Side
+from ...git import Side
 from ..audit.review import AuditFinding, audit, audit_bundle, new_findings
 from ..contents import (
     File,

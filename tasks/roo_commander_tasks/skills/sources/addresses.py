@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 from roo_commander.support.errors import UsageError
 from roo_commander.support.text import one_line
 
-from ...git_tools import without_secrets
+from ...git import without_secrets
 
 HOSTS = {"gh": "github.com", "github": "github.com", "gl": "gitlab.com", "gitlab": "gitlab.com"}
 

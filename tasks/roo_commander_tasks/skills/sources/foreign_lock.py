@@ -17,7 +17,7 @@ from roo_commander.project import LOCK
 from roo_commander.support.errors import BadFile, Failure, UsageError
 from roo_commander.support.files import read_json, write_link
 
-from ...file_tools import back_up
+from ...files import back_up
 from ..lock import lockfile
 from ..lock.store import Store
 from .addresses import Source, from_stored, parse

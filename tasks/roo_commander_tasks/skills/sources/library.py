@@ -9,10 +9,10 @@ from typing import NamedTuple
 from roo_commander.discovery.locations import LIBRARIES
 from roo_commander.support import git
 from roo_commander.support.errors import Failure
-from roo_commander.support.shell import escape, quote
+from roo_commander.support.shell import quote
 from roo_commander.support.text import one_line
 
-from ...git_tools import run_on_source
+from ...git import run_on_source
 from .addresses import Source, parse
 from .fetch import Fetcher, Snapshot
 from .offers import find_offers
@@ -48,7 +48,7 @@ def clone(repo: str) -> Library:
 
 def _quoted(word: str, placeholder: str) -> str:
     """Some words cannot be quoted so that every shell leaves them alone."""
-    return quote(word) if escape(word) == word else placeholder
+    return quote(word)
 
 
 def _folder(source: Source) -> Path:

@@ -21,7 +21,7 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.git import GitFailure
 from roo_commander.support.text import one_line
 
-from ...git_tools import run_on_source, start_on_source
+from ...git import run_on_source, start_on_source
 from ..contents import SOURCE_LIMIT, ancestors
 from ..progress import status_line
 from .addresses import Source

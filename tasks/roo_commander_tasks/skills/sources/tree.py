@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from roo_commander.support.files import MAX_FILE_BYTES
 
-from ...git_tools import WorkTree
+from ...git import WorkTree
 from ..contents import SOURCE_LIMIT, ancestors, is_safe_path, is_within
 
 PLUGIN_FOLDER = ".claude-plugin"

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from roo_commander.support.errors import Failure
 
-from ...skills.contents import differences, has_executable_bits, with_executables
-from ...skills.lock import edits, lockfile, transaction, versions
-from ...skills.lock.store import Store, is_version
-from ...skills.lock.transaction import SkillChange
-from ...skills.sources.fetch import Fetcher
+from ..contents import differences, has_executable_bits, with_executables
+from ..lock import edits, lockfile, transaction, versions
+from ..lock.store import Store, is_version
+from ..lock.transaction import SkillChange
+from ..sources.fetch import Fetcher
 from . import terminal, workspace
 from .terminal import say, shown, skills_command
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from roo_commander.support.errors import Failure
 
-from ...skills.contents import OverLimit, list_folder, read_files
-from ...skills.lock import lockfile, transaction, versions
-from ...skills.lock.lockfile import Follow, Lock, LockEntry
-from ...skills.lock.store import Store
-from ...skills.lock.transaction import SkillChange
-from ...skills.sources import foreign_lock, requirements
-from ...skills.sources.fetch import Fetcher
-from ...skills.sources.offers import find_offers
+from ..contents import OverLimit, list_folder, read_files
+from ..lock import lockfile, transaction, versions
+from ..lock.lockfile import Follow, Lock, LockEntry
+from ..lock.store import Store
+from ..lock.transaction import SkillChange
+from ..sources import foreign_lock, requirements
+from ..sources.fetch import Fetcher
+from ..sources.offers import find_offers
 from . import terminal, workspace
 from .terminal import say, shown
 

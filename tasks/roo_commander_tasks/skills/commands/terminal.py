@@ -13,12 +13,12 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.shell import quote
 from roo_commander.support.text import clip, count
 
-from ...skills.audit.review import AuditFinding
-from ...skills.contents import File
-from ...skills.lock.lockfile import LockEntry
-from ...skills.lock.store import Store
-from ...skills.lock.versions import Update
-from ...skills.sources.gather import SHARED, Bundle
+from ..audit.review import AuditFinding
+from ..contents import File
+from ..lock.lockfile import LockEntry
+from ..lock.store import Store
+from ..lock.versions import Update
+from ..sources.gather import SHARED, Bundle
 
 CAVEAT = "The audit is a reading aid and no guarantee. It runs nothing."
 MAX_LISTED = 20

@@ -9,9 +9,9 @@ from roo_commander.output.console import out_json
 from roo_commander.project import is_home, open_project
 from roo_commander.support.text import count
 
-from ...file_tools import files_under
-from ...skills.lock import lockfile
-from ...skills.lock.store import Store
+from ...files import files_under
+from ..lock import lockfile
+from ..lock.store import Store
 from . import workspace
 from .terminal import say, shown, skills_command
 

@@ -6,15 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from roo_commander.support.errors import UsageError
-from roo_commander.support.shell import unescape
 from roo_commander.support.text import count
 
-from ...skills.lock import lockfile, transaction, versions
-from ...skills.lock.lockfile import Follow
-from ...skills.lock.store import Store
-from ...skills.sources import addresses, foreign_lock
-from ...skills.sources.fetch import Fetcher, Snapshot
-from ...skills.sources.offers import Offer, OfferFinder
+from ..lock import lockfile, transaction, versions
+from ..lock.lockfile import Follow
+from ..lock.store import Store
+from ..sources import addresses, foreign_lock
+from ..sources.fetch import Fetcher, Snapshot
+from ..sources.offers import Offer, OfferFinder
 from . import choose, terminal, workspace
 from .additions import Additions, is_in_destination
 from .terminal import say, shown, skills_command
@@ -26,11 +25,9 @@ roo-commander skills add obra/superpowers --all --follow"""
 
 def add_arguments(parser: ArgumentParser) -> None:
     about = "owner/repo, a git or tree URL, a folder, or a skills-lock.json"
-    parser.add_argument("source", type=unescape, metavar="SOURCE", help=about)
+    parser.add_argument("source", metavar="SOURCE", help=about)
     about = "a skill to take; repeatable"
-    parser.add_argument(
-        "--skill", action="append", default=[], type=unescape, metavar="NAME", help=about
-    )
+    parser.add_argument("--skill", action="append", default=[], metavar="NAME", help=about)
     parser.add_argument("--all", action="store_true", help="take every skill")
     about = "with --all: whether `skills update` also brings the source's new skills"
     parser.add_argument("--follow", action=BooleanOptionalAction, help=about)

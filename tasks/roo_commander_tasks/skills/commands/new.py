@@ -7,8 +7,8 @@ from roo_commander.roo.prompt import is_skill_name, nearest_skill_name
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import write_atomic
 
-from ...skills import skill_tests
-from ...skills.lock import lockfile
+from .. import skill_tests
+from ..lock import lockfile
 from . import workspace
 from .terminal import say, shown, skills_command
 

@@ -9,16 +9,15 @@ from roo_commander.discovery.lookup import matches
 from roo_commander.output.console import err, out_json
 from roo_commander.project import Project, find_root, open_project
 from roo_commander.support.errors import Failure
-from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip, count
 
-from ...skills.audit.review import AuditFinding, audit_bundle
-from ...skills.lock.store import global_store
-from ...skills.progress import counting
-from ...skills.sources import addresses
-from ...skills.sources.fetch import Fetcher, is_bare_repository
-from ...skills.sources.gather import Extras, gather
-from ...skills.sources.tree import folder_tree
+from ..audit.review import AuditFinding, audit_bundle
+from ..lock.store import global_store
+from ..progress import counting
+from ..sources import addresses
+from ..sources.fetch import Fetcher, is_bare_repository
+from ..sources.gather import Extras, gather
+from ..sources.tree import folder_tree
 from . import choose, terminal, workspace
 from .terminal import say, visible
 
@@ -27,7 +26,7 @@ EXAMPLE = "roo-commander skills audit anthropics/skills --skill pdf"
 
 def add_arguments(parser: ArgumentParser) -> None:
     about = "a skill that you have, or a source as `skills add` takes it"
-    parser.add_argument("subject", type=unescape, metavar="SOURCE_OR_NAME", help=about)
+    parser.add_argument("subject", metavar="SOURCE_OR_NAME", help=about)
     about = "only this skill of the source; repeatable"
     parser.add_argument("--skill", action="append", default=[], metavar="NAME", help=about)
     parser.add_argument("--json", action="store_true", help="a JSON array of findings")

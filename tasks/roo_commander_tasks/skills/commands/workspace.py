@@ -12,13 +12,12 @@ from roo_commander.skill.model import Skill, loose
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import read_text
 from roo_commander.support.mutex import alone_with
-from roo_commander.support.shell import unescape
 from roo_commander.sync.plan import sync
 
-from ...skills.contents import frontmatter_of
-from ...skills.lock import transaction
-from ...skills.lock.lockfile import Lock, LockEntry
-from ...skills.lock.store import Store, global_store, project_store
+from ..contents import frontmatter_of
+from ..lock import transaction
+from ..lock.lockfile import Lock, LockEntry
+from ..lock.store import Store, global_store, project_store
 from .terminal import say, shown
 
 
@@ -35,7 +34,7 @@ def add_yes(parser: ArgumentParser) -> None:
 def add_names(parser: ArgumentParser, required: bool) -> None:
     about = "an added skill" if required else "all of them by default"
     number = "+" if required else "*"
-    parser.add_argument("names", nargs=number, type=unescape, metavar="NAME", help=about)
+    parser.add_argument("names", nargs=number, metavar="NAME", help=about)
 
 
 def open_store(args: Namespace) -> Store:

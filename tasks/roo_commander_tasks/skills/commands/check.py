@@ -18,11 +18,11 @@ from roo_commander.support.files import is_inside, read_text
 from roo_commander.support.text import count
 from roo_commander.sync.plan import plan
 
-from ...skills import overlap, skill_tests
-from ...skills.lock import lockfile
-from ...skills.lock.store import Store
-from ...skills.progress import counting
-from ...skills.sources import requirements
+from .. import overlap, skill_tests
+from ..lock import lockfile
+from ..lock.store import Store
+from ..progress import counting
+from ..sources import requirements
 from . import workspace
 from .terminal import say, shown
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.text import clip, count, one_line
 
-from ...skills.sources.addresses import Source
-from ...skills.sources.fetch import Fetcher, Snapshot
-from ...skills.sources.foreign_lock import read_sources
-from ...skills.sources.offers import Offer, OfferFinder, Offers, find_offers
+from ..sources.addresses import Source
+from ..sources.fetch import Fetcher, Snapshot
+from ..sources.foreign_lock import read_sources
+from ..sources.offers import Offer, OfferFinder, Offers, find_offers
 from .terminal import can_ask, first_lines, say
 
 

@@ -17,11 +17,10 @@ from roo_commander.skill.model import Skill
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import encoding_of, read_bytes, write_atomic
 from roo_commander.support.mutex import alone_with
-from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip
 from roo_commander.sync import privacy
 
-from ...skills.lock.store import check_inside
+from ..lock.store import check_inside
 from . import workspace
 from .terminal import say
 
@@ -62,7 +61,7 @@ LISTS = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     about = "a skill's name, or a pattern with * in it"
-    parser.add_argument("patterns", nargs="+", type=unescape, metavar="PATTERN", help=about)
+    parser.add_argument("patterns", nargs="+", metavar="PATTERN", help=about)
     about = "use your list for this project, which git ignores, and not the team's"
     parser.add_argument("--local", action="store_true", help=about)
     about = "use your list for all projects"

@@ -9,15 +9,15 @@ from pathlib import Path
 from roo_commander.support.errors import Failure
 from roo_commander.support.text import count
 
-from ...skills.audit.review import AuditFinding, audit_bundle
-from ...skills.contents import Files, differences, with_executables
-from ...skills.lock import lockfile, versions
-from ...skills.lock.lockfile import Lock, LockEntry
-from ...skills.lock.store import Store
-from ...skills.lock.transaction import SkillChange
-from ...skills.lock.versions import Version
-from ...skills.sources import addresses, requirements
-from ...skills.sources.offers import Offer, OfferFinder
+from ..audit.review import AuditFinding, audit_bundle
+from ..contents import Files, differences, with_executables
+from ..lock import lockfile, versions
+from ..lock.lockfile import Lock, LockEntry
+from ..lock.store import Store
+from ..lock.transaction import SkillChange
+from ..lock.versions import Version
+from ..sources import addresses, requirements
+from ..sources.offers import Offer, OfferFinder
 from . import choose, terminal
 from .terminal import say, shown, skills_command
 

@@ -11,16 +11,15 @@ from roo_commander.project import Project
 from roo_commander.search.query import check, search
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import read_text
-from roo_commander.support.shell import unescape
 from roo_commander.support.text import clip, count, one_line
 
-from ...git_tools import without_secrets
-from ...skills.lock import lockfile
-from ...skills.lock.store import Store
-from ...skills.sources import addresses
-from ...skills.sources.addresses import Source
-from ...skills.sources.fetch import Fetcher
-from ...skills.sources.offers import Offer
+from ...git import without_secrets
+from ..lock import lockfile
+from ..lock.store import Store
+from ..sources import addresses
+from ..sources.addresses import Source
+from ..sources.fetch import Fetcher
+from ..sources.offers import Offer
 from . import choose, terminal, workspace
 from .terminal import say, skills_command
 
@@ -38,13 +37,12 @@ class Candidate(NamedTuple):
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("words", nargs="+", type=unescape, metavar="WORDS")
+    parser.add_argument("words", nargs="+", metavar="WORDS")
     parser.add_argument(
         "--in",
         dest="sources",
         action="append",
         default=[],
-        type=unescape,
         metavar="SOURCE",
         help="a source as `skills add` takes it; repeatable; by default those in the lock",
     )

@@ -7,13 +7,13 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
 from roo_commander.support.text import count
 
-from ...skills.contents import Files, content_hash, with_executables
-from ...skills.lock import edits, lockfile, transaction, versions
-from ...skills.lock.lockfile import Lock, LockEntry
-from ...skills.lock.store import Store
-from ...skills.lock.transaction import SkillChange
-from ...skills.progress import counting
-from ...skills.sources.fetch import Fetcher
+from ..contents import Files, content_hash, with_executables
+from ..lock import edits, lockfile, transaction, versions
+from ..lock.lockfile import Lock, LockEntry
+from ..lock.store import Store
+from ..lock.transaction import SkillChange
+from ..progress import counting
+from ..sources.fetch import Fetcher
 from . import terminal, workspace
 from .terminal import say, shown, skills_command
 

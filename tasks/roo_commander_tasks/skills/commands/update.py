@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from roo_commander.support.errors import Failure
 
-from ...skills.lock import lockfile, transaction, versions
-from ...skills.lock.lockfile import Follow, Lock, LockEntry
-from ...skills.lock.store import Store, is_version
-from ...skills.lock.transaction import SkillChange
-from ...skills.lock.versions import Update, Version
-from ...skills.progress import counting
-from ...skills.sources import requirements
-from ...skills.sources.fetch import Fetcher, Snapshot
-from ...skills.sources.offers import OfferFinder
+from ..lock import lockfile, transaction, versions
+from ..lock.lockfile import Follow, Lock, LockEntry
+from ..lock.store import Store, is_version
+from ..lock.transaction import SkillChange
+from ..lock.versions import Update, Version
+from ..progress import counting
+from ..sources import requirements
+from ..sources.fetch import Fetcher, Snapshot
+from ..sources.offers import OfferFinder
 from . import terminal, workspace
 from .additions import Additions, is_in_destination
 from .terminal import say, skills_command
