@@ -81,7 +81,7 @@ def score(project: Project, queries: Path, own: list[Case], mode: str | None, mi
     cases += own
     results = defaultdict(list)
     for case, also in zip(cases, phrasings(cases, mode), strict=True):
-        hits = search(project, skills, case["query"], also, sections=True).hits
+        hits = search(skills, case["query"], also, 5, explain=True).hits
         result = judge(case, hits)
         kinds = {"own"} if case in own else {case.get("kind", "all"), "all"}
         for kind in kinds if case["relevant"] else {"no skill fits"}:

@@ -63,7 +63,7 @@ def test_a_change_during_a_search_that_is_then_undone_leaves_nothing(passing, sk
         skill(skills / "new", body=passing)
     else:
         path.unlink()
-    assert search(Project(str(project)), found, "maps").hits[0].skill.name == "orm"
+    assert search(found, "maps").hits[0].skill.name == "orm"
     skill(skills / "new", body="aardvarks")
     assert "new" in answer(cli, "aardvarks")
     assert "new" not in answer(cli, "zeppelins")

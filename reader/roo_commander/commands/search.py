@@ -42,7 +42,7 @@ def run(args: Namespace) -> int:
     check(query, args.also)
     project = common.project_of(args)
     catalogue = discover(project)
-    results = search(project, catalogue.offered, query, args.also, args.limit, args.json)
+    results = search(catalogue.offered, query, args.also, args.limit, explain=args.json)
     keep_fresh(project, catalogue)
     notice = warning(project, problems(catalogue))
     if args.json:

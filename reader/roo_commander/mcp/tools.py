@@ -33,7 +33,7 @@ def _search_skills(
     project: Project, catalogue: Catalogue, query: str, also: Sequence[str] = ()
 ) -> str:
     also = [also] if isinstance(also, str) else also
-    results = search(project, catalogue.offered, query, also)
+    results = search(catalogue.offered, query, also)
     text = results_text(results, catalogue, lambda skill: _call(skill.name), verbose=False)
     return text + warning(project, problems(catalogue))
 

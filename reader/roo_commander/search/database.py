@@ -193,7 +193,7 @@ def _key(skill: Skill) -> bytes:
 
 def ask_index(path: str, skills: list[Skill], ask: Callable[[WordIndex], Answer]) -> Answer:
     """What `ask` gives for an index of exactly these skills."""
-    for _ in range(2):
+    for _ in range(0 if path == IN_MEMORY else 2):
         try:
             cache.make_room(path)
             return _transaction(path, skills, ask)

@@ -7,12 +7,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..project import Project
 from ..skill.model import Skill
 from ..support import cache
 from ..support.errors import Failure, UsageError
 from . import typos
-from .database import BODY, WordIndex, ask_index
+from .database import BODY, IN_MEMORY, WordIndex, ask_index
 from .evidence import Found, best_section, is_weak, words_found
 from .ranking import Lengths, Ranking, own_that_fit, own_to_put_first
 from .tokens import split
@@ -46,21 +45,25 @@ def check(query: str, also: Sequence[str] = ()) -> None:
 
 
 def search(
-    project: Project,
     skills: list[Skill],
     query: str,
     also: Sequence[str] = (),
-    limit: int = 5,
-    sections: bool = False,
+    limit: int = 8,
+    *,
+    explain: bool = False,
+    cached: bool = True,
 ) -> Results:
-    """`also` holds other phrasings of the query. With `sections`, each hit names its best one."""
+    """`also` holds other phrasings of the query.
+
+    With `explain`, hits have `matched` and `section`. Without `cached`, nothing is kept on disk.
+    """
     check(query, also)
     phrasings = list(dict.fromkeys(tuple(words) for words in map(split, [query, *also]) if words))
     if not skills or not phrasings:
         return Results([], {})
-    path = cache.path_for("search", (project.root, project.sources))
+    path = cache.path_for("search") if cached else IN_MEMORY
     try:
-        return ask_index(path, skills, lambda index: _answer(index, phrasings, limit, sections))
+        return ask_index(path, skills, lambda index: _answer(index, phrasings, limit, explain))
     except sqlite3.Error as error:
         raise Failure(f"Search needs SQLite 3.27 or later with FTS5 ({error}). Use list.") from None
 

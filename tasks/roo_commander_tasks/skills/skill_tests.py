@@ -73,7 +73,7 @@ def _try(project: Project, catalogue: Catalogue, request: SearchTest) -> None:
         fix = f"`roo-commander doctor {name}` says why. Mend that, or remove its requests."
         raise BadFile(f"{name} is left out of every search", fix, line)
     try:
-        hits = search(project, catalogue.offered, text, limit=FIRST_HITS).hits
+        hits = search(catalogue.offered, text, limit=FIRST_HITS).hits
     except UsageError as error:
         raise BadFile("this request cannot be searched for", str(error), line) from None
     if found[0].path not in [hit.skill.path for hit in hits]:

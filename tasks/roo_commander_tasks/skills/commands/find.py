@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from roo_commander.commands.common import number
 from roo_commander.output.console import err, out_json
-from roo_commander.project import Project
 from roo_commander.search.query import check, search
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import read_text
@@ -132,7 +131,7 @@ def _ranked(found: list[Candidate], query: str, limit: int) -> list[Candidate]:
     # Search puts the user's own skills first, and none of these is one.
     skills = [one.offer.skill._replace(collection="a source", starred_by="") for one in found]
     # Search caches an index for each project. This stand-in keeps the real project's from changing.
-    results = search(Project("skills find"), skills, query, limit=limit)
+    results = search(skills, query, limit=limit, cached=False)
     return [by_path[hit.skill.path] for hit in results.hits]
 
 
