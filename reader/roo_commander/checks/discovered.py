@@ -118,10 +118,10 @@ def _why_not_offered(skill: Skill, winner: Skill | None) -> Iterator[Finding]:
         yield Finding("note", "manual", skill.path, cause, "Remove that key to offer it.")
     if skill.hidden_by:
         cause = f"hidden by {skill.hidden_by}, so it is left out of the index and of search"
-        if skill.hidden_by.startswith(f"{lists.SWITCHES} in "):
+        if skill.hidden_by.file not in lists.HIDDEN_FILES:
             fix = "To offer it, remove its entry there."
         else:
-            file = skill.hidden_by.rpartition(" in ")[2]
+            file = skill.hidden_by.file
             flag = {HIDDEN_LOCAL: " --local", HIDDEN_GLOBAL: " -g"}.get(file, "")
             fix = f"To offer it, remove that line, as `roo-commander skills unhide{flag}` does."
         yield Finding("note", "hidden", skill.path, cause, fix)

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ..project import Project, home_folders, shared_root
-from ..skill.model import Facts, Origin, Place, Skill
+from ..skill.model import Facts, ListEntry, Origin, Place, Skill
 from ..support import cache
 from ..support.errors import Finding
 from .disk import Disk, unchanged
@@ -41,6 +41,11 @@ class Catalogue(NamedTuple):
     @property
     def places(self) -> list[Place]:
         return self.scan.places
+
+    @property
+    def version(self) -> int:
+        """Changes whenever anything found does. It is 0 if it cannot be trusted yet."""
+        return self.scan.version
 
     @property
     def findings(self) -> list[Finding]:
@@ -87,6 +92,18 @@ def discover(project: Project, cached: bool = True) -> Catalogue:
     return fresh
 
 
+def discover_for_team(project: Project) -> Catalogue:
+    """What a clone has once `skills restore` has run."""
+    from ..support import git
+
+    catalogue = discover(project)
+    shared = [s.path for s in catalogue.scan.found if not (s.place.personal or s.locked)]
+    try:
+        return for_team(catalogue, git.ignored(project.root, shared))
+    except git.GitFailure:
+        return for_team(catalogue)
+
+
 def for_team(catalogue: Catalogue, without: Collection[str] = ()) -> Catalogue:
     """What a clone has: no personal skill or list, and no skill whose `path` is in `without`."""
     from .survey import catalogue_of
@@ -109,7 +126,17 @@ def _pack(catalogue: Catalogue) -> dict[str, Any]:
     places = _numbered([*scan.places, *(skill.place for skill in skills)])
     return {
         "places": [tuple(place) for place in places],
-        "skills": [(places[s.place], tuple(s.facts), tuple(s.origin or ()), s[3:]) for s in skills],
+        "skills": [
+            (
+                places[s.place],
+                tuple(s.facts),
+                tuple(s.origin or ()),
+                tuple(s.hidden_by or ()),
+                tuple(s.starred_by or ()),
+                s[3:-2],
+            )
+            for s in skills
+        ],
         "searched": [places[place] for place in scan.places],
         "found": [skills[skill] for skill in scan.found],
         "listed": [skills[skill] for skill in catalogue.skills],
@@ -129,8 +156,17 @@ def _numbered(items: list[Any]) -> dict[Any, int]:
 def _unpack(project: Project, packed: dict[str, Any]) -> Catalogue:
     places = [Place(*place) for place in packed["places"]]
     skills = [
-        Skill._make((places[place], Facts._make(facts), Origin(*origin) if origin else None, *rest))
-        for place, facts, origin, rest in packed["skills"]
+        Skill._make(
+            (
+                places[place],
+                Facts._make(facts),
+                Origin(*origin) if origin else None,
+                *rest,
+                ListEntry(*hidden) if hidden else None,
+                ListEntry(*starred) if starred else None,
+            )
+        )
+        for place, facts, origin, hidden, starred, rest in packed["skills"]
     ]
     scan = Scan(
         project,

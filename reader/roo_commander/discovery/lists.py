@@ -17,7 +17,7 @@ from ..project import (
     Project,
     home_folders,
 )
-from ..skill.model import Skill, composed
+from ..skill.model import ListEntry, Skill, composed
 from ..support.errors import Finding
 from .claude_code import TEAM_SETTINGS, field, load, settings_files
 from .disk import Disk
@@ -57,22 +57,22 @@ def apply(skills: list[Skill], patterns: list[Pattern]) -> list[Skill]:
     return skills
 
 
-def matcher(patterns: list[Pattern]) -> Callable[[Skill], str]:
+def matcher(patterns: list[Pattern]) -> Callable[[Skill], ListEntry | None]:
     """A function that says which pattern or switch names a skill, if any, and in which file."""
     switches = {_fold(pattern.text): pattern for pattern in patterns if pattern.switch}
-    off = {name: f"{SWITCHES} in {p.file}" for name, p in switches.items() if p.switch == "off"}
-    lines = {_fold(p.text): f"{p.text} in {p.file}" for p in reversed(patterns) if not p.switch}
+    off = {name: ListEntry(p.text, p.file) for name, p in switches.items() if p.switch == "off"}
+    lines = {_fold(p.text): ListEntry(p.text, p.file) for p in reversed(patterns) if not p.switch}
     globs = {translate(text): why for text, why in lines.items() if re.search(r"[*?[]", text)}
     # One test of each name settles most skills, however many patterns there are.
     any_glob = re.compile("|".join(globs) or "(?!)").match
 
-    def reason(skill: Skill) -> str:
+    def reason(skill: Skill) -> ListEntry | None:
         name, folder = _fold(skill.name), _fold(skill.folder_name)
         if why := lines.get(name) or lines.get(folder) or off.get(name):
             return why
         if any_glob(name) or any_glob(folder):
             return next(w for g, w in globs.items() if re.match(g, name) or re.match(g, folder))
-        return "" if skill.place.plugin else off.get(_fold(skill.title), "")
+        return None if skill.place.plugin else off.get(_fold(skill.title))
 
     return reason
 

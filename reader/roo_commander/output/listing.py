@@ -28,7 +28,7 @@ def _label(skill: Skill) -> str:
     elif skill.overridden:
         name += " (shadowed)"
     elif skill.hidden_by:
-        name += f" (hidden by {one_line(skill.hidden_by)})"
+        name += f" (hidden by {one_line(str(skill.hidden_by))})"
     return name
 
 
@@ -65,7 +65,7 @@ def as_json(skill: Skill) -> dict[str, object]:
         "keywords": skill.facts.keywords,
         "manual": skill.facts.manual,
         "shadowed_by": skill.shadowed_by or None,
-        "hidden_by": skill.hidden_by or None,
+        "hidden_by": str(skill.hidden_by) if skill.hidden_by else None,
         "own": skill.own,
         "pinned_as": skill.pinned_as or None,
     }

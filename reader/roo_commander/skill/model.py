@@ -46,6 +46,16 @@ class Origin(NamedTuple):
     plugin: str = ""  # the plugin that it was part of there, if the lock says
 
 
+class ListEntry(NamedTuple):
+    """A line of a starred or hidden list, or a name that Claude Code's settings switch off."""
+
+    pattern: str
+    file: str  # from the project, or with ~/ from the home folder
+
+    def __str__(self) -> str:
+        return f"{self.pattern} in {self.file}"
+
+
 class Facts(NamedTuple):
     """What a SKILL.md says."""
 
@@ -64,6 +74,9 @@ class Facts(NamedTuple):
     header: tuple[int, int]  # where the frontmatter starts and ends in the text
     checksum: int  # of the file's bytes
     repairs: tuple[tuple[int, str, str], ...]  # line, cause, fix
+    modes: tuple[str, ...]
+    says_our: bool
+    is_plain_file: bool
 
 
 class Skill(NamedTuple):
@@ -79,10 +92,30 @@ class Skill(NamedTuple):
     copy_of: str = ""  # the path of the skill that is listed in its place
     shadowed_by: str = ""  # the skill that has its plain name
     overridden: bool = False  # that other skill is earlier on the search path, and replaces it
-    hidden_by: str = ""  # the file and the pattern that hide it
     pinned_as: str = ""
     collection: str = ""  # what it came from, such as "a plugin", if not from the user
-    starred_by: str = ""  # the file and the pattern that star it
+    hidden_by: ListEntry | None = None
+    starred_by: ListEntry | None = None
+
+    @property
+    def downloaded(self) -> str:
+        """What says that it is a download, such as "a plugin". Empty if nothing does."""
+        return "" if " of over " in self.collection else self.collection
+
+    @property
+    def modes(self) -> tuple[str, ...]:
+        """The modes of Roo that alone may use it. Empty if any may."""
+        _, found, mode = self.place.key.rpartition("/skills-")
+        return self.facts.modes or ((mode,) if found else ())
+
+    @property
+    def says_our(self) -> bool:
+        return self.facts.says_our
+
+    @property
+    def is_plain_file(self) -> bool:
+        """Whether a host's file tool, given `path`, shows it right and whole."""
+        return self.facts.is_plain_file
 
     @property
     def own(self) -> bool:

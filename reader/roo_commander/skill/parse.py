@@ -108,6 +108,14 @@ def parse(data: bytes, folder_name: str) -> Facts:
         header=(start, end),
         checksum=zlib.crc32(data),
         repairs=tuple(repairs),
+        modes=tuple(_strings(fields.get("modeslugs") or fields.get("mode"))),
+        says_our=bool(re.search(r"\b(our|we)\b", re.sub(r'"[^"]*"', "", description), re.I)),
+        is_plain_file=encoding.startswith("utf-8")
+        and not stray
+        and len(data) < 45_000
+        and text.count("\n") < 2000
+        and max(map(len, text.split("\n"))) <= 1900
+        and not re.search(r"\{baseDir\}|\$\{CLAUDE_(SKILL_DIR|PLUGIN_ROOT|PROJECT_DIR)\}", text),
     )
 
 

@@ -13,7 +13,7 @@ from roo_commander.discovery.catalogue import Catalogue, discover
 from roo_commander.discovery.lists import Pattern, matcher
 from roo_commander.discovery.lookup import matches
 from roo_commander.project import Project, find_root, is_home, open_project
-from roo_commander.skill.model import Skill
+from roo_commander.skill.model import ListEntry, Skill
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import encoding_of, read_bytes, write_atomic
 from roo_commander.support.mutex import alone_with
@@ -36,7 +36,7 @@ class Lists:
     team: str
     local: str
     all_projects: str
-    reason: Callable[[Skill], str]  # the pattern and the list that name a skill, if any
+    reason: Callable[[Skill], ListEntry | None]  # the pattern and the list that name a skill, if any
 
 
 LISTS = {
@@ -145,7 +145,7 @@ def _take_off(args: Namespace, project: Project, lists: Lists) -> None:
 def _still_listed(catalogue: Catalogue, name: str, lists: Lists) -> str:
     for skill in matches(catalogue, name):
         if reason := lists.reason(skill):
-            flag = ", with -g" if reason.endswith(lists.all_projects) else ""
+            flag = ", with -g" if reason.file == lists.all_projects else ""
             return f"{skill.name} is still {lists.adjective} by {reason}. Take that off too{flag}."
     return ""
 
