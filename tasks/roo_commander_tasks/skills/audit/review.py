@@ -1,37 +1,38 @@
 """Audit a skill's files, and compare the findings of two versions.
 
-A serious finding should stop a careful person: code that runs by itself, code that cannot be read
-because it is compiled or downloaded, and text that is hidden from a person who reads the skill.
+A serious finding should stop a careful person: whatever a host runs by itself, whatever cannot be
+read, and text that is hidden from a person who reads the skill.
 """
 
 import bisect
-import hashlib
-import os
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ..contents import File, Files, frontmatter_of, text_of
+from roo_commander.support.errors import BadFile
+from roo_commander.support.files import encoding_of
+
+from ..contents import File, Files, content_hash
 from ..sources.gather import LICENCE, Bundle
-from .text_checks import (
-    ANY_CODE,
-    ANY_COMMAND,
-    TextFinding,
-    check_frontmatter,
-    check_markdown,
-    check_text,
-)
+from . import unasked
+from .text_checks import TextFinding, check_markdown, check_text
 
 _SCRIPT = re.compile(
     r"\.(?:[bz]a?sh|sh|fish|py|rb|pl|php|lua|ps1|psm1|bat|cmd|vbs|[cm]?js|[cm]?ts|applescript)$",
     re.I,
 )
-_PROGRAM = re.compile(r"\.(?:exe|dll|so|dylib|node|wasm|jar|class|pyc|pyz|msi|com|scr)$", re.I)
+_MEDIA = re.compile(
+    r"\.(?:png|jpe?g|gif|webp|avif|bmp|tiff?|ico|icns|pdf|[ot]tf|ttc|eot|woff2?|mp[34]|wav|ogg|mov"
+    r"|webm|docx|xlsx|pptx)$",
+    re.I,
+)
 _PROGRAM_MAGIC = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm")
 _SECRET_FILE = re.compile(r"\.env(?!.*(?:example|sample|template))(?:\..+)?|\.netrc|.+\.pem")
 _MARKDOWN = (".md", ".mdx", ".markdown")
+_MARKDOWN_NAME = re.compile(rb"(?<![\w.-])[\w.-]+\.(?:mdx?|markdown)\b")
 _WIDE_TEXT = (b"\xff\xfe", b"\xfe\xff")
 
 # The first match wins, so the order matters.
@@ -58,104 +59,145 @@ class AuditFinding:
     line: int  # 1 for what concerns a whole file
     message: str
     evidence: str = ""  # the words found
-    fingerprint: str = ""  # a program's hash, so that a changed program is a new finding
+    fingerprint: str = ""  # a hash of what it would run, so that a change to that is a new finding
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """The same for a finding that has only moved to another line."""
+        return self.kind, self.path, self.message, self.evidence, self.fingerprint
 
 
 def audit(files: Files) -> list[AuditFinding]:
     """Serious findings come first."""
-    findings = [finding for path in sorted(files) for finding in _check_file(path, files[path])]
-    findings += _licence(files)
+    is_plugin = any(unasked.MANIFEST.fullmatch(path.casefold()) for path in files)
+    findings: list[AuditFinding] = []
+    for path in sorted(files):
+        findings += _check_file(path, files[path], is_plugin)
+    findings = _with_fingerprints(findings, files) + list(_licence(files))
     return sorted(findings, key=lambda finding: not finding.is_serious)
 
 
 def audit_bundle(bundle: Bundle) -> list[AuditFinding]:
-    message = "a link to elsewhere in the source, copied as what it leads to"
-    copied = [
-        AuditFinding("link", False, p, 1, message, to) for p, to in bundle.copied_links.items()
-    ]
-    return audit(bundle.files | bundle.left_links) + copied
+    findings = audit(bundle.files | bundle.left_links)
+    for path, target in bundle.copied_links.items():
+        message = "a link to elsewhere in the source, copied as what it leads to"
+        findings.append(AuditFinding("link", False, path, 1, message, target))
+    return findings
 
 
 def new_findings(old: list[AuditFinding], new: list[AuditFinding]) -> list[AuditFinding]:
-    """What an update adds. A finding that has only moved to another line is not new.
+    """What an update adds.
 
     Asking to run any command is serious here: the user trusted the skill when it did not ask.
     """
-
-    def key(finding: AuditFinding) -> tuple[object, ...]:
-        return finding.kind, finding.path, finding.message, finding.evidence, finding.fingerprint
-
-    known = Counter(map(key, old))
-    could_run_anything = any(finding.message in (ANY_COMMAND, ANY_CODE) for finding in old)
-    fresh = []
+    runs_anything = (unasked.ANY_COMMAND, unasked.ANY_CODE)
+    was_limited = old and not any(finding.message in runs_anything for finding in old)
+    known = Counter(finding.identity for finding in old)
+    added = []
     for finding in new:
-        known[key(finding)] -= 1
-        if known[key(finding)] < 0:
-            asks_more = finding.message in (ANY_COMMAND, ANY_CODE) and not could_run_anything
-            fresh.append(replace(finding, is_serious=True) if old and asks_more else finding)
-    return fresh
+        if known[finding.identity]:
+            known[finding.identity] -= 1
+        elif was_limited and finding.message in runs_anything:
+            added.append(replace(finding, is_serious=True))
+        else:
+            added.append(finding)
+    return added
 
 
-def _check_file(path: str, file: File) -> Iterator[AuditFinding]:
+def _check_file(path: str, file: File, is_plugin: bool) -> Iterator[AuditFinding]:
     for hit in check_text(path):
-        yield AuditFinding(
-            hit.kind, hit.is_serious, path, 1, f"its name has {hit.message}", hit.evidence
-        )
+        message = f"its name has {hit.message}"
+        yield AuditFinding(hit.kind, hit.is_serious, path, 1, message, hit.evidence)
+    folded = path.casefold()
+    text = _text_of(file)
+    if what := unasked.what_starts(folded, text, is_plugin):
+        start = " ".join(text[:1000].split())
+        yield AuditFinding("plugin", True, path, 1, f"{what}, loaded unasked", start)
     if file.kind == "link":
-        target = os.fsdecode(file.data).replace("\\", "/")
+        target = text.replace("\\", "/")
         inside = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
         if re.match(r"/|[A-Za-z]:", target) or inside.split("/")[0] == "..":
-            yield AuditFinding(
-                "link", True, path, 1, "a link that leaves the skill's folder", target
-            )
+            message = "a link that leaves the skill's folder"
+            yield AuditFinding("link", True, path, 1, message, target)
         return
-    if _SECRET_FILE.fullmatch(posixpath.basename(path)):
+
+    name = posixpath.basename(folded)
+    if _SECRET_FILE.fullmatch(name):
         message = "a file that often holds secrets, so look before you commit it"
         yield AuditFinding("secret", False, path, 1, message)
-    is_markdown = path.lower().endswith(_MARKDOWN)
-    is_script = bool(_SCRIPT.search(path)) or file.data.startswith(b"#!")
+    is_markdown = name.endswith(_MARKDOWN)
+    is_script = _SCRIPT.search(name) or file.data.startswith(b"#!")
     # One NUL byte must not be enough to keep a text from being read.
     if not (file.is_text or is_markdown or is_script or file.data.startswith(_WIDE_TEXT)):
         yield _binary(path, file)
         return
     if is_script or (file.kind == "executable" and not is_markdown):
         yield AuditFinding("script", False, path, 1, "a script")
-    text = text_of(file)
-    hits = list(check_text(text))
+    is_loaded = name == "skill.md" or (is_plugin and is_markdown)
+    yield from _check_reading(path, text, is_markdown, is_loaded)
+    if not encoding_of(file.data).startswith("utf-8"):
+        # A file can pass for UTF-16, and say something else to a host that takes it for UTF-8.
+        text = re.sub(r"[^\n -~]", " ", file.data.decode("ascii", "replace"))
+        yield from _check_reading(path, text, is_markdown, is_loaded)
+
+
+def _text_of(file: File) -> str:
+    """A lone CR is kept, so that lines are numbered as in an editor."""
+    return file.data.decode(encoding_of(file.data), "replace").replace("\r\n", "\n")
+
+
+def _check_reading(path: str, text: str, is_markdown: bool, is_loaded: bool) -> list[AuditFinding]:
+    hits: list[TextFinding] = list(check_text(text))
     if is_markdown:
         hits += check_markdown(text)
-    if posixpath.basename(path).lower() == "skill.md":
-        hits += check_frontmatter(text)
-    yield from _with_lines(path, text, hits)
-
-
-def _with_lines(path: str, text: str, hits: list[TextFinding]) -> Iterator[AuditFinding]:
-    breaks = [found.start() for found in re.finditer("\n", text)] if hits else []
-    findings = (
-        AuditFinding(h.kind, h.is_serious, path, bisect.bisect_left(breaks, h.at) + 1, *h[3:])
-        for h in sorted(hits)
-    )
-    yield from dict.fromkeys(findings)
+    if is_loaded:
+        hits += unasked.check_loaded(text)
+    line_ends = [found.start() for found in re.finditer("\n", text)] if hits else []
+    findings = []
+    for at, kind, is_serious, message, evidence in sorted(hits):
+        line = bisect.bisect_left(line_ends, at) + 1
+        findings.append(AuditFinding(kind, is_serious, path, line, message, evidence))
+    return list(dict.fromkeys(findings))
 
 
 def _binary(path: str, file: File) -> AuditFinding:
-    if file.data.startswith(_PROGRAM_MAGIC) or _PROGRAM.search(path):
-        digest = hashlib.sha256(file.data).hexdigest()
-        return AuditFinding("binary", True, path, 1, "a compiled program", fingerprint=digest)
-    return AuditFinding("binary", False, path, 1, "a binary file")
+    if file.data.startswith(_PROGRAM_MAGIC):
+        message = "a compiled program"
+    elif _MEDIA.search(path):
+        return AuditFinding("binary", False, path, 1, "a binary file")
+    else:
+        message = "an archive or other file that cannot be read"
+    return AuditFinding("binary", True, path, 1, message, fingerprint=content_hash({path: file}))
+
+
+def _with_fingerprints(findings: list[AuditFinding], files: Files) -> list[AuditFinding]:
+    """What a host starts may go on to run any file of the skill, apart from plain prose."""
+    started = {f for f in findings if f.is_serious and f.kind in ("frontmatter", "plugin")}
+    if not started:
+        return findings
+    code = {path: file for path, file in files.items() if not path.lower().endswith(_MARKDOWN)}
+    texts = [file.data for file in code.values()]
+    texts += [finding.evidence.encode("utf-8", "replace") for finding in started]
+    named = {name.decode() for name in _MARKDOWN_NAME.findall(b"\n".join(texts))}
+    starting_files = {finding.path for finding in started} - {"SKILL.md"}
+    for path, file in files.items():
+        if path in starting_files or posixpath.basename(path) in named:
+            code[path] = file
+    fingerprint = content_hash(code)
+    return [replace(f, fingerprint=fingerprint) if f in started else f for f in findings]
 
 
 def _licence(files: Files) -> Iterator[AuditFinding]:
     paths = [path for path in sorted(files) if LICENCE.fullmatch(path) and files[path].is_text]
     for path in paths:
-        words = " ".join(text_of(files[path])[:1500].lower().split())
+        words = " ".join(_text_of(files[path])[:1500].lower().split())
         name = next((name for name, mark in _LICENCES.items() if mark in words), "see the file")
         yield AuditFinding("license", False, path, 1, f"licence: {name}")
-    main = next((path for path in sorted(files) if path.lower() == "skill.md"), "")
-    if main and not paths:
-        text = text_of(files[main])
-        declared = frontmatter_of(text, "license").fields.get("license")
-        key = re.search(r"(?im)^[ \t]*license[ \t]*:", text)
-        line = text.count("\n", 0, key.start()) + 1 if declared and key else 1
+    if not paths:
+        text = _text_of(files.get("SKILL.md", File(b"")))
+        declared = ""
+        if "license:" in text:  # YAML is slow to load.
+            with suppress(BadFile):  # That is a finding of its own.
+                declared = str(unasked.fields_of(text).get("license", ""))
         message = "licence, as declared" if declared else "no licence found"
-        yield AuditFinding("license", False, main, line, message, str(declared or ""))
+        yield AuditFinding("license", False, "SKILL.md", 1, message, declared)
