@@ -33,7 +33,7 @@ def test_hide_and_unhide_keep_other_lines(encoding, do, project):
 @BOTH
 def test_the_local_list_stays_out_of_git(action, name, do, project):
     write(project / SKILLS / "d1/SKILL.md", "---\nname: Cloud Database\ndescription: A.\n---\nA.")
-    do(action, "other")
+    do(action, "--team", "other")
     save(project)
     do(action, "--local", "Cloud Database")
     assert read(project / f".roo/commander/{name}.local.txt") == "d1\n"
@@ -62,7 +62,9 @@ def test_a_local_list_is_ignored_by_a_repository_that_is_made_later(do, project)
     assert "local" not in git(project, "ls-files")
 
 
-@pytest.mark.parametrize("scope", [[], ["--local"], ["-g"]], ids=["team", "local", "global"])
+@pytest.mark.parametrize(
+    "scope", [["--team"], ["--local"], ["-g"]], ids=["team", "local", "global"]
+)
 def test_a_star_makes_a_library_skill_the_users_own(scope, do, project, skills):
     skill(skills / "library/deploy")
     write(skills / "library/.git/config", '[remote "origin"]\n')
@@ -73,7 +75,6 @@ def test_a_star_makes_a_library_skill_the_users_own(scope, do, project, skills):
     assert not is_own()
     said = do("star", *scope, "deploy").out
     assert is_own() and "stars deploy." in said
-    assert ("is committed" in said) == (not scope)
     do("unstar", *scope, "deploy")
     assert not is_own()
 
@@ -118,3 +119,46 @@ def test_eight_at_once_lose_nothing(project):
         list(pool.map(lambda name: package("skills", "hide", name, cwd=project), names))
     assert sorted(read(project / ".roo/commander/hidden.txt").split()) == names
     assert "noisy" not in read(project / INDEX)
+
+
+@BOTH
+@pytest.mark.parametrize(
+    "pattern", ["merger", "merg*", "*", "not-here-yet", "ignored", "home:deploy"]
+)
+def test_unasked_only_the_teams_skills_reach_the_committed_list(
+    action, name, pattern, do, project, skills
+):
+    for folder in (skills / "merger", skills / "deploy"):
+        skill(folder, "A personal one.")
+    for folder in ("deploy", "ignored"):
+        skill(project / SKILLS / folder)
+    write(project / ".gitignore", "ignored/\n")
+    save(project)
+    said = do(action, pattern, "deploy").out
+    assert "git ignores it" in said and "to be committed" in said
+    assert read(project / f".roo/commander/{name}.txt") == "deploy\n"
+    assert read(project / f".roo/commander/{name}.local.txt") == f"{pattern}\n"
+    assert ".local" not in git(project, "status", "--porcelain")
+
+
+def test_under_only_the_global_install_a_personal_skill_is_hidden_everywhere(
+    do, project, home, skills
+):
+    (project / ".roo/commander/settings.json").unlink()
+    write(home / ".roo-commander/settings.json", "{}")
+    skill(skills / "merger")
+    assert "with -g" in do("hide", "--local", "merger", status=1).err
+    assert "for all projects" in do("hide", "merger").out
+    assert read(home / ".roo-commander/hidden.txt") == "merger\n"
+    do("unhide", "merger")
+    assert not list(project.rglob("hidden*"))
+
+
+@pytest.mark.posix
+def test_a_list_that_is_a_link_into_dotfiles_stays_one(do, home):
+    real = write(home / "dotfiles/starred.txt", "old\n")
+    (home / ".roo-commander").mkdir()
+    (home / ".roo-commander/starred.txt").symlink_to(real)
+    do("star", "-g", "new")
+    do("unstar", "-g", "old")
+    assert read(real) == "new\n"

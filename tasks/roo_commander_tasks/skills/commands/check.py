@@ -1,157 +1,242 @@
-"""`skills check`: one offline command for CI, which judges only what the project itself holds."""
+"""`skills check`: one offline command for CI, which judges only what a clone would have."""
 
 import os
-import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from roo_commander.checks import authoring
 from roo_commander.commands.doctor import report, worst_first
-from roo_commander.discovery.catalogue import Catalogue, discover, for_team
+from roo_commander.discovery.catalogue import Catalogue, discover, discover_for_team
+from roo_commander.discovery.lookup import matches
 from roo_commander.output.console import out_json
-from roo_commander.project import INDEX, Project, is_home, open_project, shared_root
-from roo_commander.skill.model import Skill, loose
-from roo_commander.support.errors import BadFile, Failure, Finding
+from roo_commander.project import Project, is_home, open_project, shared_root
+from roo_commander.search.query import search
+from roo_commander.skill.model import Skill
+from roo_commander.support import yamltree
+from roo_commander.support.errors import BadFile, Failure, Finding, UsageError
 from roo_commander.support.files import is_inside, read_text
-from roo_commander.support.text import count
-from roo_commander.sync.plan import plan
+from roo_commander.support.text import clip, count, one_line
 
-from .. import overlap, skill_tests
+from ...git import WorkTree
+from ..contents import OverLimit
 from ..lock import lockfile
-from ..lock.store import Store
+from ..lock.store import Store, is_version
 from ..progress import counting
 from ..sources import requirements
-from . import workspace
-from .terminal import say, shown
+from . import audit, workspace
+from .terminal import say, shown, skills_command
 
 EXAMPLE = "roo-commander skills check"
-_HOME_VARIABLES = (
-    *("HOME", "USERPROFILE", "LOCALAPPDATA", "CLAUDE_CONFIG_DIR"),
-    *("XDG_CACHE_HOME", "XDG_STATE_HOME"),
-)
+TESTS_FILE = "skill-tests.yml"  # beside the lock: for each skill, requests that must find it
+FIRST_HITS = 3
+_TESTS_FORM = "Write `NAME:` on a line, and under it a line `  - REQUEST` for each request."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    about = "check the skills in this folder instead of the project's; repeatable"
+    parser.add_argument("--source", action="append", default=[], metavar="DIR", help=about)
     parser.add_argument("--json", action="store_true", help="a JSON array of findings")
     workspace.add_global(parser)
 
 
 def run(args: Namespace) -> int:
     store = workspace.open_store(args)
-    # With the real home folder, whose git settings also say which files are ignored.
-    lock_findings, added = _check_lock(store)
-    if is_home(str(store.root)):
-        if not store.skills.is_dir():
-            raise Failure(
-                f"There is no {store.skills} to check. Run this in a project, without -g."
-            )
-        findings, checked = _check(Project(str(store.root), (str(store.skills),)), store, added)
-    else:
-        with _empty_home():
-            findings, checked = _check(open_project(str(store.root)), store, added)
-    findings = [f._replace(path=shown(Path(f.path))) for f in (*lock_findings, *findings)]
-    findings = worst_first(findings)
+    project = _project(store, args.source)
+    catalogue = _catalogue(project)
+    findings = list(_check_skills(args, project, catalogue, store))
+    requests = []
+    if not args.source:
+        findings += _check_lock(args, store)
+        tests = str(store.our_folder / TESTS_FILE)
+        try:
+            requests = _read_requests(tests)
+        except BadFile as error:
+            findings.append(error.finding("test", tests))
+        for name, text, line in counting(requests, "Trying requests"):
+            if problem := _try_request(catalogue, name, text):
+                findings.append(Finding("error", "test", tests, *problem, line))
+
+    findings = worst_first([f._replace(path=shown(Path(f.path))) for f in findings])
     if args.json:
         out_json([finding._asdict() for finding in findings])
     else:
-        say(*report(findings, f"Checked {checked}.", everything=True).splitlines())
+        skills = count(len(_judged(catalogue.skills)), "skill")
+        checked = f"Checked {skills} and {count(len(requests), 'request')}."
+        say(*report(findings, checked, everything=True).splitlines())
     return int(any(finding.level == "error" for finding in findings))
 
 
-@contextmanager
-def _empty_home() -> Iterator[None]:
-    """So that no personal skill, list, setting or cache can change the result."""
-    before = dict(os.environ)
-    with tempfile.TemporaryDirectory(prefix="roo-commander-") as home:
-        # Git still needs its settings, for the safe.directory that a CI container sets there.
-        os.environ.setdefault("GIT_CONFIG_GLOBAL", os.path.expanduser("~/.gitconfig"))
-        os.environ.update(dict.fromkeys(_HOME_VARIABLES, home))
-        try:
-            yield
-        finally:
-            os.environ.clear()
-            os.environ.update(before)
+def _project(store: Store, sources: list[str]) -> Project:
+    """Never with the settings of the global install, which CI does not have."""
+    root = str(store.root)
+    if not sources and is_home(root):
+        if not store.skills.is_dir():
+            raise Failure(f"There is no {store.skills} to check.")
+        sources = [str(store.skills)]
+    if sources:
+        return Project(root, tuple(os.path.abspath(os.path.expanduser(name)) for name in sources))
+    if (store.our_folder / "settings.json").is_file():
+        return open_project(root)
+    return Project(root)
 
 
-def _check_lock(store: Store) -> tuple[list[Finding], set[Path]]:
-    """The findings, and the folders of the locked skills."""
-    added: set[Path] = set()
-    try:
-        lock = lockfile.load(store.lock_file)
-        added = {(store.skills / name).resolve() for name in lock.skills}
-        return list(_lock(store, lock)), added
-    except Failure as failure:
-        cause, _, fix = str(failure).removeprefix(f"{store.lock_file}: ").partition("\n")
-        return [Finding("error", "lock", str(store.lock_file), cause, fix or "Correct it.")], added
+def _catalogue(project: Project) -> Catalogue:
+    """The project's skills, and those that it publishes if it is a library."""
+    if project.sources:
+        return discover(project, cached=False)
+    root = Path(project.root)
+    catalogue = discover_for_team(project)
+    published = [name for name in ("skills", "plugins") if (root / name).is_dir()]
+    is_library = (root / "SKILL.md").exists() or (root / ".claude-plugin").exists()
+    if is_library or not _judged(catalogue.skills):
+        published.append(".")
+    if not published:
+        return catalogue
+    settings = project.settings._replace(skill_dirs=[*project.settings.skill_dirs, *published])
+    return discover_for_team(project._replace(settings=settings))
 
 
-def _check(project: Project, store: Store, added: set[Path]) -> tuple[list[Finding], str]:
-    """The findings about the skills themselves, and words for how much was checked."""
-    whole = discover(project)
-    catalogue = whole if project.sources else for_team(whole)
-    top = str(store.skills) if project.sources else shared_root(project)
-    findings = [f for f in whole.findings if f.kind == "skipped" and is_inside(f.path, top)]
-    skills = [s for s in catalogue.skills if project.sources or s.place.in_project]
-    names = {loose(n) for s in catalogue.skills for n in (s.name, s.folder_name, s.title)}
+def _judged(skills: tuple[Skill, ...]) -> list[Skill]:
+    """Without our starter skills."""
+    return [skill for skill in skills if skill.place.kind != "starter"]
+
+
+def _check_skills(
+    args: Namespace, project: Project, catalogue: Catalogue, store: Store
+) -> Iterator[Finding]:
+    top = shared_root(project)
+    for finding in catalogue.findings:
+        if finding.kind == "skipped" and (project.sources or is_inside(finding.path, top)):
+            yield finding
+    skills = _judged(catalogue.skills)
+    if not skills:
+        fix = "Run this where the skills are, or name their folder with --source."
+        yield Finding("error", "skills", project.root, "there is no skill to check", fix)
+
     for skill in counting(skills, "Checking"):
-        findings += _faults(skill, is_added=Path(skill.real_folder) in added)
-        findings += _unmet_requirements(skill, names)
-    findings += _overlaps([skill for skill in skills if skill.offered])
-    findings += _stale_index(project, whole)
+        if Path(skill.folder) == Path(project.root):  # A clone's folder may have any name.
+            skill = skill._replace(parts=(skill.title,))
+        for fault in _faults(skill, catalogue):
+            # An added skill's faults are for its author to mend.
+            yield fault._replace(level="warning") if skill.locked else fault
 
-    tests, requests = str(store.our_folder / skill_tests.FILE_NAME), []
-    try:
-        requests = skill_tests.read_requests(tests)
-    except BadFile as error:
-        findings.append(error.finding("test", tests))
-    findings += [
-        e.finding("test", tests) for e in skill_tests.failures(project, catalogue, requests)
-    ]
-    return findings, f"{count(len(skills), 'skill')} and {count(len(requests), 'request')}"
-
-
-def _lock(store: Store, lock: lockfile.Lock) -> Iterator[Finding]:
-    scope = " -g" if is_home(str(store.root)) else ""
-    fix = (
-        f"`roo-commander skills restore{scope}` installs what is locked."
-        f" `roo-commander skills accept{scope} NAME` records an edit as meant."
-    )
-    for problem in store.problems(lock):
-        yield Finding("error", "lock", str(store.lock_file), problem, fix)
-    for path in store.left_out_of_git(list(lock.skills)):
-        cause, fix = "git ignores it, so a clone would lack it", "Commit it with `git add --force`."
-        yield Finding("warning", "ignored", str(path), cause, fix)
+    folders = {Path(skill.folder) for skill in (*skills, *_judged(catalogue.unlisted))}
+    if not args.source:
+        folders.update(_loaded_by_some_host(store.skills))
+    as_locked = cache(_as_locked)
+    for folder in counting(sorted(folders), "Auditing"):
+        owner = audit.store_of(folder, store)
+        if as_locked(owner).isdisjoint([folder, *folder.parents]):
+            yield from _not_agreed(args, folder, owner)
 
 
-def _faults(skill: Skill, is_added: bool) -> Iterator[Finding]:
-    """An added skill's faults are for its author to mend, so they are only warnings."""
-    references = (f._replace(level="error") for f in authoring.broken_references(skill))
-    for finding in (*authoring.header_faults(skill), *authoring.text_faults(skill), *references):
-        if finding.level != "note":
-            yield finding._replace(level="warning") if is_added else finding
-
-
-def _unmet_requirements(skill: Skill, names: set[str]) -> Iterator[Finding]:
+def _faults(skill: Skill, catalogue: Catalogue) -> Iterator[Finding]:
+    for fault in (*authoring.header_faults(skill), *authoring.text_faults(skill)):
+        if fault.level != "note":
+            yield fault
+    for fault in authoring.broken_references(skill):
+        yield fault._replace(level="error")
     for name in requirements.declared(read_text(skill.path)):
-        if loose(name.rpartition(":")[2]) not in names:
+        if not matches(catalogue, name.rpartition(":")[2]):
             cause = f"it requires {name}, which the project lacks"
             fix = "Add that skill with `roo-commander skills add`, or correct metadata.requires."
             yield Finding("error", "requires", skill.path, cause, fix)
 
 
-def _overlaps(skills: list[Skill]) -> Iterator[Finding]:
-    fix = "Say in each description what sets it apart, or hide or remove one of the two."
-    for skill, other in overlap.same_job(skills):
-        cause = f"{skill.name} and {other.name} seem to claim the same job"
-        yield Finding("warning", "overlap", skill.path, cause, fix)
+def _loaded_by_some_host(top: Path) -> Iterator[Path]:
+    """A host may load what discovery passes over: a hidden folder, or a plugin without skills."""
+    work_tree = WorkTree(top)
+    for name in ("SKILL.md", ".claude-plugin/plugin.json"):
+        for file in top.glob(f"*/**/{name}"):
+            if work_tree.shares(file.relative_to(top).as_posix()):
+                yield file.parents[name.count("/")]
 
 
-def _stale_index(project: Project, catalogue: Catalogue) -> Iterator[Finding]:
-    """Only an index without personal skills is the same for everyone, and so committed."""
-    if project.installed and not project.settings.personal_skills:
-        index = project.path(INDEX)
-        if any(change.path == index for change in plan(project, catalogue).changes):
-            fix = "Run `roo-commander sync-index`, and commit the result."
-            yield Finding("error", "index", index, "the index is stale", fix)
+def _as_locked(store: Store) -> set[Path]:
+    """The folders that match the lock. Their findings were agreed to when they were locked."""
+    folders = set()
+    with suppress(Failure):  # The check of the lock reports it.
+        for name, entry in lockfile.load(store.lock_file).skills.items():
+            if is_version(store.read(name, entry).files, entry):
+                folders.add(store.skills / name)
+    return folders
+
+
+def _not_agreed(args: Namespace, folder: Path, store: Store) -> Iterator[Finding]:
+    try:
+        findings = audit.not_agreed(folder, store)
+    except OverLimit as error:
+        yield Finding("error", "audit", str(folder), "it is too large to audit", str(error))
+        return
+    path = Path(shown(folder)).as_posix()
+    agree = skills_command(args, "audit", path if "/" in path else f"./{path}", "--agree")
+    fix = f"Remove it. Or read it, and if it is meant, run `{agree}` and commit the result."
+    for finding in findings:
+        cause = f"nobody has agreed to {finding.message}"
+        yield Finding("error", "audit", str(folder / finding.path), cause, fix, finding.line)
+
+
+def _check_lock(args: Namespace, store: Store) -> Iterator[Finding]:
+    try:
+        lock = lockfile.load(store.lock_file)
+        problems = store.problems(lock)
+    except Failure as failure:
+        yield Finding("error", "lock", str(store.lock_file), "it cannot be checked", str(failure))
+        return
+    fix = (
+        f"`{skills_command(args, 'restore')}` installs what is locked."
+        f" `{skills_command(args, 'accept', 'NAME')}` records an edit as meant."
+    )
+    for problem in problems:
+        yield Finding("error", "lock", str(store.lock_file), problem, fix)
+    for path in store.left_out_of_git(list(lock.skills)):
+        cause = "git ignores it, so a clone would lack it"
+        yield Finding("warning", "ignored", str(path), cause, "Commit it with `git add --force`.")
+
+
+def _read_requests(path: str) -> list[tuple[str, str, int]]:
+    """For each request: the skill's name, the text and the line."""
+    text = read_text(path)
+    try:
+        root = yamltree.compose(text)
+    except yamltree.SYNTAX_ERRORS as error:
+        line, cause = yamltree.explain(error, text)
+        raise BadFile(f"not valid YAML ({cause})", _TESTS_FORM, line) from None
+    if not yamltree.plain(root):
+        return []
+    if root.id != "mapping":
+        raise BadFile("it does not start with a skill's name", _TESTS_FORM, yamltree.line_of(root))
+    requests = []
+    # Not through a dictionary, which would drop the first list of a name that is given twice.
+    for name, value in root.value:
+        for node in value.value if value.id == "sequence" else [value]:
+            line = yamltree.line_of(node)
+            if node.id != "scalar":
+                raise BadFile("a request is not text", "Put it in quotes.", line)
+            if not node.value.strip():
+                raise BadFile("a request is missing", _TESTS_FORM, line)
+            requests.append((str(name.value), node.value, line))
+    return requests
+
+
+def _try_request(catalogue: Catalogue, name: str, text: str) -> tuple[str, str] | None:
+    """Why the request does not find the skill, and the fix."""
+    found = matches(catalogue, name)
+    if len(found) != 1:
+        cause = f"the project has {'several skills' if found else 'no skill'} called {name}"
+        return cause, "Use a name from `roo-commander skills list`."
+    if not found[0].offered:
+        fix = f"`roo-commander doctor {name}` says why. Mend that, or remove its requests."
+        return f"{name} is left out of every search", fix
+    try:
+        hits = search(catalogue.offered, text, limit=FIRST_HITS).hits
+    except UsageError as error:
+        return "this request cannot be searched for", str(error)
+    names = [hit.skill.name for hit in hits]
+    if found[0].name in names:
+        return None
+    cause = f'"{clip(one_line(text), 200)}" finds {", ".join(names) or "nothing"}, and not {name}'
+    return cause, "Put the words of that request into the skill's description."

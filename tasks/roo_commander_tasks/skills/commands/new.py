@@ -7,9 +7,9 @@ from roo_commander.roo.prompt import is_skill_name, nearest_skill_name
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import write_atomic
 
-from .. import skill_tests
 from ..lock import lockfile
 from . import workspace
+from .check import TESTS_FILE
 from .terminal import say, shown, skills_command
 
 EXAMPLE = "roo-commander skills new stripe-webhooks"
@@ -56,7 +56,7 @@ def run(args: Namespace) -> int:
         words = name.replace("-", " ")
         text = TEMPLATE.format(name=name, words=words, title=words.capitalize())
         write_atomic(folder / "SKILL.md", text.encode())
-    tests = store.our_folder / skill_tests.FILE_NAME
+    tests = store.our_folder / TESTS_FILE
     say(
         f"Made {shown(folder / 'SKILL.md')}. Fill it in, then run: roo-commander doctor {name}",
         f"To test that a search finds it, add this to {shown(tests)}:",
