@@ -107,11 +107,18 @@ def test_the_command_in_the_ralph_configuration(stand_in):
     last_lines = [run(*command).out.splitlines()[-1] for _ in range(3)]
     closing_word = config["event_loop"]["completion_promise"]
     assert last_lines == ["2 phase(s) to go.", "1 phase(s) to go.", closing_word]
+    longest = config["event_loop"]["max_iterations"] * config["adapters"]["claude"]["timeout"]
+    assert config["event_loop"]["max_runtime_seconds"] >= longest
 
 
 def test_a_round_that_only_ticks_a_task_is_progress(stand_in):
     stand_in("replace('[ ]', '[x]'); wrap()")
-    assert loop("--rounds", "2", status=0).endswith("\n3 phase(s) to go.\n")
+    assert loop("--rounds", "1", status=0).endswith("\n3 phase(s) to go.\n")
+
+
+def test_running_out_of_rounds_is_no_success(stand_in):
+    stand_in("finish_phase(); wrap()")
+    assert "1 phase(s) to go.\nStopped. All 2 rounds" in loop("--rounds", "2", status=1)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 Every key is made at run time, so that this file holds none.
 """
 
+import base64
 import json
 import os
 import random
@@ -165,6 +166,70 @@ def test_a_secret_is_found_however_it_is_given_to_its_name(scan, project):
     assert [form for number, form in enumerate(forms) if number not in reported] == []
 
 
+def reported_of(scan, project, files, status):
+    for number, (suffix, text) in enumerate(files):
+        write(project / f"{number}{suffix}", text + "\n")
+    git("add", "-A")
+    numbers = {int(line.split()[1].split(".")[0]) for line in scan(status=status).findings}
+    return [file for number, file in enumerate(files) if number in numbers]
+
+
+def test_passwords_that_a_person_chose(scan, project):
+    forms = [
+        (".py", 'DB_PASSWORD = "VALUE"'),
+        (".py", "connect(user='app', passwd='VALUE')"),
+        (".js", 'const pass = process.env.PASS || "VALUE";'),
+        (".json", '{"smtpPassword": "VALUE"}'),
+        (".sh", "export ADMIN_PASS=VALUE"),
+        (".yml", "db:\r\n  password: VALUE\r"),
+        (".py", 'URL = "mysql://root:VALUE@db.shop.internal/shop"'),
+        (".sh", "REDIS=redis://:VALUE@cache:6379"),
+    ]
+    values = ["Winter2031!", "gopher7", "r4$Tq#8w", "PurpleOtterDancesSlowly", "blue-whale-sings"]
+    values += ["P@ssw0rd!", "sunflower", "Password1!"]
+    files = [(suffix, form.replace("VALUE", value)) for suffix, form in forms for value in values]
+    files.append((".py", 'PASSPHRASE = "blue whale sings twice"'))
+    files.append((".py", 'SECRET_KEY = "PurpleOtterDancesSlowly"'))
+    assert reported_of(scan, project, files, status=1) == files
+
+
+def test_what_only_speaks_of_a_password(scan, project):
+    files = [
+        (".py", "connect(password=entered)"),
+        (".py", 'PASSWORD = "db_password"'),
+        (".py", 'prompt = "Password: " + name + "again"'),
+        (".py", 'url = f"postgres://app:{phrase}@db/app"'),
+        (".ts", "password: string"),
+        (".json", '{"password": "Kennwort"}'),
+        (".json", '{"wrongPassword": "that did not work, try again."}'),
+        (".sh", "DB_PASSWORD=$FROM_VAULT"),
+        (".yml", "password: ${{ secrets.DB }}"),
+        (".yml", "POSTGRES_PASSWORD: postgres"),
+        (".yml", "existingSecret: db-login"),
+        (".test.js", 'login({password: "gopher7"})'),
+    ]
+    assert reported_of(scan, project, files, status=0) == []
+
+
+def test_values_in_a_kubernetes_secret(scan, project):
+    hidden, later = (base64.b64encode(text).decode() for text in (b"gopher7\n", b"changeme"))
+    secrets = [
+        (".yml", f"kind: Secret\ndata:\n  user: YXBw\n  db: {hidden}"),
+        (".yml", f"data:\r\n  db: '{hidden}'\r\nkind: \"Secret\"\r"),
+        (".yml", "kind: Service\n---\nkind: Secret\nstringData:\n  db: |\n    gopher7"),
+        (".yml", f"kind: Secret\ndata: {{db: {hidden}}}"),
+        (".json", json.dumps({"kind": "Secret", "data": {"db": hidden}}, indent=2)),
+        (".json", json.dumps({"kind": "Secret", "data": {"db": hidden}}, separators=",:")),
+    ]
+    others = [
+        (".yml", "kind: Secret\n---\nkind: ConfigMap\ndata:\n  colour: purple"),
+        (".yml", f"kind: Secret\ndata:\n  a: {{{{ .Values.db }}}}\n  b: {later}\n  c: ''"),
+        (".yml", "kind: Secret\ndata:\n  db: ENC[AES256_GCM,data:Zm9v]"),
+    ]
+    assert reported_of(scan, project, secrets + others, status=1) == secrets
+    assert scan(status=1).findings[0] == "staged: 0.yml:4: value in a Kubernetes Secret"
+
+
 def test_files_that_are_known_by_their_names(scan, project):
     secret = [".env.staging", ".git-credentials", ".netrc", ".pgpass", "_netrc", "deploy/prod.env"]
     samples = [".env.example", ".env.local.sample", ".env.d.ts", "example.env", "env.py"]
@@ -239,6 +304,16 @@ def test_a_key_deleted_before_a_tag(remote, scan, project, tmp_path):
     expected = [f"{added}: a.txt:1: GitHub token"]
     assert scan(status=1).findings == expected
     git("reset", "-q", "--hard", "HEAD~3")  # Only the tag leads to it now.
+    assert scan(status=1).findings == expected
+
+
+def test_a_key_on_another_branch(scan, project):
+    commit(project)
+    git("switch", "-q", "-c", "side")
+    write(project / "a.txt", token())
+    commit(project)
+    expected = [f"{head()}: a.txt:1: GitHub token"]
+    git("switch", "-q", "main")
     assert scan(status=1).findings == expected
 
 

@@ -4,6 +4,10 @@
 first commit or without an upstream. This gives the same facts in every such state.
 """
 
+# Updates are merged into this file, so a project's formatter is to leave it alone.
+# fmt: off
+# flake8: noqa: E203, E501, RUF100
+
 from __future__ import annotations
 
 import argparse
@@ -13,7 +17,7 @@ import subprocess
 import sys
 from collections import Counter
 
-# Three lists of this size stay under what Roo (10,240 bytes) and Cline (8,000) keep whole.
+# Three lists of this size stay under the 8,000 characters that every host keeps whole.
 MAX_LIST_BYTES = 2000
 MAX_LIST_LINES = 100
 MAX_LINE = 200

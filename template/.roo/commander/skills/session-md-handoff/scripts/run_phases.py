@@ -3,9 +3,14 @@
 Run it from the project's root. Options after -- go to Roo. For example:
   %(prog)s --rounds 5 -- --provider anthropic --model NAME
 
-Exit status: 0 every phase is complete, or the rounds are used up; 1 a person is needed;
-2 wrong usage. The last line is LOOP_COMPLETE only when every phase is complete.
+Exit status: 0 every phase is complete, and the last line is LOOP_COMPLETE; 1 a person is needed,
+or the rounds are used up; 2 wrong usage. With --rounds 1, which is one step of an outer loop such
+as Ralph's, a round that made progress also gives 0.
 """
+
+# Updates are merged into this file, so a project's formatter is to leave it alone.
+# fmt: off
+# flake8: noqa: E203, E501, RUF100
 
 from __future__ import annotations
 
@@ -89,7 +94,8 @@ def read_progress() -> Progress:
 
 def require_committed() -> None:
     """A round that was cut short may have marked a phase complete that nobody has reviewed."""
-    done = subprocess.run(["git", "status", "--porcelain", "SESSION.md"], capture_output=True)
+    command = ["git", "status", "--porcelain", "SESSION.md"]
+    done = subprocess.run(command, capture_output=True, check=False)
     if done.returncode:
         raise PersonNeededError(done.stderr.decode(errors="replace").strip())
     if done.stdout:
@@ -224,9 +230,14 @@ def main() -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    left = len(progress.unfinished)
-    print(f"{left} phase(s) to go." if left else f"Every phase is complete.\n{CLOSING_WORD}")
-    return 0
+    if not progress.unfinished:
+        print(f"Every phase is complete.\n{CLOSING_WORD}")
+        return 0
+    print(f"{len(progress.unfinished)} phase(s) to go.")
+    if args.rounds == 1:
+        return 0
+    print(f"Stopped. All {args.rounds} rounds are used up. Run this again to go on.")
+    return 1
 
 
 if __name__ == "__main__":

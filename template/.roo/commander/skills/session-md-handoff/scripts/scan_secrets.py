@@ -7,9 +7,14 @@ The patterns here always run. Where gitleaks is installed, its many more rules r
 it would pass over merges, messages, and files that git takes for binary, such as UTF-16.
 """
 
+# Updates are merged into this file, so a project's formatter is to leave it alone.
+# fmt: off
+# flake8: noqa: E203, E501, RUF100
+
 from __future__ import annotations
 
 import argparse
+import base64
 import codecs
 import json
 import os
@@ -21,7 +26,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
-# Roo cuts the middle out of output over 10,240 bytes, and Cline out of 8,000.
+# Some hosts cut the middle out of output over 8,000 characters.
 MAX_LIST_BYTES = 6000
 
 # Each opens with fixed text, which `re` finds many times faster than a class or a boundary.
@@ -105,6 +110,49 @@ GUESS_PLACEHOLDER = re.compile(
 # A "key" that has two such words names something, as in modelKey: "llama-3.1-8b-instruct".
 WORD_IN_LABEL = re.compile(rb"(?<![^\W_])[A-Z]?[a-z]{4,}(?![^\W_])")
 
+# A password that a person chose does not look random. So it counts only where it is plainly given
+# as one, and not in the files that are full of made-up ones. These match lower-case text too.
+PASSWORD_NAME = rb"(?:pass(?:word|wd|phrase|(?<![a-z]pass))|pwd|secret(?:[_-]?key)?)"
+PASSWORD_IN_URL = rb"://[\w.%-]{0,64}:([^\s/\"'`]{4,128})@(?!localhost|host\b|127\.|[\w.]*example)"
+IN_QUOTES = rb"""["']([ !#-&(-~]{5,128})["'](?! ?[+%.:\w])"""
+QUOTED_PASSWORD = (
+    PASSWORD_NAME + rb"""["'\]]{0,2}""" + LOOKUP + b"(?:" + b"|".join(JOINS) + b")" + IN_QUOTES
+)
+BARE = rb"([^\s\"'`(),;=][^\s\"'`(),;]{4,128})[ \t\r]*(?:$| #)"
+BARE_PASSWORD = b"(?m)" + PASSWORD_NAME + rb"(?: *[=:] *|\s+value: )" + BARE
+SETTINGS_FILE = re.compile(
+    r"(?i)(?:\.(?:ya?ml|ini|cfg|cnf|conf|properties|(?:ba|z)?sh|env|txt|md)|(?:^|/)[^.]*|rc)$"
+)
+MADE_UP_FILE = re.compile(
+    r"(?i)(?:^|[/._-])(?:tests?|specs?|mocks?|fixtures?|testdata|locales?|i18n|translations?)[/._-]"
+)
+NOT_PASSWORDS = [
+    rb"example|your|xxx|\*\*\*|\.\.\.|(?<![a-z])(?:test|fake|mock|dummy|change|replace|todo)",
+    rb"^[$%<{\[&*]|^!\w*$|\$[{(]|\{\w*[{}]",  # filled in later
+    rb"^[.~]?/|://|^@?\w+/[\w/.-]+$|^--",  # a path, an address or an option
+    rb" .*[.:?!]$|^ | $",  # a sentence, or a part of one
+    rb"^[a-z_]\w*(?:\.\w+)*(?:\.[a-z_]+|\[.*\])$",  # code, or a file's name
+    rb"^(?=[a-z_ .:-]*$).*(?:pass|pwd|secret|key|token|cred|auth)",  # a name or a label
+    rb"^(?:postgres|mysql|root|admin|guest|none|null|true|false|string|required|optional|redacted)$",
+    rb"^(?:hidden|default|inherit|undefined|placeholder|123456?)$",
+]
+NOT_A_PASSWORD = re.compile(b"|".join(NOT_PASSWORDS), re.IGNORECASE)
+# As in password: "Kennwort", password: DB_ONE, or secret: db-login, which says where one is kept.
+LABEL = re.compile(
+    rb"""(?:word|ecret)["']?: *["'][A-Z][a-z]+(?: .*)?["']$"""
+    rb"""|[ "'=][A-Z]+(?:_[A-Z\d]+)+\W*$|ecret["']?: *["']?[a-z-]+\W*$"""
+)
+
+KUBERNETES_SECRET = re.compile(rb"""(?m)\bkind["']?: *["']?Secret["']?\s*(?:[,}#]|$)""")
+SECRET_DATA = re.compile(
+    rb"""(?m)^( *)(?:data|stringData):[ \t\r]*((?:\n(?:\1 .*|\s*$))+)"""
+    rb"""|\b(?:data|stringData)"?: *\{([^{}]*)"""
+)
+SECRET_ENTRY = re.compile(
+    rb"""(?m)(?:^|,)[ \t]*["']?([\w.-]+)["']?: *(?:[|>][-+]?\s+)?["']?([^\s"',][^\r\n"',]*)"""
+)
+HARMLESS_ENTRY = re.compile(rb"(?i)(?:user|name|host|port|url|type|region|[_-]id|\.crt)$")
+
 SECRET_FILE = re.compile(
     r"(?:^|/)(?:[^/]*\.env|\.env[._-][^/]+|\.dev\.vars(?:\.[^/]+)?|[._]netrc|\.pgpass|pgpass\.conf"
     r"|\.git-credentials|\.htpasswd|\.vault-token|master\.key|[^/]+\.(?:p12|pfx|jks|tfstate))$"
@@ -139,7 +187,7 @@ class ScanError(Exception):
 
 
 def git(*args: str, stdin: str = "") -> str:
-    done = subprocess.run(["git", *args], input=stdin.encode(), capture_output=True)
+    done = subprocess.run(["git", *args], input=stdin.encode(), capture_output=True, check=False)
     if done.returncode:
         raise ScanError(f"git {args[0]} failed: {done.stderr.decode(errors='replace')[:300]}")
     return done.stdout.decode(errors="replace")
@@ -223,13 +271,55 @@ def find_secrets(data: bytes) -> Iterator[tuple[int, bytes, str]]:
                 yield match.start(), value, kind
 
 
+def find_chosen_passwords(data: bytes, path: str) -> Iterator[tuple[int, bytes, str]]:
+    """The same, for passwords that are short or made of words."""
+    if MADE_UP_FILE.search(path):
+        return
+    patterns = {PASSWORD_IN_URL: "password in a URL", QUOTED_PASSWORD: "assigned password"}
+    if SETTINGS_FILE.search(path):  # In code, a word without quotes is a variable.
+        patterns[BARE_PASSWORD] = "assigned password"
+    lower = data.lower()
+    for pattern, kind in patterns.items():
+        for match in re.finditer(pattern, lower):
+            value = data[match.start(1) : match.end(1)]
+            if not (LABEL.search(data, *match.span()) or NOT_A_PASSWORD.search(value)):
+                # With its name, since the word alone may stand in the file's older version.
+                yield match.start(), data[match.start() : match.end(1)], kind
+
+
+def find_kubernetes_secrets(data: bytes) -> Iterator[tuple[int, bytes, str]]:
+    """The same, for the values in a Secret, which base64 hides from every other pattern."""
+    start = 0
+    for document in data.split(b"\n---") if b"Secret" in data else []:
+        is_readable = KUBERNETES_SECRET.search(document) and b"ENC[" not in document  # by SOPS
+        for section in SECRET_DATA.finditer(document) if is_readable else ():
+            group = 2 if section[2] else 3
+            for entry in SECRET_ENTRY.finditer(section[group]):
+                name, value = entry[1], entry[2].strip()
+                try:
+                    plain = base64.b64decode(value, validate=True).decode().strip().encode()
+                except ValueError:
+                    plain = value
+                is_harmless = HARMLESS_ENTRY.search(name) or NOT_A_PASSWORD.search(plain)
+                holds_one = any(find_secrets(plain)) or any(find_chosen_passwords(plain, ""))
+                if holds_one or not is_harmless:
+                    offset = start + section.start(group) + entry.start(1)
+                    yield offset, entry[0].strip(), "value in a Kubernetes Secret"
+        start += len(document) + len(b"\n---")
+
+
 def scan_with_patterns(changes: Iterator[Change]) -> Iterator[tuple[Place, str]]:
     """Each secret is reported where it was added, and not again at each later edit."""
     pipe = subprocess.PIPE
     with subprocess.Popen(["git", "cat-file", "--batch"], stdin=pipe, stdout=pipe) as cat_file:
         for change in changes:
             data = read_object(cat_file, change.new)
-            found = sorted(find_secrets(data), key=lambda secret: secret[0])
+            found = [
+                *find_secrets(data),
+                *find_chosen_passwords(data, change.path),
+                *find_kubernetes_secrets(data),
+            ]
+            found.sort(key=lambda secret: secret[0])
             older = [read_object(cat_file, id_) for id_ in change.old] if found else []
             lines = data.split(b"\n") if found else []
             line, counted = 1, 0
@@ -252,7 +342,7 @@ def scan_with_gitleaks(program: str, history: bool) -> Iterator[tuple[Place, str
             report = os.path.join(folder, "report.json")
             options = ["--redact", "--exit-code", "0", "--report-format", "json"]
             command = [program, *scan, *options, "--report-path", report]
-            if subprocess.run(command, capture_output=True).returncode:
+            if subprocess.run(command, capture_output=True, check=False).returncode:
                 raise ScanError(f"gitleaks failed. To see why, run: gitleaks {scan[0]} --redact")
             with open(report, "rb") as file:
                 leaks = json.load(file)
