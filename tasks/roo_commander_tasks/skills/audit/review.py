@@ -196,8 +196,7 @@ def _licence(files: Files) -> Iterator[AuditFinding]:
     if not paths:
         text = _text_of(files.get("SKILL.md", File(b"")))
         declared = ""
-        if "license:" in text:  # YAML is slow to load.
-            with suppress(BadFile):  # That is a finding of its own.
-                declared = str(unasked.fields_of(text).get("license", ""))
+        with suppress(BadFile):  # That is a finding of its own.
+            declared = str(unasked.fields_of(text).get("license", ""))
         message = "licence, as declared" if declared else "no licence found"
         yield AuditFinding("license", False, "SKILL.md", 1, message, declared)

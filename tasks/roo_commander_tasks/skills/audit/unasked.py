@@ -6,6 +6,7 @@ Where we cannot tell what a host would make of a file, that is a serious finding
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from roo_commander.skill import header
@@ -82,6 +83,7 @@ def _declared_by_manifest(text: str) -> str:
     return "a plugin's manifest that declares more than skills"
 
 
+@lru_cache(maxsize=1)  # YAML is slow to load, and the licence is looked up next.
 def fields_of(text: str) -> dict[str, Any]:
     found = header.locate(text.replace("\r", "\n"), [])
     return header.read(found.yaml, found.first_line, [])
