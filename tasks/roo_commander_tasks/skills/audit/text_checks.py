@@ -21,8 +21,11 @@ class TextFinding(NamedTuple):
 _DOWNLOADERS = "curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring"
 _COMMAND_WORDS = (*_DOWNLOADERS.split("|"), "base64")  # far faster to look for than a pattern
 _DOWNLOAD = rf"\b(?:{_DOWNLOADERS})(?:\.exe)?(?=[\s(])"
-# From a download or a decoder to the end of its command, which may go on in the next line.
-_COMMAND = re.compile(rf"(?:{_DOWNLOAD}|\bbase64 +(?:-d|--decode)\b)(?:[^\n]+|(?<=[\\`^|])\n)*")
+# From a download or a decoder to the end of its command, which may go on in the next line,
+# unless that is a row of a table.
+_COMMAND = re.compile(
+    rf"(?:{_DOWNLOAD}|\bbase64 +(?:-d|--decode)\b)(?:[^\n]+|(?<=[\\`^|])\n(?! *\|.*\| *\n))*"
+)
 # What may stand before a program's name, as in `sudo -E /bin/bash`.
 _PREFIX = r"(?:(?:sudo|doas|env|-\w+(?: root)?|\w+=\S{0,100}) +){0,6}(?:/[\w/]{0,30}/)?"
 _SHELL = r"(?:(?:ba|z|da|k|fi|a|t?c)?sh|pwsh|powershell|iex|invoke-expression)(?:\.exe)?"

@@ -46,7 +46,8 @@ _READ_DIFFERENTLY = re.compile("---|!!|<<|[\r\x85\u2028\u2029\ufeff]")
 # Claude Code and Kilo run these as they load a skill. OpenCode does when it is used as a command,
 # and even takes the end of `assert!` for the start of one. An empty $ARGUMENTS may stand between.
 _COMMAND_IN_TEXT = re.compile(r"!(?=(?:\$[\w{}\[\]]+)*`([^`]+)`)|(?<=```)!(?=(.*?)```)", re.S)
-_NO_COMMAND = re.compile(r"[\s,./|]*(?:(?:and|or) )?")
+# Prose between two pieces of code, in which a shell finds nothing to run.
+_INERT_LINE = re.compile(r"[\s,./|]*|\s*(?:[:,-]|and|or)(?: [^;&|$<>()\r]*)?")
 
 _TOOL = re.compile(r"([\w*.-]+)(?:\(([^()]*)\))?")
 _SHELL_TOOLS = ("bash", "powershell", "shell", "execute_command", "*")
@@ -93,7 +94,7 @@ def check_loaded(text: str) -> Iterator[TextFinding]:
     """For Markdown that a host loads: a SKILL.md, or a plugin's agent or command."""
     for found in _COMMAND_IN_TEXT.finditer(text):
         command = found[1] or found[2]
-        if not _NO_COMMAND.fullmatch(command):
+        if not all(map(_INERT_LINE.fullmatch, command.split("\n"))):
             message = "text that a host runs as a command when it loads this"
             yield TextFinding(found.start(), "frontmatter", True, message, command)
 

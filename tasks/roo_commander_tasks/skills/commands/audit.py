@@ -13,24 +13,25 @@ from pathlib import Path
 from roo_commander.discovery.catalogue import discover
 from roo_commander.discovery.lookup import matches
 from roo_commander.output.console import err, out_json
-from roo_commander.project import Project, is_home, open_project, shared_root
+from roo_commander.project import OUR_FOLDER, Project, is_home, open_project, shared_root
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import read_text, write_atomic
 from roo_commander.support.text import clip, count
 
 from ...git import WorkTree
 from ..audit.review import AuditFinding, audit_bundle
-from ..contents import is_within, list_folder
+from ..contents import list_folder
 from ..lock.store import Store, check_inside, project_store
 from ..progress import counting
 from ..sources import addresses
 from ..sources.fetch import Fetcher, is_bare_repository
-from ..sources.gather import Extras, gather
+from ..sources.gather import Bundle, Extras, gather
 from ..sources.tree import folder_tree
 from . import choose, terminal, workspace
 from .terminal import say, shown, visible
 
 EXAMPLE = "roo-commander skills audit anthropics/skills --skill pdf"
+_RECORDS = f"{OUR_FOLDER}/agreed/"
 _AGREED_HEADING = "# Serious findings that someone has agreed to, by `roo-commander skills audit`."
 
 
@@ -52,7 +53,7 @@ def run(args: Namespace) -> int:
     if args.agree:
         _agree(args.subject, folders, store)
         return 0
-    audited = {name: audit_folder(folder, store) for name, folder in folders.items()}
+    audited = {name: audit_bundle(_read(folder)) for name, folder in folders.items()}
     if not audited:
         audited = _by_source(args.subject, args.skill)
     if args.json:
@@ -117,14 +118,16 @@ def _as_json(skill: str, finding: AuditFinding) -> dict[str, object]:
     }
 
 
-def audit_folder(folder: Path, store: Store) -> list[AuditFinding]:
-    """Without what git ignores, so that every clone has the same findings."""
-    bundle = gather(folder_tree(folder.resolve(), with_ignored=False), "", Extras())
-    # A skill at the top of a repository holds the record of what was agreed about it.
-    if folder == store.root:
-        records = store.our_folder.relative_to(folder).as_posix() + "/agreed"
-        bundle.files = {p: file for p, file in bundle.files.items() if not is_within(p, records)}
-    return audit_bundle(bundle)
+def _read(folder: Path, with_ignored: bool = True) -> Bundle:
+    return gather(folder_tree(folder.resolve(), with_ignored), "", Extras())
+
+
+def _serious_findings(folder: Path, store: Store) -> list[AuditFinding]:
+    """In a project, without what git ignores, so that every clone has the same findings."""
+    bundle = _read(folder, with_ignored=is_home(str(store.root)))
+    if folder == store.root:  # Such a skill holds the record of what was agreed about it.
+        bundle.files = {p: f for p, f in bundle.files.items() if not p.startswith(_RECORDS)}
+    return [finding for finding in audit_bundle(bundle) if finding.is_serious]
 
 
 def store_of(folder: Path, here: Store) -> Store:
@@ -136,8 +139,9 @@ def store_of(folder: Path, here: Store) -> Store:
 
 def not_agreed(folder: Path, store: Store) -> list[AuditFinding]:
     agreed = read_text(str(_agreement_file(folder, store))).split()
-    serious = [finding for finding in audit_folder(folder, store) if finding.is_serious]
-    return [finding for finding in serious if _digest(finding) not in agreed]
+    return [
+        finding for finding in _serious_findings(folder, store) if _digest(finding) not in agreed
+    ]
 
 
 def _agree(subject: str, folders: dict[str, Path], here: Store) -> None:
@@ -156,7 +160,7 @@ def _agree(subject: str, folders: dict[str, Path], here: Store) -> None:
                 f"A clone would not have {shown(folder)}, so the team has nothing to agree to.\n"
                 "For a skill in your home folder, add -g."
             )
-    serious = [finding for finding in audit_folder(folder, store) if finding.is_serious]
+    serious = _serious_findings(folder, store)
     if not serious:
         file.unlink(missing_ok=True)
         say(f"{subject} has no serious finding.")
