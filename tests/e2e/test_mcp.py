@@ -4,13 +4,14 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 
-from helpers import INDEX, ZIPAPP, read, skill, write
-from roo_commander.mcp.protocol import serve
+from helpers import ZIPAPP, read, skill, write
+from roo_commander.mcp import CAPABILITIES_KEY, VERSION_KEY, Server
 from roo_commander.project import Project
+
+STATELESS = {VERSION_KEY: "2026-07-28", CAPABILITIES_KEY: {}}
 
 
 @pytest.mark.xdist_group("mcp")
@@ -49,9 +50,7 @@ def request(method, **params):
 
 
 def replies(*lines):
-    return [
-        json.loads(r) for r in serve(io.BytesIO(b"\n".join(lines)), lambda: Project(os.getcwd()))
-    ]
+    return list(Server(lambda: Project(os.getcwd())).serve(io.BytesIO(b"\n".join(lines))))
 
 
 @pytest.mark.parametrize(
@@ -93,10 +92,53 @@ def test_malformed_input_gets_an_error_and_the_server_lives(line, code):
 
 @pytest.mark.parametrize("version", ["2025-11-25", "2026-07-28"])
 def test_newer_protocols_get_a_missing_argument_as_a_result(version):
-    meta = {"io.modelcontextprotocol/protocolVersion": version} if version > "2026" else {}
+    meta = STATELESS if version > "2026" else {}
     hello = request("initialize", protocolVersion=version)
     _, reply = replies(hello, request("tools/call", name="read_skill", _meta=meta))
     assert reply["result"]["isError"] and "needs name" in reply["result"]["content"][0]["text"]
+
+
+@pytest.mark.parametrize("method", ["server/discover", "tools/list", "tools/call"])
+@pytest.mark.parametrize(
+    ("meta", "named"),
+    [
+        ({VERSION_KEY: "2026-07-28"}, "clientCapabilities"),
+        ({**STATELESS, CAPABILITIES_KEY: None}, "clientCapabilities"),
+        ({**STATELESS, CAPABILITIES_KEY: []}, "clientCapabilities"),
+        ({CAPABILITIES_KEY: {}}, "protocolVersion"),
+        ({**STATELESS, VERSION_KEY: 2026}, "protocolVersion"),
+    ],
+    ids=["no capabilities", "null", "a list", "no version", "a number"],
+)
+def test_a_stateless_request_needs_its_version_and_capabilities(method, meta, named):
+    bad, good = (request(method, name="list_skills", _meta=one) for one in (meta, STATELESS))
+    first, answer, later = replies(bad, good, bad)
+    assert first == later
+    assert first["error"]["code"] == -32602 and named in first["error"]["message"]
+    assert answer["result"]["resultType"] == "complete"
+
+
+def test_a_stateless_client_cannot_leave_out_its_meta_until_it_shakes_hands():
+    answers = replies(
+        request("server/discover"),
+        request("server/discover", _meta=STATELESS),
+        request("tools/list"),
+        request("initialize", protocolVersion="2025-11-25"),
+        request("tools/list"),
+    )
+    assert ["error" in answer for answer in answers] == [True, False, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "also",
+    [["kubernetes", "cluster"], "kubernetes", 5, [5], {"a": "b"}],
+    ids=["a list", "text", "a number", "a list of numbers", "a mapping"],
+)
+def test_search_takes_one_other_phrasing_or_several(also, skills):
+    skill(skills / "kubernetes-deploy")
+    arguments = {"query": "ship it", "also": also}
+    (reply,) = replies(request("tools/call", name="search_skills", arguments=arguments))
+    assert ("1. kubernetes-deploy" if "kubernetes" in str(also) else "needs also") in str(reply)
 
 
 @pytest.fixture
@@ -121,18 +163,10 @@ def test_it_goes_on_answering_when_the_zipapp_is_replaced(server, installed, ski
     assert "1. late" in result["content"][0]["text"]
 
 
-@pytest.mark.parametrize("replaced", [False, True], ids=["as started", "checked out again"])
-def test_it_keeps_the_index_fresh_with_no_call(replaced, server, installed, skills):
-    if replaced:
-        data = (installed / ZIPAPP).read_bytes()
-        (installed / ZIPAPP).unlink()
-        write(installed / ZIPAPP, data)
+def test_a_call_refreshes_the_index(server, installed, skills):
     skill(skills / "late-comer")
-    deadline = time.monotonic() + 60
-    while "late-comer" not in read(installed / INDEX) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert "late-comer" in read(installed / INDEX)
-    assert (installed / ".roo/commands/skill.late-comer.md").exists()
+    server(request("tools/call", name="list_skills"))
+    assert any("late-comer" in read(path) for path in (installed / ".roo/rules").iterdir())
 
 
 def test_notifications_and_batches():
