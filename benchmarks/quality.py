@@ -4,10 +4,12 @@
 
 A line of QUERIES is {"query": ..., "relevant": [folder names]}. Any one relevant skill is right;
 an empty list means that no skill fits. Optional keys: "kind", to group the results; "also", other
-phrasings; "sections", the headings in the relevant skill that answer the query.
+phrasings.
 
-With --own, the short skills of own_skills.jsonl are added as the user's own. Their model-written
-queries are scored as the kind "own", and the other rows show what that costs the other skills.
+With --house, the short skills of own_skills.jsonl are added, either loose among the others or
+marked as the user's own. They and their requests are model-written and model-labelled. The ranking
+was tuned on half of them, and the other half was held out. The other rows then show what those
+skills cost the rest.
 """
 
 import argparse
@@ -24,10 +26,15 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "reader"))
 from roo_commander.discovery.catalogue import discover
 from roo_commander.project import Project
 from roo_commander.search.query import Hit, search
+from roo_commander.skill.model import Skill
 
-COLUMNS = ["first hit", "within five", "called weak, or no hit", "right but weak", "right section"]
+COLUMNS = ["first hit", "within five", "within eight", "called weak, or no hit", "right but weak"]
 
 Case = dict[str, Any]
+
+
+def read_lines(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text("utf-8-sig").split("\n") if line.strip()]
 
 
 def phrasings(cases: list[Case], mode: str | None) -> list[list[str]]:
@@ -43,13 +50,21 @@ def phrasings(cases: list[Case], mode: str | None) -> list[list[str]]:
 
 def judge(case: Case, hits: list[Hit]) -> list[bool | None]:
     """A value for each of COLUMNS, or None where it does not apply."""
-    right = [hit for hit in hits if hit.skill.folder_name in case["relevant"]]
+    right = [hit.skill.folder_name in case["relevant"] for hit in hits]
     weak = all(hit.weak for hit in hits)
     if not case["relevant"]:
-        return [None, None, weak, None, None]
-    first = bool(right) and right[0] is hits[0]
-    section = any(hit.section in case["sections"] for hit in right) if "sections" in case else None
-    return [first, bool(right), weak, weak if first else None, section]
+        return [None, None, None, weak, None]
+    first = any(right[:1])
+    return [first, any(right[:5]), any(right), weak, weak if first else None]
+
+
+def rows_for(case: Case) -> set[str]:
+    """The rows of the table that the case counts in."""
+    if not case["relevant"]:
+        return {"no skill fits"}
+    if "held_out" in case:
+        return {"house", "house, held out" if case["held_out"] else "house, tuned on"}
+    return {"all", case.get("kind", "all")}
 
 
 def share(column: tuple[bool | None, ...]) -> str:
@@ -57,35 +72,30 @@ def share(column: tuple[bool | None, ...]) -> str:
     return f"{sum(judged) / len(judged):.1%} ({sum(judged)}/{len(judged)})" if judged else ""
 
 
-def write_own_skills(folder: Path) -> list[Case]:
+def write_house_skills(folder: Path) -> list[Case]:
+    """Returns their requests."""
     cases = []
-    for line in Path(__file__).with_name("own_skills.jsonl").read_text("utf-8").splitlines():
-        skill = json.loads(line)
+    for skill in read_lines(Path(__file__).with_name("own_skills.jsonl")):
         (folder / skill["name"]).mkdir(parents=True)
-        text = f"---\ndescription: {json.dumps(skill['description'])}\n---\nFollow the rules.\n"
+        text = f"---\ndescription: {json.dumps(skill['description'])}\n---\n{skill['body']}"
         (folder / skill["name"] / "SKILL.md").write_text(text, "utf-8")
-        case = {"relevant": [skill["name"]], "also": skill["also"], "kind": "own"}
-        cases += [{"query": query, **case} for query in skill["queries"]]
+        for request in skill["requests"]:
+            cases.append({**request, "relevant": [skill["name"]], "held_out": skill["held_out"]})
     return cases
 
 
-def score(project: Project, queries: Path, own: list[Case], mode: str | None, misses: bool) -> None:
-    names = {name for case in own for name in case["relevant"]}
-    skills = [
-        skill._replace(collection="" if skill.name in names else "a collection")
-        for skill in discover(project).offered
-    ]
-    cases = [
-        json.loads(line) for line in queries.read_text("utf-8-sig").split("\n") if line.strip()
-    ]
-    cases += own
+def skills_in(folder: Path, own: bool) -> list[Skill]:
+    found = discover(Project(str(folder), (os.path.abspath(folder),))).offered
+    return [skill._replace(collection="" if own else "a collection") for skill in found]
+
+
+def score(skills: list[Skill], cases: list[Case], mode: str | None, misses: bool) -> None:
     results = defaultdict(list)
     for case, also in zip(cases, phrasings(cases, mode), strict=True):
-        hits = search(skills, case["query"], also, 5, explain=True).hits
+        hits = search(skills, case["query"], also, limit=8).hits
         result = judge(case, hits)
-        kinds = {"own"} if case in own else {case.get("kind", "all"), "all"}
-        for kind in kinds if case["relevant"] else {"no skill fits"}:
-            results[kind].append(result)
+        for row in rows_for(case):
+            results[row].append(result)
         if misses and result[0] is False:
             found = [hit.skill.name for hit in hits]
             print(f"{case['query']!r}: wanted {case['relevant']}, got {found}")
@@ -96,18 +106,19 @@ def score(project: Project, queries: Path, own: list[Case], mode: str | None, mi
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("skills")
+    parser.add_argument("skills", type=Path)
     parser.add_argument("queries", type=Path)
     parser.add_argument("--also", choices=["right", "one-wrong"], help="use the other phrasings")
-    parser.add_argument("--own", action="store_true", help="add skills of the user's own")
+    parser.add_argument("--house", choices=["loose", "own"], help="add short house skills")
     parser.add_argument("--misses", action="store_true", help="print each wrong first hit")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
-        own = write_own_skills(Path(scratch, "own")) if args.own else []
-        folders = [args.skills, *([Path(scratch, "own")] if own else [])]
-        project = Project(scratch, tuple(map(os.path.abspath, folders)))
-        score(project, args.queries, own, args.also, args.misses)
+        skills, cases = skills_in(args.skills, own=False), read_lines(args.queries)
+        if args.house:
+            cases += write_house_skills(Path(scratch, "house"))
+            skills += skills_in(Path(scratch, "house"), own=args.house == "own")
+        score(skills, cases, args.also, args.misses)
 
 
 if __name__ == "__main__":

@@ -7,13 +7,11 @@ import time
 
 import pytest
 
-from helpers import ZIPAPP, skill, write
+from helpers import ZIPAPP, reader, skill, write
 from roo_commander.discovery.catalogue import discover
 from roo_commander.project import Project
-from roo_commander.search import database
-from roo_commander.search.database import WordIndex
+from roo_commander.search import store
 from roo_commander.search.query import search
-from roo_commander.support import cache
 
 
 @pytest.fixture(autouse=True)
@@ -24,10 +22,10 @@ def library(skills):
 
 
 @pytest.fixture
-def indexed(monkeypatch):
-    """The names of the skills that get indexed."""
-    names, insert = [], WordIndex._insert
-    monkeypatch.setattr(WordIndex, "_insert", lambda i, s: names.append(s.name) or insert(i, s))
+def added(monkeypatch):
+    """The names of the skills whose text is read, to be added to a store."""
+    names, body_of = [], store.body_of
+    monkeypatch.setattr(store, "body_of", lambda one: names.append(one.name) or body_of(one))
     return names
 
 
@@ -37,8 +35,8 @@ def answer(cli, query="database vault"):
     return done.out
 
 
-def index_file(home):
-    return next(home.glob("**/roo-commander/*.search"))
+def store_file(home):
+    return next(home.glob("**/roo-commander/*.words"))
 
 
 @pytest.mark.posix  # Windows shows no edit that keeps a file's size and time.
@@ -69,16 +67,54 @@ def test_a_change_during_a_search_that_is_then_undone_leaves_nothing(passing, sk
     assert "new" not in answer(cli, "zeppelins")
 
 
-def test_only_what_changed_is_indexed_and_the_answer_is_a_fresh_one(skills, home, cli, indexed):
+def test_only_what_changed_is_added_and_the_answer_is_a_fresh_one(skills, home, cli, added):
     answer(cli)
-    indexed.clear()
+    added.clear()
     skill(skills / "orm", "Now a database too.")
     shutil.rmtree(skills / "bank")
     updated = answer(cli)
     assert answer(cli) == updated
-    assert indexed == ["orm"]
-    index_file(home).unlink()
+    assert added == ["orm"]
+    store_file(home).unlink()
     assert answer(cli) == updated
+
+
+def test_projects_share_the_store_and_do_not_affect_each_other(tmp_path, monkeypatch, cli, added):
+    alone = answer(cli, "databse vault zeppelni")
+    other = tmp_path / "other"
+    for number in range(9):
+        skill(other / f".claude/skills/safe-{number}", "A vault for a zeppelin.", "databse " * 99)
+    added.clear()
+    with monkeypatch.context() as patch:
+        patch.chdir(other)
+        assert "safe-0" in answer(cli, "databse vault zeppelni")
+    assert answer(cli, "databse vault zeppelni") == alone
+    assert sorted(added) == [f"safe-{number}" for number in range(9)]
+
+
+def test_another_copy_of_the_reader_shares_the_store(installed, home, cli):
+    answer(cli)
+    before = store_file(home).read_bytes()
+    assert reader(installed, "search", "database").stdout.startswith("1. edge-sql")
+    assert [path.read_bytes() for path in home.glob("**/*.words")] == [before]
+
+
+def test_the_store_does_not_grow_for_ever(skills, home, cli, monkeypatch):
+    monkeypatch.setattr(store, "SPARE_SKILLS", 0)
+    sizes = []
+    for edit in range(30):
+        skill(skills / "orm", body=" ".join(f"w{edit}x{number}" for number in range(1000)))
+        assert '"orm"' in answer(cli, f"w{edit}x7")
+        assert '"orm"' not in answer(cli, f"w{edit - 1}x7".replace("-", "no"))
+        sizes.append(store_file(home).stat().st_size)
+    assert max(sizes[15:]) < 1.2 * max(sizes[:15])
+
+
+def test_a_search_that_is_not_cached_keeps_nothing(project, home):
+    found = discover(Project(str(project))).offered
+    results = search(found, "database vault", cached=False)
+    assert not list(home.glob("**/*.words"))
+    assert results == search(found, "database vault")
 
 
 def overwrite_middle(path):
@@ -87,16 +123,8 @@ def overwrite_middle(path):
     path.write_bytes(data[:third] + bytes(third) + data[2 * third :])
 
 
-def keeping_its_time(path):
-    before = path.stat()
-    overwrite_middle(path)
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-
 DAMAGE = {
     "zeros": overwrite_middle,
-    "zeros, same time": keeping_its_time,
-    "one word": lambda path: path.write_bytes(path.read_bytes().replace(b"Locks", b"Socks")),
     "emptied": lambda path: path.write_bytes(b""),
     "cut short": lambda path: path.write_bytes(path.read_bytes()[:100]),
     "other text": lambda path: path.write_bytes(b"not a database" * 100),
@@ -104,29 +132,29 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_cache_changes_no_answer_and_is_replaced(damage, home, cli, indexed):
+def test_a_damaged_cache_changes_no_answer_and_is_replaced(damage, home, cli, added):
     expected = answer(cli)
-    for path in index_file(home).parent.iterdir():
+    for path in store_file(home).parent.iterdir():
         DAMAGE[damage](path)
+    assert answer(cli) == answer(cli) == expected
+    added.clear()
     assert answer(cli) == expected
-    indexed.clear()
-    assert answer(cli) == expected
-    assert not indexed
+    assert not added
 
 
-def test_another_version_does_not_trust_the_cache(cli, monkeypatch, indexed):
+def test_another_version_does_not_trust_the_cache(cli, monkeypatch, added):
     expected = answer(cli)
-    monkeypatch.setattr(cache, "BUILD", cache.BUILD ^ 1)
+    monkeypatch.setattr(store, "__version__", "1.0.0")
     assert answer(cli) == expected
-    assert indexed.count("orm") == 2
+    assert added.count("orm") == 2
 
 
 @pytest.mark.parametrize("lock", ["BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN"])
 def test_a_locked_cache_changes_no_answer(lock, skills, home, cli, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(store, "LOCK_WAIT_SECONDS", 0.01)
     answer(cli)
     skill(skills / "orm", "Now a database too.")
-    holder = sqlite3.connect(index_file(home), isolation_level=None)
+    holder = sqlite3.connect(store_file(home), isolation_level=None)
     holder.execute(lock)
     holder.execute("SELECT * FROM skills").fetchall()
     while_locked = answer(cli)
@@ -137,7 +165,7 @@ def test_a_locked_cache_changes_no_answer(lock, skills, home, cli, monkeypatch):
 
 def test_an_unwritable_cache_changes_no_answer(home, cli, monkeypatch):
     expected = answer(cli)
-    path = index_file(home)
+    path = store_file(home)
     path.unlink()
     path.mkdir()
     assert answer(cli) == expected

@@ -75,7 +75,6 @@ def results_json(results: Results) -> list[dict[str, object]]:
     return [
         {
             **as_json(hit.skill),
-            "own": hit.own,
             "matched": hit.matched,
             "section": hit.section or None,
             "weak": hit.weak,
@@ -93,7 +92,7 @@ def results_text(
         return f"No skill matches. Try other words once, then go on without a skill.\n{looked}"
     parts = [f"Read {typo} as {word}.\n" for typo, word in results.corrections.items()]
     for number, hit in enumerate(results.hits, 1):
-        skill, mark = hit.skill, " (the user's own)" if hit.own else ""
+        skill, mark = hit.skill, " (the user's own)" if hit.skill.own else ""
         about = clip(one_line(skill.description), DESCRIPTION_BYTES)
         if verbose:
             about = f"{one_line(skill.description)}\n   {one_line(skill.path)}"

@@ -1,7 +1,8 @@
-"""Score the skills against a query, and choose which of the user's own to put first.
+"""Score the skills against one phrasing of a query.
 
-A phrasing is scored by word order, and by BM25 over three views of a skill: its head (name,
-description and keywords), its whole body, and its best section.
+Each word, synonym and pair of neighbouring words is scored by BM25 twice: in a skill's head (its
+name, description and keywords), and in its whole text. `Ranking.scores` has the rule that adds the
+two. Measure any change with benchmarks/quality.py.
 """
 
 from __future__ import annotations
@@ -9,179 +10,146 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from math import log
 
-from .database import ABOUT, BODY, NAME, PART_BITS, PART_MASK, Rows, WordIndex
-from .tokens import STOP_WORDS, is_unspaced, synonyms
+from .store import Counts, Store
+from .words import GENERAL_WORDS, STOP_WORDS, is_unspaced, synonyms
 
-# What each kind of evidence is worth. Measure a change with benchmarks/quality.py.
-HEAD, WHOLE_BODY, BEST_SECTION = 2.5, 1.3, 0.9
-PAIR, PAIR_WITH_STOP_WORD, TRIPLE, NEAR, JOINED, SYNONYM = 0.7, 0.3, 0.6, 0.4, 0.7, 1.2
-NAME_COUNTS = 2  # a word of the name counts as this many of the description
-OPENING, OPENING_CHARACTERS = 4, 1200  # a body says what it is about at its start
-RARITY_POWER = 0.6  # damps rarity, as the rarest word of a sentence is often incidental
 MAX_WORDS = 150
 
-# When one of the user's own skills fits a query. Measure with `benchmarks/quality.py --own`.
-MIN_SHARE = 0.37  # of the query, that its name and description must hold
-MIN_SHARE_OF_BEST = 0.27  # of the largest share that any skill has
-OTHER_PHRASING = 0.5  # the weight of an --also phrasing, where the query itself has 1
+# What each kind of evidence is worth.
+WORD_IN_HEAD, WORD_IN_TEXT = 2.5, 1.8
+PHRASE_IN_HEAD, PHRASE_IN_TEXT = 0.55, 1.2
+SYNONYM, PAIR, NEAR = 0.7, 0.6, 0.5  # the kinds of phrase
+COMMON = 0.5  # what is left of a general word, or of a pair with a stop word
+NAME_COUNTS, OPENING_COUNTS = 3, 3  # a word there counts as this many elsewhere
+RARITY_POWER = 0.6  # damps a word's rarity, as the rarest word of a sentence is often incidental
 
-# Any request may hold these, whatever its subject.
-_GENERAL = """add build change changes code create edit file files fix help make new project run set
-skill task team tool update work write writing"""
-
-
-class Lengths:
-    """What BM25 needs to know of the skills, whatever the query."""
-
-    def __init__(self, index: WordIndex) -> None:
-        sizes = index.sizes
-        heads = {skill: parts[NAME] + parts[ABOUT] for skill, parts in sizes.items()}
-        bodies = {skill: sum(parts[BODY:]) for skill, parts in sizes.items()}
-        self.head, self.body = _relative(heads), _relative(bodies)
-        self.rows = sum(map(len, sizes.values()))
-        self.mean_section = sum(bodies.values()) / (self.rows - BODY * len(sizes))
-        self.opening = {}  # how much more a word counts in each row that starts in the opening
-        for skill, parts in sizes.items():
-            part, left = BODY, OPENING_CHARACTERS
-            while part < len(parts) and left > 0:
-                inside = 1 if left > parts[part] else left / (parts[part] + 1)
-                self.opening[skill << PART_BITS | part] = OPENING * inside
-                part, left = part + 1, left - parts[part]
+SHORT_LIFT, SHORT_CHARACTERS = 2.5, 1000  # a body of that size gets half of the lift
+OWN_LIFT = 3
+SHARE_THAT_FITS = 0.3  # of a phrasing, in a skill's head
+BELOW_THE_BEST = 0.9
 
 
 class Ranking:
-    def __init__(self, index: WordIndex, lengths: Lengths, words: list[str]) -> None:
-        self._index, self._lengths = index, lengths
-        self.scores: dict[int, float] = defaultdict(float)  # by skill id
-        self.rarity: dict[str, float] = {}  # of each word that counts
-        self.rows: dict[str, Rows] = {}  # where each was found
-        self._sections: dict[int, float] = defaultdict(float)  # scores by row
+    def __init__(self, store: Store, words: list[str]) -> None:
+        self._store = store
+        self.found: dict[str, Counts] = {}  # for each word that counts, where it or its like is
+        self._rarity: dict[str, float] = {}  # of each of those words
+        self._head_scores: dict[int, float] = defaultdict(float)  # by skill
+        self._text_scores: dict[int, float] = defaultdict(float)
         self._score_words(words)
-        self._score_order(words)
-        self._score_best_sections()
+        self._score_neighbours(words)
+
+    def scores(self) -> dict[int, float]:
+        """By skill. A short one has little text to score with, so its head counts for more.
+
+        One that fits the phrasing counts for more again if it is the user's own. One that does not
+        fit may be lifted to near the top, but never to first place.
+        """
+        plain = {
+            number: self._head_scores[number] + in_text
+            for number, in_text in self._text_scores.items()
+        }
+        ceiling = BELOW_THE_BEST * max(plain.values(), default=0)
+        fitting = self._fitting()
+        scores = {}
+        for number, score in plain.items():
+            shortness = SHORT_CHARACTERS / (SHORT_CHARACTERS + self._store.body_sizes[number])
+            lifted = score + SHORT_LIFT * shortness * self._head_scores[number]
+            if number not in fitting:
+                scores[number] = max(score, min(lifted, ceiling + lifted / 1000))
+            elif self._store.skills[number].own:
+                scores[number] = OWN_LIFT * lifted
+            else:
+                scores[number] = lifted
+        return scores
+
+    def _fitting(self) -> set[int]:
+        """The skills whose head holds enough of the phrasing. One common word is never enough."""
+        held: dict[int, float] = defaultdict(float)
+        whole = 0.0
+        for word, counts in self.found.items():
+            if word in GENERAL_WORDS:
+                continue
+            whole += self._rarity[word]
+            for number, (name, description, _, _) in counts.items():
+                if name or description:
+                    held[number] += self._rarity[word]
+        enough = SHARE_THAT_FITS * max(whole, self._rarity_of(1))
+        return {number for number, amount in held.items() if amount >= enough}
+
+    def is_weak(self, number: int) -> bool:
+        """Whether the skill neither has two of the words in its head nor holds most of them."""
+        held = [word for word, counts in self.found.items() if number in counts]
+        in_head = [word for word in held if any(self.found[word][number][:2])]
+        if len(in_head) >= 2:
+            return False
+        missing = [word for word in self.found.keys() - held if not _is_filler(word, held)]
+        return self._weight_of(held) <= self._weight_of(missing)
+
+    def _weight_of(self, words: list[str]) -> float:
+        return sum(self._rarity[word] ** RARITY_POWER for word in words)
 
     def _score_words(self, words: list[str]) -> None:
         repeats = Counter(word for word in words if word not in STOP_WORDS) or Counter(words)
-        # A lone keyword asks what a skill is about, not what it mentions.
-        in_head = HEAD * (3 if len(repeats) == 1 else 1)
         # Of a very long query, the words that it repeats and the long ones say the most.
         for word in sorted(repeats, key=lambda word: (-repeats[word], -len(word)))[:MAX_WORDS]:
-            # Chinese and its like are indexed as pairs of characters, so one alone is a prefix.
-            is_prefix = len(word) == 1 and is_unspaced(word)
-            rows = self._index.matches(f'"{word}"*') if is_prefix else self._index.counts(word)
-            self.rarity[word] = self._score_word(rows, 1 + log(repeats[word]), in_head)
-            if others := [f'"{other}"' for other in synonyms(word) if other not in repeats]:
-                rows = self._score_expression(" OR ".join(others), SYNONYM) | rows
-            self.rows[word] = rows
+            counts = self.found[word] = self._store.count(word)
+            self._rarity[word] = self._rarity_of(len(counts))
+            weight = (1 + log(repeats[word])) * self._rarity[word] ** RARITY_POWER
+            if word in GENERAL_WORDS:
+                weight *= COMMON
+            self._score(counts, weight * WORD_IN_HEAD, weight * WORD_IN_TEXT)
+            others = [f'"{other}"' for other in synonyms(word) if other not in repeats]
+            if others:
+                self.found[word] = self._score_phrase(" OR ".join(others), SYNONYM) | counts
 
-    def _score_order(self, words: list[str]) -> None:
-        counted = self.rows.keys()
+    def _score_neighbours(self, words: list[str]) -> None:
+        for first, second in _pairs(words):
+            counted = self.found.keys() & {first, second}
+            if counted:
+                has_stop_word = counted != {first, second}
+                self._score_phrase(f'"{first} {second}"', PAIR * COMMON if has_stop_word else PAIR)
+            if first in counted:  # "sentence piece" also finds SentencePiece.
+                joined = self._score_phrase(f'"{first}{second}"', PAIR)
+                for word in counted:
+                    self.found[word] = joined | self.found[word]
+        for first, second in _pairs([word for word in words if word in self.found]):
+            self._score_phrase(f'NEAR("{first}" "{second}", 8)', NEAR)
 
-        def runs(of: list[str], length: int) -> list[tuple[str, ...]]:
-            every = dict.fromkeys(zip(*(of[start:] for start in range(length))))
-            useful = (run for run in every if sum(word in counted for word in run) >= length - 1)
-            return list(useful)[:MAX_WORDS]
+    def _score_phrase(self, expression: str, weight: float) -> Counts:
+        """Score an FTS5 expression, and return where it was found."""
+        counts = self._store.match(expression)
+        weight *= self._rarity_of(len(counts))
+        self._score(counts, weight * PHRASE_IN_HEAD, weight * PHRASE_IN_TEXT)
+        return counts
 
-        for first, second in runs(words, 2):
-            weight = PAIR if counted >= {first, second} else PAIR_WITH_STOP_WORD
-            self._score_expression(f'"{first} {second}"', weight)
-            # "sentence piece" also finds SentencePiece.
-            if first in counted and (rows := self._score_expression(f'"{first}{second}"', JOINED)):
-                for word in counted & {first, second}:
-                    self.rows[word] = rows | self.rows[word]
-        for triple in runs(words, 3):
-            self._score_expression(f'"{" ".join(triple)}"', TRIPLE)
-        for first, second in runs([word for word in words if word in counted], 2):
-            self._score_expression(f'NEAR("{first}" "{second}", 8)', NEAR)
+    def _score(self, counts: Counts, head_weight: float, text_weight: float) -> None:
+        store = self._store
+        for number, (name, description, opening, rest) in counts.items():
+            times = NAME_COUNTS * name + description
+            if times:
+                length = store.head_sizes[number] / store.mean_head_size
+                self._head_scores[number] += head_weight * _bm25(times, length)
+            times += OPENING_COUNTS * opening + rest
+            length = 0.6 + 0.4 * store.body_sizes[number] / store.mean_body_size
+            self._text_scores[number] += text_weight * _bm25(times, length)
 
-    def _score_best_sections(self) -> None:
-        best: dict[int, float] = defaultdict(float)
-        for row, score in self._sections.items():
-            if score > best[row >> PART_BITS]:
-                best[row >> PART_BITS] = score
-        for skill, score in best.items():
-            self.scores[skill] += BEST_SECTION * score
-
-    def _score_word(self, rows: Rows, weight: float, in_head: float) -> float:
-        """Returns the word's rarity."""
-        lengths, sizes = self._lengths, self._index.sizes
-        head: dict[int, int] = defaultdict(int)
-        body: dict[int, float] = defaultdict(int)
-        in_section = weight * rarity(len(rows), lengths.rows)
-        for row, times in rows.items():
-            skill, part = row >> PART_BITS, row & PART_MASK
-            if part < BODY:
-                head[skill] += times * (NAME_COUNTS if part == NAME else 1)
-            else:
-                body[skill] += times * (1 + lengths.opening.get(row, 0))
-                length = sizes[skill][part] / lengths.mean_section
-                self._sections[row] += in_section * bm25(times, length, 0.75)
-        how_rare = rarity(len(head.keys() | body.keys()), len(sizes))
-        weight *= how_rare**RARITY_POWER
-        for skill, number in head.items():
-            self.scores[skill] += in_head * weight * bm25(number, lengths.head[skill], 0.6)
-        for skill, amount in body.items():
-            self.scores[skill] += WHOLE_BODY * weight * bm25(amount, lengths.body[skill], 0.95, 2)
-        return how_rare
-
-    def _score_expression(self, expression: str, weight: float) -> Rows:
-        """Score an FTS5 expression by the parts that match it, and return those."""
-        rows = self._index.matches(expression)
-        found: dict[int, int] = defaultdict(int)
-        for row in rows:
-            found[row >> PART_BITS] += 3 if row & PART_MASK < BODY else 1
-        weight *= rarity(len(found), len(self._index.skills))
-        for skill, times in found.items():
-            self.scores[skill] += weight * bm25(times, self._lengths.body[skill], 0.5)
-        return rows
+    def _rarity_of(self, holders: int) -> float:
+        """Of something that this many skills hold."""
+        return log((len(self._store.skills) + 1) / (holders + 0.5))
 
 
-def rarity(holders: int, among: int) -> float:
-    return log(1 + (among - holders + 0.5) / (holders + 0.5))
+def _bm25(times: int, relative_length: float) -> float:
+    return 2.2 * times / (times + 1.2 * relative_length)
 
 
-def bm25(times: float, relative_length: float, b: float, k1: float = 1.2) -> float:
-    return times * (k1 + 1) / (times + k1 * (1 - b + b * relative_length))
+def _pairs(words: list[str]) -> list[tuple[str, str]]:
+    return list(dict.fromkeys(zip(words, words[1:])))[:MAX_WORDS]
 
 
-def _relative(lengths: dict[int, int]) -> dict[int, float]:
-    mean = sum(lengths.values()) / len(lengths) or 1
-    return {skill: length / mean for skill, length in lengths.items()}
-
-
-def own_that_fit(index: WordIndex, rankings: list[Ranking]) -> set[int]:
-    """The user's own skills whose name and description hold enough of the query.
-
-    Their scores are not used, because a short skill cannot match the score of a long one on the
-    same subject.
-    """
-    own = {number for number, skill in index.skills.items() if skill.own}
-    shares: dict[int, float] = defaultdict(float)
-    for position, ranking in enumerate(rankings if 0 < len(own) < len(index.skills) else []):
-        for skill, share in _shares(index, ranking).items():
-            shares[skill] += share * (OTHER_PHRASING if position else 1)
-    enough = max(MIN_SHARE, MIN_SHARE_OF_BEST * max(shares.values(), default=0))
-    return {skill for skill in own if shares[skill] >= enough}
-
-
-def own_to_put_first(index: WordIndex, ranked: list[int], fit: set[int]) -> list[int]:
-    """The own skills that fit, that outrank one that fits, or that are at the top anyway."""
-    own = [number for number in ranked if index.skills[number].own]
-    places = [place for place, number in enumerate(own) if number in fit or number == ranked[place]]
-    return own[: max(places, default=-1) + 1]
-
-
-def _shares(index: WordIndex, ranking: Ranking) -> dict[int, float]:
-    """For each skill, how much of this phrasing its name and description hold."""
-    held: dict[int, float] = defaultdict(float)
-    weights = []
-    for word in sorted(ranking.rows.keys() - set(_GENERAL.split())):
-        holders = {row >> PART_BITS for row in ranking.rows[word] if row & PART_MASK < BODY}
-        in_descriptions = rarity(max(len(holders), 1), len(index.skills))
-        weights.append(((in_descriptions + ranking.rarity[word]) / 2) ** 2)
-        for skill in holders:
-            held[skill] += weights[-1]
-    # A long query is mostly incidental detail, so less of it needs to be held. The constant part
-    # keeps a phrasing of one common word from counting in full.
-    whole = sum(weights) / max(len(weights), 1) ** 0.5 + (0.3 * rarity(1, len(index.skills))) ** 2
-    return {skill: weight / whole for skill, weight in held.items()}
+def _is_filler(word: str, held: list[str]) -> bool:
+    """In an unspaced script: Japanese grammar, or a pair that straddles the end of a held word."""
+    if not is_unspaced(word[0]):
+        return False
+    is_kana = all("ぁ" <= character <= "ゖ" for character in word)
+    return is_kana or not set(word).isdisjoint("".join(held))
