@@ -157,7 +157,7 @@ def ask_store(skills: list[Skill], ask: Callable[[Store], Answer], cached: bool)
             return _transaction(path, skills, ask)
         except (OSError, sqlite3.OperationalError):  # locked, unwritable or full
             pass
-        except sqlite3.DatabaseError:  # damaged: the next search starts a new one
+        except Exception:  # Damage can show as any error. One of our own comes again below.
             with suppress(OSError):
                 os.remove(path)
     return _transaction(":memory:", skills, ask)
