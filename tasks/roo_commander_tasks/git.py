@@ -3,31 +3,17 @@
 import os
 import posixpath
 import re
-import subprocess
-import sys
 import tempfile
-import time
 import unicodedata
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import repository_of
-from roo_commander.support.git import GitFailure, WorkingFolder, ignored, run, start, text
-
-DOWNLOAD_SECONDS = 900
-STALL_SECONDS = 60
-
-# For other people's repositories: known protocols only, and no trick with paths or objects.
-_SOURCE_ENVIRONMENT = {
-    "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
-    "GIT_LITERAL_PATHSPECS": "1",
-    "GIT_NO_REPLACE_OBJECTS": "1",
-    "GIT_HTTP_LOW_SPEED_LIMIT": "1",
-    "GIT_HTTP_LOW_SPEED_TIME": str(STALL_SECONDS),
-}
-_NOBODY_TO_ASK = {"SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+from roo_commander.support.files import read_text, repository_of
+from roo_commander.support.git import GitFailure, WorkingFolder, run, text
 
 Side = Literal["mine", "theirs"]
 
@@ -46,60 +32,74 @@ def try_git(folder: WorkingFolder, *args: str) -> str:
 
 
 class WorkTree:
-    """What git would share of the files under a folder. Outside a repository, all of them."""
+    """What git would share of the files under a folder."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._top = repository_of(os.path.realpath(folder)) if folder.is_dir() else ""
+        self._folder = folder.resolve()
+        self.top = repository_of(str(self._folder)) if folder.is_dir() else ""
         options = ("-z", "-t", "--cached", "--others", "--exclude-standard")
-        listing = text(folder, "ls-files", *options) if self._top else ""
+        listing = text(folder, "ls-files", *options) if self.top else ""
         # Each line is a letter, a space and a path. The letter is ? for an untracked file.
         lines = unicodedata.normalize("NFC", listing).split("\0")[:-1]
         self._shared = {line[2:].rstrip("/") for line in lines}
         self.tracked_folders = {line[2:].split("/")[0] for line in lines if line[0] != "?"}
 
     def shares(self, path: str) -> bool:
-        path = unicodedata.normalize("NFC", path)
-        if not self._top or path in self._shared:
-            return True
+        """Whether git tracks the file, or would. Outside a repository nothing is held back."""
+        file = PurePosixPath(unicodedata.normalize("NFC", path))
         # Git lists a submodule or a nested repository as one path.
-        return any(str(above) in self._shared for above in PurePosixPath(path).parents)
+        return not self.top or any(str(place) in self._shared for place in (file, *file.parents))
 
-    def private(self, paths: Collection[str], inside: str = "") -> set[str]:
-        """Which of `paths`, all the files of the folder `inside`, are private, such as `.env`.
+    def shares_any(self, paths: Collection[str], inside: str = "") -> bool:
+        """Whether a commit would have any of these files of the folder `inside`."""
+        return bool(self.top) and any(self.shares(posixpath.join(inside, path)) for path in paths)
 
-        Usually they are the files that git ignores. Outside a repository, the folder's own
-        .gitignore files decide. If git ignores the whole folder, a file is private if those ignore
-        it, if git would ignore it in any other folder too, or if its name starts with a dot.
+    def ignored(self, paths: Collection[str], inside: str = "") -> set[str]:
+        """Which of `paths`, all the files of the folder `inside`, the user keeps out of git.
+
+        If git shares none of them, it cannot tell a token from the rest. Then a file counts if an
+        ignore pattern names it, other than a pattern that covers the whole folder.
         """
-        unshared = {path for path in paths if not self.shares(posixpath.join(inside, path))}
-        if self._top and len(unshared) < len(paths):
-            return unshared
-        found = _ignored_by_own_rules(self._folder / inside, paths)
-        if not self._top:
-            return found
-        elsewhere = {f"any-other-folder/{path}": path for path in (*paths, "SKILL.md")}
-        by_name = {elsewhere[path] for path in ignored(self._top, elsewhere)}
-        if "SKILL.md" not in by_name:  # Otherwise the repository ignores everything by default.
-            found |= by_name
-        return found | {path for path in paths if PurePosixPath(path).name.startswith(".")}
+        if self.shares_any(paths, inside):
+            return {path for path in paths if not self.shares(posixpath.join(inside, path))}
+        folder = self._folder / inside
+        top = Path(self.top or folder)
+        bases = [base for base in folder.parents if base.is_relative_to(top)]
+        bases += [(folder / path).parent for path in paths if path.endswith(".gitignore")]
+        found = set()
+        if self.top or inside:  # A source outside git is the same for every user.
+            found = _named_by(self._users_patterns, top, folder, paths)
+        for base in bases:
+            found |= _named_by(read_text(str(base / ".gitignore")), base, folder, paths)
+        return found
 
-    def would_commit(self, paths: Iterable[str]) -> bool:
-        """Whether git would commit any of them."""
-        return bool(self._top) and any(map(self.shares, paths))
+    @cached_property
+    def _users_patterns(self) -> str:
+        """The ignore patterns that stand in no .gitignore."""
+        usual = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
+        files = [try_git(self.top or None, "config", "--path", "core.excludesFile") or usual]
+        if self.top:
+            files.append(text(self.top, "rev-parse", "--git-path", "info/exclude"))
+        return "\n".join(read_text(os.path.join(self.top, os.path.expanduser(f))) for f in files)
 
 
-def _ignored_by_own_rules(folder: Path, paths: Collection[str]) -> set[str]:
-    """What git would ignore if `folder` were a repository. Nothing, if that is every file."""
-    if not any(posixpath.basename(path) == ".gitignore" for path in paths):
-        return set()
-    with tempfile.TemporaryDirectory() as scratch:
-        run(scratch, "init", "--quiet", "--bare", "--template=")
-        command = (f"--git-dir={scratch}", "--work-tree=.", "check-ignore", "-z", "--stdin")
-        asked = b"\0".join(os.fsencode(f"./{path}") for path in paths)
-        answer = os.fsdecode(run(folder, *command, stdin=asked, ok=(0, 1)))
-    found = {path.removeprefix("./") for path in answer.split("\0") if path}
-    return found if len(found) < len(paths) else set()
+def _named_by(patterns: str, base: Path, folder: Path, paths: Collection[str]) -> set[str]:
+    """The `paths` in `folder` that the patterns of an ignore file in `base` single out."""
+    from pathspec import GitIgnoreSpec  # It is slow to import, and seldom needed.
+
+    main = os.path.relpath(folder / "SKILL.md", base)
+    narrow = []
+    for line in patterns.splitlines():
+        with suppress(ValueError):  # Git too passes over a pattern that makes no sense.
+            if GitIgnoreSpec.from_lines([line]).check_file(main).include is None:
+                narrow.append(line)
+    spec = GitIgnoreSpec.from_lines(narrow)
+    found = set()
+    for path in paths if narrow else ():
+        file = folder / path
+        if file.is_relative_to(base) and spec.match_file(file.relative_to(base)):
+            found.add(path)
+    return found
 
 
 def merge_file(
@@ -124,41 +124,6 @@ def merge_file(
             side = {None: [], "mine": ["--ours"], "theirs": ["--theirs"]}[prefer]
             # Up to 127, the exit status is the number of conflicts.
             return MergedText(run(scratch, *command, *side, ok=range(128)), False)
-
-
-def start_on_source(folder: WorkingFolder, *args: str, **options: Any) -> "subprocess.Popen[bytes]":
-    """Start git on a source of skills. With no person at a terminal, ssh cannot ask anything."""
-    is_unattended = not (sys.stdin and sys.stdin.isatty())
-    env = _SOURCE_ENVIRONMENT | (_NOBODY_TO_ASK if is_unattended else {})
-    return start(folder, *args, env=env, start_new_session=is_unattended, **options)
-
-
-def run_on_source(
-    folder: WorkingFolder, *args: str, watch: Callable[[], None] = lambda: None
-) -> bytes:
-    """Git's output. `watch` is called a few times a second, and may raise to stop git."""
-    deadline = time.monotonic() + DOWNLOAD_SECONDS
-    # Not a pipe: an ssh connection that outlives git would hold one open.
-    with tempfile.TemporaryFile() as errors:
-        with start_on_source(folder, *args, stdout=subprocess.PIPE, stderr=errors) as process:
-            try:
-                output = _wait(process, deadline, watch)
-            finally:
-                process.terminate()
-        if process.returncode:
-            errors.seek(0)
-            message = errors.read(2000).decode("utf-8", "replace").strip()
-            raise GitFailure(without_secrets(message) or f"git exited with {process.returncode}")
-    return output
-
-
-def _wait(process: "subprocess.Popen[bytes]", deadline: float, watch: Callable[[], None]) -> bytes:
-    while time.monotonic() < deadline:
-        try:
-            return process.communicate(timeout=0.25)[0]
-        except subprocess.TimeoutExpired:
-            watch()
-    raise Failure(f"git took over {DOWNLOAD_SECONDS // 60} minutes. Try again.")
 
 
 def without_secrets(words: str) -> str:

@@ -7,16 +7,20 @@ import re
 import stat
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from roo_commander.skill import header
 from roo_commander.support.errors import BadFile, Failure
-from roo_commander.support.files import encoding_of
+from roo_commander.support.files import write_atomic
 
 # Running or browsing a skill leaves these behind. They are never copied, hashed or compared.
 LITTER = frozenset({"__pycache__", ".DS_Store", "Thumbs.db"})
+
+# As in run-tests or kit:run-tests. A version number or a conjunction is none.
+_REQUIRED_NAME = re.compile(r"(?!(?:and|or|v?\d+)$)(?:[\w.-]+:)?\w[\w-]*")
 
 
 class OverLimit(Failure):
@@ -86,13 +90,11 @@ def has_executable_bits(files: Files) -> bool:
 
 def with_executables(files: Files, paths: Iterable[str]) -> Files:
     """The same files, of which just those at `paths` are executable."""
-    runs = set(paths)
-    return {
-        path: file
-        if file.kind == "link"
-        else File(file.data, "executable" if path in runs else "file")
-        for path, file in files.items()
-    }
+    runs, changed = set(paths), dict(files)
+    for path, file in files.items():
+        if file.kind != "link":
+            changed[path] = File(file.data, "executable" if path in runs else "file")
+    return changed
 
 
 def differences(old: Files, new: Files) -> dict[str, str]:
@@ -136,18 +138,37 @@ def read_files(folder: Path, sizes: dict[str, int]) -> Files:
     return files
 
 
+def write_file(path: Path, file: File) -> None:
+    """An existing file keeps its permissions, but for the executable bits."""
+    if path.is_symlink() or file.kind == "link":
+        path.unlink(missing_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if file.kind == "link":
+        path.symlink_to(os.fsdecode(file.data))
+        return
+    if path.exists():
+        write_atomic(path, file.data)
+    else:  # A new file has no old content to protect, and this is quicker.
+        path.write_bytes(file.data)
+    mode = stat.S_IMODE(path.stat().st_mode)
+    path.chmod(mode | (mode & 0o444) >> 2 if file.kind == "executable" else mode & ~0o111)
+
+
 def write_folder(folder: Path, files: Files) -> None:
-    """Write files that are no links into a new folder, without their executable bits."""
+    folder.mkdir(parents=True, exist_ok=True)
     for name, file in files.items():
         check_file_name(name)
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(file.data)
+        write_file(folder / name, file)
 
 
 def check_file_name(path: str) -> None:
     if os.name == "nt" and re.search(r'[\\:*?"<>|]|(^|/)git~1(/|$)', path, re.I):
         raise Failure(f"Windows cannot hold a file named {path!r}. Ask its author to rename it.")
+
+
+def main_file(files: Files) -> str:
+    """The path of the SKILL.md, however that is spelt. Empty if there is none."""
+    return min((path for path in files if path.lower() == "skill.md"), default="")
 
 
 def is_safe_path(path: str) -> bool:
@@ -167,23 +188,28 @@ def ancestors(path: str) -> Iterator[str]:
         yield path
 
 
-class Frontmatter(NamedTuple):
-    fields: dict[str, Any]
-    start: int  # where it lies in the text
-    end: int
+def field_of(text: str, key: str) -> object:
+    """A field of a SKILL.md's frontmatter. None if that cannot be read, which the audit reports."""
+    if key in text.lower():  # YAML is slow to load.
+        with suppress(BadFile):
+            found = header.locate(text, [])
+            return header.read(found.yaml, found.first_line, []).get(key)
+    return None
 
 
-def text_of(file: File) -> str:
-    """With LF line ends. A lone CR is kept, so that lines are numbered as in an editor."""
-    return file.data.decode(encoding_of(file.data), "replace").replace("\r\n", "\n")
+def metadata_of(text: str, key: str) -> object:
+    """A value under `metadata` in the frontmatter of a SKILL.md."""
+    metadata = field_of(text, "metadata") if key in text else None
+    return metadata.get(key) if isinstance(metadata, dict) else None
 
 
-def frontmatter_of(text: str, *keys: str) -> Frontmatter:
-    """YAML is slow to load, so `fields` is empty unless one of `keys` may be among them."""
-    try:
-        start, end, inside, _ = header.locate(text, [])
-        # A quoted key can be spelt with escapes.
-        may_have = "\\" in inside or any(key in inside.lower() for key in keys)
-        return Frontmatter(header.read(inside, 1, []) if may_have else {}, start, end)
-    except BadFile:
-        return Frontmatter({}, 0, 0)
+def required_skills(text: str) -> list[str]:
+    """The names in a SKILL.md's `metadata.requires`: a list, or text with spaces or commas.
+
+    Some authors name programs under that key, in prose or in a mapping. That names no skill.
+    """
+    value = metadata_of(text, "requires") or ""
+    words = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+    names = words.replace(",", " ").split()
+    is_prose = words != words.lower() or not all(map(_REQUIRED_NAME.fullmatch, names))
+    return [] if is_prose else list(dict.fromkeys(names))

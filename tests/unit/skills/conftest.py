@@ -10,7 +10,7 @@ from prompt_toolkit.output import DummyOutput
 from helpers import skill, write
 from roo_commander import cli as reader
 from roo_commander_tasks.cli import COMMANDS
-from roo_commander_tasks.skills.commands import choose, terminal
+from roo_commander_tasks.skills import terminal
 from skill_sources import BODY, MIT, save, serving
 
 
@@ -55,7 +55,6 @@ def typing(monkeypatch):
         def type_in(text):
             monkeypatch.setattr(sys, "stdin", io.StringIO(text))
             keys.send_text(text)
-            for module in (choose, terminal):
-                monkeypatch.setattr(module, "can_ask", lambda: True)
+            monkeypatch.setattr(terminal, "can_ask", lambda: True)
 
         yield type_in

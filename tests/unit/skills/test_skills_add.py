@@ -49,9 +49,13 @@ def test_several_on_offer(do, upstream, project, typing):
 def test_a_folder_of_the_users_is_never_overwritten(do, upstream, project):
     skill(project / SKILLS / "beta", "Mine.")
     before = snapshot(project)
-    assert "was not installed by" in do("add", upstream, "--all", "--yes", status=1).err
+    assert "was not installed by" in do("add", f"{upstream}@beta", "--yes", status=1).err
     assert "was not installed by" in do("remove", "beta", status=1).err
     assert snapshot(project) == before
+    for _ in range(2):
+        assert "--skill beta --as NAME" in do("add", upstream, "--all").out
+    assert list(locked(project)) == ["alpha", "gamma"]
+    assert "Mine." in read(project / SKILLS / "beta/SKILL.md")
 
 
 @pytest.mark.posix  # It renames a folder to one that differs only in case.
@@ -60,7 +64,7 @@ def test_a_namesake_from_another_source_is_refused(do, upstream, tmp_path):
     skill(tmp_path / "other/beta")
     assert "skills remove beta" in do("add", tmp_path / "other", status=1).err
     (tmp_path / "other/beta").rename(tmp_path / "other/Beta")
-    assert "share the folder" in do("add", tmp_path / "other", status=1).err
+    assert "you have another beta" in do("add", tmp_path / "other", status=1).err
 
 
 @pytest.mark.posix  # Windows cannot have a folder called aux.
@@ -115,7 +119,6 @@ def test_shared_files_are_copied_or_named(do, upstream, project):
     for left in (
         "skills/beta/SKILL.md",
         "package.json",
-        "docs/bare.md",
         "lib/common.sh",
         "../../../far.md",
     ):
@@ -149,31 +152,45 @@ def test_links_become_copies_and_never_leave_the_source(in_git, do, tmp_path, pr
 
 
 @pytest.mark.parametrize("in_git", [True, False], ids=["repository", "plain folder"])
-def test_a_plugins_scripts_come_with_what_they_use(in_git, do, tmp_path, project):
+def test_a_plugins_script_comes_with_its_folder(in_git, do, tmp_path, project):
     top = tmp_path / "plugin"
-    files = {
-        ".claude-plugin/plugin.json": '{"name": "kit"}',
-        "scripts/run.py": "import os, helper\nfrom pkg import (\n  deep,\n)\nprint(deep.WORD)\n",
-        "scripts/helper.py": "",
-        "scripts/pkg/__init__.py": "",
-        "scripts/pkg/deep.py": "from .words import WORD\n",
+    scripts = {
+        "scripts/run.py": "from pkg import words\nprint(words.WORD)\n",
         "scripts/pkg/words.py": "WORD = 'ran'\n",
-        "scripts/go.sh": '. "$(dirname "$0")/../lib/common.sh"; node "$HERE/main.js"',
-        "scripts/main.js": "require('./util')",
-        "scripts/util.js": "",
-        "lib/common.sh": "",
+        "scripts/go.sh": '. "$(dirname "$0")/../lib/common.sh"',
     }
-    for name, text in {**files, "scripts/unused.py": "", "above.py": ""}.items():
+    for name, text in {**scripts, "lib/common.sh": "", ".claude-plugin/plugin.json": "{}"}.items():
         write(top / name, text)
-    body = "".join(f"${{CLAUDE_PLUGIN_ROOT}}/scripts/{n}\n" for n in ("run.py", "go.sh", "no.sh"))
+    body = "${CLAUDE_PLUGIN_ROOT}/scripts/run.py and ${CLAUDE_PLUGIN_ROOT}/scripts/no.sh"
     folder = skill(top / "skills/one", body=body).parent
-    write(folder / "own.py", "import above\n")
     if in_git:
         save(top)
     said = do("add", folder).out
-    assert "left scripts/no.sh" in said and "left above.py" in said
-    assert set(locked(project)["one"]["shared"]) == files.keys() - {".claude-plugin/plugin.json"}
+    assert "left scripts/no.sh" in said and "left lib/common.sh" in said
+    assert set(locked(project)["one"]["shared"]) == scripts.keys()
     assert run(sys.executable, project / SKILLS / "one/_shared/scripts/run.py").stdout == "ran\n"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        '"${CLAUDE_PLUGIN_ROOT}"/',
+        "$CLAUDE_PLUGIN_ROOT/",
+        "${CLAUDE_PLUGIN_ROOT:-.}/",
+        '"$DIR"/../../',
+    ],
+)
+def test_a_script_that_is_not_brought_is_named(start, do, upstream):
+    skill(upstream / "skills/user", body=f"Run python3 {start}tools/x.py now.")
+    write(upstream / "tools/x.py", "")
+    save(upstream)
+    assert "left tools/x.py" in do("add", f"{upstream}@user").out
+
+
+def test_a_sibling_that_comes_too_is_not_called_left(do, upstream):
+    skill(upstream / "skills/alpha", body="See ../gamma/SKILL.md and ../beta/.")
+    save(upstream)
+    assert "left" not in do("add", upstream, "--all").out.replace(str(upstream), "")
 
 
 def test_serious_findings_need_a_yes(do, upstream, project, typing):
@@ -202,7 +219,6 @@ def test_another_tools_lock_as_the_source(do, upstream, server, project, tmp_pat
     write(project / SKILLS / "beta/SKILL.md", read(upstream / "skills/beta/SKILL.md"))
     assert "Left packaged" in do("add", "skills-lock.json").out
     assert list(locked(project)) == ["alpha", "beta", "local-one"]
-    do("add", "-g", project / LOCK, "--skill", "beta")
     assert "not a skills-lock.json" in do("add", write(tmp_path / "x.json", "[]"), status=1).err
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 
 import pytest
@@ -10,9 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import edit, read, skill, snapshot, write
-from roo_commander_tasks.skills.contents import File, content_hash
+from roo_commander_tasks.skills.contents import File, content_hash, required_skills
 from roo_commander_tasks.skills.lock import edits
-from roo_commander_tasks.skills.sources.requirements import declared
 from skill_sources import BODY, LOCK, SKILLS, git, locked, save
 
 ALPHA = "alpha/SKILL.md"
@@ -28,11 +26,29 @@ def lock_format(project):
 
 @pytest.mark.parametrize(
     ("value", "names"),
-    [("a b", "ab"), ("a,b", "ab"), ('"a, b"', "ab"), ("[a, b, a]", "ab"), ("{bins: [uv]}", "")],
-    ids=["spaces", "commas", "quoted", "list", "programs are no skills"],
+    [
+        ("Python 3.10+, poppler", ""),
+        ("node 18", ""),
+        ("git and jq", ""),
+        ("a b", "ab"),
+        ("a,b", "ab"),
+        ('"a, b"', "ab"),
+        ("[a, b, a]", "ab"),
+        ("{bins: [uv]}", ""),
+    ],
+    ids=[
+        "prose",
+        "a version",
+        "a sentence",
+        "spaces",
+        "commas",
+        "quoted",
+        "list",
+        "programs are no skills",
+    ],
 )
 def test_ways_to_declare_requirements(value, names):
-    assert declared(f"---\nname: x\n{requires(value)}---\n") == list(names)
+    assert required_skills(f"---\nname: x\n{requires(value)}---\n") == list(names)
 
 
 def test_requirements_come_along_and_are_audited(do, upstream, project):
@@ -49,29 +65,6 @@ def test_requirements_come_along_and_are_audited(do, upstream, project):
     save(upstream)
     do("update")
     assert list(locked(project)) == ["alpha", "beta", "gamma"]
-
-
-@pytest.fixture
-def plugin(upstream):
-    write(upstream / ".claude-plugin/plugin.json", '{"name": "powers"}')
-    skill(upstream / "skills/alpha", body="Use powers:beta, then ../gamma/x.md. Run npm:delta.\n")
-    skill(upstream / "skills/delta")
-    save(upstream)
-    return upstream
-
-
-def test_skills_that_are_only_named_come_with_their_command(do, plugin, project):
-    said = do("add", f"{plugin}@powers:alpha").out
-    assert list(locked(project)) == ["alpha"] and locked(project)["alpha"]["plugin"] == "powers"
-    do(*shlex.split(said.partition("run: roo-commander skills ")[2]))
-    assert list(locked(project)) == ["alpha", "beta", "gamma"] and lock_format(project) == 1
-    assert "alpha refers to beta" in do("remove", "powers:beta").out
-
-
-def test_on_a_terminal_they_are_offered(do, plugin, project, typing):
-    typing(" \r")
-    assert "--skill gamma" in do("add", f"{plugin}@alpha").out
-    assert list(locked(project)) == ["alpha", "beta"]
 
 
 def test_a_marketplace_names_the_plugin(do, upstream, project):

@@ -43,7 +43,7 @@ def test_list_shows_every_state(do, library, project):
     )
     assert (rows["mine"]["source"], rows["mine"]["size"]) == (None, mine.stat().st_size)
     table = do("list").out
-    assert table.splitlines()[1].split()[::4] == ["alpha", commit[:7]]
+    assert table.splitlines()[1].split()[4:6] == ["main", commit[:7]] and "unlocked" not in table
     assert "skills restore" in table and "skills accept NAME" in table
 
 
@@ -91,14 +91,3 @@ def test_find_goes_on_without_a_locked_source_that_is_gone(do, library, tmp_path
     done = do("find", "tax returns", "--json")
     assert names(done) == ["forms"] and "solo" in done.err
     do("find", "tax returns", "--in", gone, status=1)
-
-
-def test_find_fetches_again_only_when_the_source_has_moved(do, library, server):
-    packs = []
-    server.on_pack = lambda pack: packs.append(pack) or pack
-    for _ in range(2):
-        assert names(do("find", "tax returns", "--in", server.url, "--json")) == ["forms"]
-    assert len(packs) == 1
-    skill(library / "skills/airships", "Fly a zeppelin.")
-    save(library)
-    assert names(do("find", "zeppelin", "--in", server.url, "--json")) == ["airships"]

@@ -65,11 +65,11 @@ def test_a_lock_as_windows_saves_it(encoding, do, upstream, project):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"format": 3}', "newer Roo Commander"),
+        ('{"format": 4}', "newer Roo Commander"),
         ('{\n"format": 1,,', "line 2"),
         ("[]", "no format number"),
-        ('{"format": 1, "skills": {"a": 1}}', '"source" of a'),
-        ('{"format": 2, "skills": {}, "follow": [{"source": "ext::x"}]}', '"follow"'),
+        ('{"format": 1, "skills": {"a": 1}}', "skills.a is missing or not allowed"),
+        ('{"format": 2, "skills": {}, "follow": [{"source": "ext::x"}]}', "follow.0.source"),
     ],
     ids=["newer format", "not JSON", "no format", "bad entry", "bad followed source"],
 )
@@ -238,3 +238,22 @@ def test_the_users_own_lock_may_be_a_link(do, upstream, home):
     lock.symlink_to(kept)
     do("add", "-g", f"{upstream}@gamma")
     assert lock.is_symlink() and "gamma" in read(kept)
+
+
+@pytest.mark.parametrize("command", ["accept", "remove"])
+def test_an_update_of_one_skill_merges_with_a_change_to_another(command, do, upstream, project):
+    def change_alpha():
+        write(project / SKILLS / "alpha/ours.md", "Ours.")
+        do(command, "alpha")
+
+    def update_beta():
+        skill(upstream / "skills/beta", "Newer.")
+        save(upstream)
+        do("update")
+
+    write(project / ".gitignore", ".roo/rules\n.roo/commands\n")
+    do("add", upstream, "--all")
+    merge_branches(project, change_alpha, update_beta)
+    do("restore")
+    assert "Newer." in read(project / SKILLS / "beta/SKILL.md")
+    assert (project / SKILLS / "alpha/ours.md").exists() == (command == "accept")

@@ -1,17 +1,15 @@
-"""Source spellings, and the libraries that `init --repo` clones from them."""
+"""Source spellings, and fetching."""
 
 import base64
-import hashlib
 import shutil
 
 import pytest
 
-from helpers import edit, listed, read, skill, write
-from roo_commander.support.errors import Failure, UsageError
+from helpers import edit, read, skill, write
+from roo_commander.support.errors import UsageError
 from roo_commander_tasks.git import without_secrets
-from roo_commander_tasks.skills.sources.addresses import Source, parse, to_stored
-from roo_commander_tasks.skills.sources.fetch import Fetcher
-from roo_commander_tasks.skills.sources.library import clone
+from roo_commander_tasks.skills.lock.store import Store
+from roo_commander_tasks.skills.sources.addresses import Source, parse
 from skill_sources import LOCK, SKILLS, git, locked, redirect, save
 
 HUB, LAB = "https://github.com/o/r.git", "https://gitlab.com/g/sub/r.git"
@@ -32,10 +30,15 @@ SPELLINGS = [
     ("gitlab:g/sub/r#v1@x", (LAB, "v1", "", "x")),
     ("https://github.com/o/r/", (HUB, "", "", "")),
     ("https://github.com/o/r?tab=readme", (HUB, "", "", "")),
+    ("https://github.com/o/r?tab=readme-ov-file#install", (HUB, "", "", "")),
+    ("https://www.github.com/o/r#readme", (HUB, "", "", "")),
+    ("https://github.com/o/r/releases/tag/v1", (HUB, "v1", "", "")),
+    ("https://github.com/o/r/commit/abc1234", (HUB, "abc1234", "", "")),
+    ("https://gitlab.com/g/sub/r/-/tags/v1", (LAB, "v1", "", "")),
     ("git+https://github.com/o/r.git@pdf", (HUB, "", "", "pdf")),
     ("https://github.com/o/r/tree/main", (HUB, "main", "", "")),
     ("https://github.com/o/r/tree/main/a%20b/tree/c", (HUB, "main", "a b/tree/c", "")),
-    ("https://github.com/o/r/blob/v1/a/SKILL.md?plain=1", (HUB, "v1", "a", "")),
+    ("https://github.com/o/r/blob/v1/a/SKILL.md?plain=1#L3", (HUB, "v1", "a/SKILL.md", "")),
     ("https://gitlab.com/g/sub/r/-/tree/dev/a?ref_type=heads", (LAB, "dev", "a", "")),
     ("https://git.test/g/tree/r/-/tree/dev/a", ("https://git.test/g/tree/r", "dev", "a", "")),
     ("git@git.test:o/r.git#v1@x", ("git@git.test:o/r.git", "v1", "", "x")),
@@ -43,10 +46,16 @@ SPELLINGS = [
     ("https://me:p@ss@git.test/o/r@x", ("https://me:p@ss@git.test/o/r", "", "", "x")),
     ("o/r#kit@1.2@pdf", (HUB, "kit@1.2", "", "pdf")),
     ("o/r#kit%401.2", (HUB, "kit@1.2", "", "")),
-    ("https://raw.githubusercontent.com/o/r/refs/heads/v1/a/SKILL.md", (HUB, "v1", "a", "")),
+    (
+        "https://raw.githubusercontent.com/o/r/refs/heads/v1/a/SKILL.md",
+        (HUB, "v1", "a/SKILL.md", ""),
+    ),
     ("https://git.test/o/r/src/branch/dev/a", ("https://git.test/o/r", "dev", "a", "")),
     ("https://bitbucket.org/o/r/src/dev/a/", ("https://bitbucket.org/o/r", "dev", "a", "")),
-    (f"{AZURE}?version=GTkit@1&path=%2Fa%2FSKILL.md&_a=preview", (AZURE, "kit@1", "a", "")),
+    (
+        f"{AZURE}?version=GTkit@1&path=%2Fa%2FSKILL.md&_a=preview",
+        (AZURE, "kit@1", "a/SKILL.md", ""),
+    ),
 ]
 
 
@@ -78,7 +87,7 @@ def test_secrets_are_dropped():
 
 def test_no_home_path_is_stored(home, project, tmp_path):
     def stored(folder, root):
-        return to_stored(Source(folder.as_uri()), root)
+        return Store(root, root, root).address_of(parse(folder.as_uri(), root))
 
     assert stored(home / "src/skills", project) == "~/src/skills"
     assert stored(home / "src/skills", home) == "~/src/skills"
@@ -133,12 +142,11 @@ def test_either_object_format(theirs, ours, do, upstream, server, project, monke
     save(upstream)
     monkeypatch.setenv("GIT_DEFAULT_HASH", ours)
     do("add", f"{server.url}@beta")
-    assert clone(server.url).is_new
     write(upstream / "skills/beta/more.md", "More.")
     save(upstream, "Say more")
     shutil.rmtree(project / SKILLS)
     do("restore")
-    assert "Say more" in do("update").out and not clone(server.url).is_new
+    assert "Say more" in do("update").out
 
 
 @pytest.mark.parametrize("ending", ["", "#feature"], ids=["no ref given", "branch given"])
@@ -166,21 +174,7 @@ def test_a_deleted_branch_gives_way_only_if_it_was_merged(do, upstream, server, 
     git(upstream, "branch", "-qD", "feature")
     assert "no branch, tag or commit called feature" in do("update", status=1).err
     git(upstream, "merge", "-q", commit)
-    assert "so main is used" in do("update").out and locked(project)["beta"]["ref"] == "main"
-
-
-def test_a_cached_source_is_downloaded_again_only_when_it_moves(upstream, server):
-    packs = []
-    server.on_pack = lambda body: packs.append(body) or body
-
-    def look():
-        with Fetcher(cached=True) as fetcher:
-            return fetcher.open(Source(server.url)).tree.read("LICENSE")
-
-    assert look() == look() and len(packs) == 1
-    write(upstream / "LICENSE", "Newer.")
-    save(upstream)
-    assert look() == look() == b"Newer." and len(packs) == 2
+    assert "main is now used" in do("update").out and locked(project)["beta"]["ref"] == "main"
 
 
 @pytest.mark.posix
@@ -207,45 +201,6 @@ def test_a_password_is_used_and_never_kept(do, server, project, home):
     url = server.url.replace("//", "//me:hunter2@")
     assert "could not read Username" in do("add", f"{server.url}@beta", status=1).err
     said = do("add", f"{url}@beta").all + do("add", f"{url}x", status=1).all
-    assert clone(url).is_new and not clone(url).is_new
     assert "hunter2" not in said + read(project / LOCK)
     assert not any(b"hunter2" in path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert (project / SKILLS / "beta/SKILL.md").exists()
-
-
-def test_a_library_is_cloned_then_brought_up_to_date(upstream, cli):
-    library = clone(str(upstream))
-    edit(library.folder / "skills/alpha/SKILL.md", "Step 1.", "Mine.")
-    skill(upstream / "skills/newer")
-    save(upstream)
-    assert clone(str(upstream)) == library._replace(is_new=False)
-    assert set(listed(cli)) == {"alpha", "beta", "gamma", "newer"}
-    assert "Mine." in cli("read", "alpha").out
-
-
-def test_a_first_release_clone_is_found_again(upstream, home):
-    origin = hashlib.sha256(str(upstream).encode()).hexdigest()[:8]
-    folder = home / ".roo-commander/libraries" / origin / "library"
-    git(home, "clone", "-q", "--depth=1", upstream, folder)
-    skill(upstream / "skills/newer")
-    save(upstream)
-    assert clone(str(upstream)).folder == folder and (folder / "skills/newer").is_dir()
-
-
-@pytest.mark.parametrize("ending", ["/tree/main/skills/beta", "#v1@beta", "#COMMIT@beta"])
-def test_a_library_may_be_part_of_a_repository(ending, upstream, server, cli):
-    git(upstream, "tag", "v1")
-    url = server.url + ending.replace("COMMIT", git(upstream, "rev-parse", "HEAD"))
-    clone(url)
-    write(upstream / "skills/beta/more.md", "More.")
-    save(upstream)
-    folder = clone(url).folder
-    assert set(listed(cli)) == {"beta"}
-    assert (folder / "skills/beta/more.md").exists() == ("main" in ending)
-
-
-@pytest.mark.parametrize("ending", ["-absent", "/tree/main/absent", "@absent", "#absent"])
-def test_a_failed_clone_leaves_nothing(ending, server, home):
-    with pytest.raises(Failure, match="git clone -- http"):
-        clone(server.url + ending)
-    assert not (home / ".roo-commander").exists()

@@ -160,7 +160,7 @@ def test_a_plain_folder_as_the_source(do, upstream, project, tmp_path):
     shutil.rmtree(project / ".roo/commander/installed")  # as in a teammate's clone
     edit(upstream / "skills" / ALPHA, "Step 2.", "Later.")
     assert "locked hash" in do("restore", status=1).err
-    assert "no longer to be had" in do("update", status=1).out
+    assert "cannot be had" in do("update", status=1).out
 
 
 def test_gone_or_moved_upstream(do, upstream, project):

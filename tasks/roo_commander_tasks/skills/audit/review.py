@@ -16,7 +16,8 @@ from roo_commander.support.errors import BadFile
 from roo_commander.support.files import encoding_of
 
 from ..contents import File, Files, content_hash
-from ..sources.gather import LICENCE, Bundle
+from ..sources.gather import Bundle
+from ..sources.tree import LICENCE
 from . import unasked
 from .text_checks import TextFinding, check_markdown, check_text
 

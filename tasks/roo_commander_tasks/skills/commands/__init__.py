@@ -4,7 +4,7 @@ import signal
 import textwrap
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
-from . import accept, add, audit, check, find, new, patterns, remove, restore, update
+from . import accept, add, audit, check, diff, find, new, patterns, remove, restore, update
 from . import list as list_skills
 
 EXAMPLE = "roo-commander skills add anthropics/skills --skill pdf"
@@ -15,6 +15,7 @@ COMMANDS = {
     "update": (update, "move to the sources' newest commits, keeping your edits"),
     "restore": (restore, "install exactly what the lock names"),
     "accept": (accept, "record your edit to an added skill in the lock, as the team's"),
+    "diff": (diff, "your edits as a patch, or the text that a change of the lock brings"),
     "list": (list_skills, "the project's skills, with their sources, states and sizes"),
     "find": (find, "search sources for skills that you do not have yet"),
     "check": (check, "for CI: check the lock, the project's skills and skill-tests.yml"),

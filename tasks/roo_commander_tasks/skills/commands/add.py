@@ -1,33 +1,36 @@
 """`skills add`: copy skills from a source, with those that they require, and lock them."""
 
-import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from roo_commander.support.errors import UsageError
-from roo_commander.support.text import count
+from roo_commander.roo.prompt import is_skill_name
+from roo_commander.support.errors import Failure, UsageError
+from roo_commander.support.text import clip, count, one_line
 
-from ..lock import lockfile, transaction, versions
-from ..lock.lockfile import Follow
+from .. import terminal
+from ..contents import File
+from ..lock.lockfile import Follow, is_name
 from ..lock.store import Store
-from ..sources import addresses, foreign_lock
+from ..sources import addresses
 from ..sources.fetch import Fetcher, Snapshot
-from ..sources.offers import Offer, OfferFinder
-from . import choose, terminal, workspace
-from .additions import Additions, is_in_destination
-from .terminal import say, shown, skills_command
+from ..sources.offers import Offer, find_offers
+from ..terminal import counting, say, skills_command
+from . import npm, workspace
+from .plan import FolderOfTheUsers, NameTaken, Plan
 
 EXAMPLE = """\
 roo-commander skills add anthropics/skills --skill pdf
+roo-commander skills add acme/skills --skill pdf --as acme-pdf
 roo-commander skills add obra/superpowers --all --follow"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    about = "owner/repo, a git or tree URL, a folder, or a skills-lock.json"
+    about = "owner/repo, a git URL, a web page's address, a folder, or npm's skills-lock.json"
     parser.add_argument("source", metavar="SOURCE", help=about)
     about = "a skill to take; repeatable"
     parser.add_argument("--skill", action="append", default=[], metavar="NAME", help=about)
+    parser.add_argument("--as", dest="new_name", metavar="NAME", help="install it under this name")
     parser.add_argument("--all", action="store_true", help="take every skill")
     about = "with --all: whether `skills update` also brings the source's new skills"
     parser.add_argument("--follow", action=BooleanOptionalAction, help=about)
@@ -37,115 +40,142 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    if args.all and args.skill:
-        raise UsageError("Give --skill or --all, not both.")
-    if args.follow is not None and (not args.all or _lock_path(args)):
-        raise UsageError("--follow and --no-follow go with --all, and a repository or a folder.")
-    store = workspace.open_store(args)
+    path = Path(args.source).expanduser().absolute()
+    is_lock = path.suffix.lower() == ".json" and path.is_file()
+    _check_options(args, is_lock)
     with Fetcher() as fetcher:
-        finder = OfferFinder(fetcher)
-        snapshot = None
-        if path := _lock_path(args):
-            chosen = choose.from_lock(finder, path, args.skill)
-            say("These are the sources' newest versions, which may not be those that it hashed.")
+        if is_lock:
+            found, failures = npm.find_skills(fetcher, path, args.skill)
+            offers = list(found.values())
         else:
-            snapshot = _open(args, store, fetcher)
-            chosen = {offer.name: offer for offer in _choose(args, store, finder, snapshot)}
+            snapshot = _open(fetcher, workspace.open_store(args), args.source)
+            offers = _choose(args, fetcher, snapshot)
         if args.list:
-            choose.show(list(chosen.values()))
+            say(*_rows(offers))
             return 0
         with workspace.changing(args) as store:
-            plan = Additions(args, store, lockfile.load(store.lock_file), finder)
-            is_ours = path and path.resolve().parent in (store.root, store.root / ".agents")
-            for name, offer in chosen.items():
-                plan.add(offer, foreign_lock.npm_folders(store, name) if is_ours else [])
+            plan = Plan(args, store, fetcher)
+            copies = {}
+            if is_lock:
+                plan.failures += failures
+                copies = npm.take_over(plan, path, found)
+            elif args.all or "*" in args.skill:
+                _add_all(plan, snapshot, offers)
+            else:
+                _add_chosen(plan, offers)
             plan.add_required()
-            mentioned = plan.offer_mentioned()
-            terminal.confirm(args, plan.findings)
-            _install(plan, _follows(plan, snapshot))
-    _say_mentioned(args, mentioned)
+            for name in plan.taken:
+                plan.describe(name)
+                _say_if_uncommitted(plan, name)
+            plan.carry_out()
+            npm.replace_with_links(store, copies)
+            if args.follow:
+                say(f"`{skills_command(args, 'update')}` will also bring this source's new skills.")
+            plan.finish()
     return 0
 
 
-def _lock_path(args: Namespace) -> Path | None:
-    path = Path(os.path.expanduser(args.source))
-    is_lock = args.source.lower().endswith(".json") and not addresses.is_remote(args.source)
-    return path.absolute() if is_lock and not path.is_dir() else None
+def _check_options(args: Namespace, is_lock: bool) -> None:
+    if args.all and args.skill:
+        raise UsageError("Give --skill or --all, not both.")
+    if args.follow is not None and (is_lock or not args.all):
+        raise UsageError("--follow and --no-follow go with --all, and a repository or a folder.")
+    if (name := args.new_name) is None:
+        return
+    if args.all or is_lock or "*" in args.skill:
+        raise UsageError("--as renames one skill of a repository or folder. Name it with --skill.")
+    if not is_skill_name(name) or not is_name(name):
+        raise UsageError(
+            f"{name!r} cannot name a skill and its folder.\n"
+            "Use up to 64 lower-case letters, digits and single hyphens, as in acme-pdf."
+        )
 
 
-def _open(args: Namespace, store: Store, fetcher: Fetcher) -> Snapshot:
-    source = addresses.parse(args.source, Path.cwd())
+def _open(fetcher: Fetcher, store: Store, typed: str) -> Snapshot:
+    source = addresses.parse(typed, Path.cwd())
     snapshot = fetcher.open(source)
-    if snapshot.commit and not source.ref and versions.is_own_repository(store, snapshot.source):
+    if snapshot.commit and not source.ref and snapshot.source.folder == store.repository:
         # The project's own skills move with whichever branch is checked out.
         return replace(snapshot, source=replace(snapshot.source, ref="HEAD"))
     return snapshot
 
 
-def _choose(args: Namespace, store: Store, finder: OfferFinder, snapshot: Snapshot) -> list[Offer]:
-    found = choose.at_least_one(snapshot, finder.of(snapshot))
-    if names := [name for name in (snapshot.source.skill, *args.skill) if name not in ("", "*")]:
-        if args.follow is not None:
-            raise UsageError("--follow takes all of a source's skills, so leave out @NAME.")
-        return choose.named(found, names)
-    say(*choose.skipped(found))
-    if others := [offer for offer in found.skills if not is_in_destination(store, offer)]:
-        found = replace(found, skills=others)
-    return found.public if args.all or args.list or args.skill else choose.pick(found)
+def _choose(args: Namespace, fetcher: Fetcher, snapshot: Snapshot) -> list[Offer]:
+    offers = find_offers(fetcher, snapshot)
+    names = [name for name in (snapshot.source.skill, *args.skill) if name not in ("", "*")]
+    chosen = offers.choose(names)
+    if names and args.follow is not None:
+        raise UsageError("--follow takes all of a source's skills, so leave out @NAME.")
+    if names:
+        return chosen
+    say(*offers.skipped)
+    if args.all or args.list or args.skill or len(chosen) == 1:
+        return chosen
+    if not terminal.can_ask():
+        say(*_rows(chosen))
+        raise UsageError(f"That has {count(len(chosen), 'skill')}. Add --skill NAME, or --all.")
+    return _ask_which(chosen)
 
 
-def _follows(plan: Additions, snapshot: Snapshot | None) -> list[Follow]:
-    """The followed sources after this command. A skill that is added is no longer left out."""
-    follows = []
-    for follow in plan.lock.follows:
-        added = {
-            n for n, change in plan.changes.items() if change.entry and follow.covers(change.entry)
-        }
-        follow = replace(follow, left_out=tuple(n for n in follow.left_out if n not in added))
-        follows.append(follow)
-    if not snapshot:
-        return follows
-    source = snapshot.source
-    path = snapshot.tree.resolve(source.path) or ""
-    this = Follow(addresses.to_stored(source, plan.store.root), path, source.ref)
-    others = [
-        f for f in follows if not (addresses.is_same(f.source, this.source) and f.path == path)
-    ]
-    if plan.args.follow is False:
-        return others
-    # Adding all of a followed source again, at another ref, moves the following there too.
-    if plan.args.follow or (plan.args.all and others != follows):
-        return [*others, this]
-    return follows
+def _rows(offers: list[Offer]) -> list[str]:
+    width = min(max(len(offer.name) for offer in offers), 32)
+    return [f"{o.name:<{width}}  {clip(one_line(o.skill.description), 94 - width)}" for o in offers]
 
 
-def _install(plan: Additions, follows: list[Follow]) -> None:
-    args, store = plan.args, plan.store
-    backups = transaction.apply(store, plan.lock, list(plan.changes.values()), follows)
-    if added := [name for name, change in plan.changes.items() if change.after]:
-        what = count(len(added), "skill")
-        say(f"Added {what} to {shown(store.skills)}, locked in {shown(store.lock_file)}.")
-        terminal.say_what_git_ignores(args, store, added)
-    terminal.say_backups(backups)
-    for folder, name in plan.npm_folders.items():
-        if backup := foreign_lock.replace_with_link(store, folder, store.skills / name):
-            say(f"{shown(folder)} now leads to that copy. What it held is kept in {shown(backup)}.")
-    if args.follow:
-        say(f"`{skills_command(args, 'update')}` will also bring this source's new skills.")
-    workspace.refresh(args)
-    for skill in workspace.skills_called(added):
-        if Path(skill.real_folder) != (store.skills / skill.name).resolve():
-            say(f"The {skill.name} in {shown(Path(skill.folder))} is found first, and hides it.")
-        elif skill.hidden_by:
-            say(f"{skill.name} is hidden by {skill.hidden_by}.")
+def _ask_which(offers: list[Offer]) -> list[Offer]:
+    import questionary  # It is slow to import, and seldom needed.
+
+    choices = [questionary.Choice(row, number) for number, row in enumerate(_rows(offers))]
+    try:
+        ticked = questionary.checkbox("Which skills do you want?", choices).unsafe_ask()
+    except EOFError:  # The terminal was closed.
+        ticked = []
+    if not ticked:
+        raise Failure("Nothing was chosen, so nothing was installed.")
+    return [offers[number] for number in ticked]
 
 
-def _say_mentioned(args: Namespace, mentioned: dict[str, tuple[Offer, list[str]]]) -> None:
-    options: dict[str, list[str]] = {}
-    for name, (offer, referrers) in sorted(mentioned.items()):
-        say(
-            f"{name} is not installed, and is referred to by {', '.join(dict.fromkeys(referrers))}."
-        )
-        options.setdefault(addresses.to_typed(offer.snapshot.source), []).extend(["--skill", name])
-    for source, words in options.items():
-        say(f"To add what is missing, run: {skills_command(args, 'add', source, *words)}")
+def _add_chosen(plan: Plan, offers: list[Offer]) -> None:
+    new_name = plan.args.new_name or ""
+    if new_name and len(offers) > 1:
+        raise UsageError("--as renames one skill. Name just one.")
+    for offer in offers:
+        plan.add(offer, new_name, renames=bool(new_name))
+
+
+def _add_all(plan: Plan, snapshot: Snapshot, offers: list[Offer]) -> None:
+    """Add what can be added. What the user removed, or wrote under the same name, stays so."""
+    store, source = plan.store, snapshot.source
+    followed = [f for f in plan.follows if store.source_of(f).location == source.location]
+    others = [follow for follow in plan.follows if follow not in followed]
+    if followed and plan.args.follow is False:
+        plan.follows = others
+        say(f"{followed[0].source} is no longer followed.")
+        return
+    offers = [offer for offer in offers if not plan.is_in_destination(offer)] or offers
+    for offer in counting(offers, "Reading"):
+        if plan.is_left_out(offer) and not source.skill:
+            say(f"{offer.name} stays out, since you removed it. To have it, name it with --skill.")
+            continue
+        try:
+            plan.add(offer)
+        except FolderOfTheUsers as taken:
+            say(*str(taken).split("\n"))
+        except NameTaken as taken:
+            plan.failures.append(str(taken))
+    if followed and not source.skill:  # Adding it again at another ref moves the following too.
+        plan.follows = [*others, replace(followed[0], ref=source.ref)]
+    elif plan.args.follow:
+        plan.follows.append(Follow(store.address_of(source), source.path, source.ref))
+
+
+def _say_if_uncommitted(plan: Plan, name: str) -> None:
+    """Of a repository on this machine the commit is taken, whatever its author has typed since."""
+    snapshot, bundle, _ = plan.taken[name]
+    if not (top := snapshot.source.folder) or not snapshot.commit:
+        return
+    for path in bundle.origins.values():
+        committed = File(snapshot.tree.read(path))
+        if (top / path).is_file() and File((top / path).read_bytes()).normal != committed.normal:
+            say(f"  {path} has other text on disk. Nothing uncommitted is taken.")
+            return

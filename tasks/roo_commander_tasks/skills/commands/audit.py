@@ -22,13 +22,13 @@ from ...git import WorkTree
 from ..audit.review import AuditFinding, audit_bundle
 from ..contents import list_folder
 from ..lock.store import Store, check_inside, project_store
-from ..progress import counting
 from ..sources import addresses
 from ..sources.fetch import Fetcher, is_bare_repository
 from ..sources.gather import Bundle, Extras, gather
+from ..sources.offers import find_offers
 from ..sources.tree import folder_tree
-from . import choose, terminal, workspace
-from .terminal import say, shown, visible
+from ..terminal import counting, say, shown, visible
+from . import workspace
 
 EXAMPLE = "roo-commander skills audit anthropics/skills --skill pdf"
 _RECORDS = f"{OUR_FOLDER}/agreed/"
@@ -61,16 +61,16 @@ def run(args: Namespace) -> int:
         for name, findings in audited.items():
             rows += [_as_json(name, finding) for finding in findings]
         out_json(rows)
-        err(terminal.CAVEAT)
+        err(workspace.CAVEAT)
         return 0
     serious = []
     for name, findings in audited.items():
-        say(name, *(f"  {terminal.finding_line(finding)}" for finding in findings))
+        say(name, *(f"  {workspace.finding_line(finding)}" for finding in findings))
         if any(finding.is_serious for finding in findings):
             serious.append(name)
     names = f": {', '.join(serious)}" if serious else ""
     total = count(len(audited), "skill")
-    say("", f"{len(serious):,} of {total} with serious findings{names}.", terminal.CAVEAT)
+    say("", f"{len(serious):,} of {total} with serious findings{names}.", workspace.CAVEAT)
     return 0
 
 
@@ -97,9 +97,9 @@ def _by_source(text: str, names: list[str]) -> dict[str, list[AuditFinding]]:
         # A folder is read as it lies, so that uncommitted files are audited too.
         on_disk = source.folder and not source.ref and not is_bare_repository(source.folder)
         snapshot = fetcher.plain(source) if on_disk else fetcher.open(source)
-        offers, source = choose.offers_of(fetcher, snapshot), snapshot.source
-        err("\n".join(choose.skipped(offers)))
-        chosen = choose.named(offers, [*filter(None, [source.skill]), *names]) or offers.public
+        offers, source = find_offers(fetcher, snapshot), snapshot.source
+        err("\n".join(offers.skipped))
+        chosen = offers.choose([*filter(None, [source.skill]), *names])
         return {
             o.name: audit_bundle(gather(o.snapshot.tree, o.path))
             for o in counting(chosen, "Auditing")
@@ -167,7 +167,7 @@ def _agree(subject: str, folders: dict[str, Path], here: Store) -> None:
         return
     lines = sorted({visible(f"{f.path}: {f.message} {_digest(f)}") for f in serious})
     write_atomic(file, "\n".join([_AGREED_HEADING, *lines, ""]).encode())
-    say(*map(terminal.finding_line, serious))
+    say(*map(workspace.finding_line, serious))
     say(f"Agreed to {count(len(serious), 'serious finding')}, in {shown(file)}.")
 
 

@@ -21,13 +21,11 @@ from roo_commander.support.files import is_inside, read_text
 from roo_commander.support.text import clip, count, one_line
 
 from ...git import WorkTree
-from ..contents import OverLimit
+from ..contents import OverLimit, required_skills
 from ..lock import lockfile
 from ..lock.store import Store, is_version
-from ..progress import counting
-from ..sources import requirements
+from ..terminal import counting, say, shown, skills_command
 from . import audit, workspace
-from .terminal import say, shown, skills_command
 
 EXAMPLE = "roo-commander skills check"
 TESTS_FILE = "skill-tests.yml"  # beside the lock: for each skill, requests that must find it
@@ -139,7 +137,7 @@ def _faults(skill: Skill, catalogue: Catalogue) -> Iterator[Finding]:
             yield fault
     for fault in authoring.broken_references(skill):
         yield fault._replace(level="error")
-    for name in requirements.declared(read_text(skill.path)):
+    for name in required_skills(read_text(skill.path)):
         if not matches(catalogue, name.rpartition(":")[2]):
             cause = f"it requires {name}, which the project lacks"
             fix = "Add that skill with `roo-commander skills add`, or correct metadata.requires."
@@ -182,7 +180,7 @@ def _not_agreed(args: Namespace, folder: Path, store: Store) -> Iterator[Finding
 def _check_lock(args: Namespace, store: Store) -> Iterator[Finding]:
     try:
         lock = lockfile.load(store.lock_file)
-        problems = store.problems(lock)
+        problems = store.problems()
     except Failure as failure:
         yield Finding("error", "lock", str(store.lock_file), "it cannot be checked", str(failure))
         return

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from roo_commander.commands.common import number
 from roo_commander.output.console import err, out_json
@@ -13,38 +12,21 @@ from roo_commander.support.files import read_text
 from roo_commander.support.text import clip, count, one_line
 
 from ...git import without_secrets
-from ..lock import lockfile
 from ..lock.store import Store
 from ..sources import addresses
 from ..sources.addresses import Source
 from ..sources.fetch import Fetcher
-from ..sources.offers import Offer
-from . import choose, terminal, workspace
-from .terminal import say, skills_command
+from ..sources.offers import Offer, find_offers
+from ..terminal import first_lines, say, skills_command
+from . import workspace
 
 EXAMPLE = 'roo-commander skills find "fill in a PDF form" --in anthropics/skills'
 
 
-class Candidate(NamedTuple):
-    offer: Offer
-    source: str  # as `skills add` takes it
-
-    @property
-    def path(self) -> str:
-        """The path of its SKILL.md in the scratch folder, which is unique, unlike its name."""
-        return self.offer.skill.path
-
-
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("words", nargs="+", metavar="WORDS")
-    parser.add_argument(
-        "--in",
-        dest="sources",
-        action="append",
-        default=[],
-        metavar="SOURCE",
-        help="a source as `skills add` takes it; repeatable; by default those in the lock",
-    )
+    about = "a source as `skills add` takes it; repeatable; by default those in the lock"
+    parser.add_argument("--in", dest="sources", action="append", metavar="SOURCE", help=about)
     parser.add_argument("--limit", type=number, default=5, metavar="N", help="how many (default 5)")
     parser.add_argument("--json", action="store_true", help="a JSON array of skills")
     workspace.add_global(parser)
@@ -54,97 +36,77 @@ def run(args: Namespace) -> int:
     query = " ".join(args.words)
     check(query)
     store = workspace.open_store(args)
-    lock = lockfile.load(store.lock_file)
-    with Fetcher(cached=True) as fetcher:
-        found = (
-            _in_typed(fetcher, args.sources) if args.sources else _in_locked(fetcher, store, lock)
-        )
-        installed = {one.path for one in found if _is_installed(one.offer, store, lock)}
-        ranked = _ranked(found, query, args.limit + len(installed))
-    hits = [one for one in ranked if one.path not in installed][: args.limit]
+    locked = {store.source_of(entry).location for entry in store.lock.skills.values()}
+    lacking, installed = {}, {}  # by the path of the SKILL.md, which is unique, unlike the name
+    with Fetcher() as fetcher:
+        found = _search_sources(args, store, fetcher)
+        for offer, typed in found:
+            text = read_text(str(store.skills / offer.name / "SKILL.md"))
+            if offer.location in locked or text == read_text(offer.skill.path):
+                installed[offer.skill.path] = offer.name
+            else:
+                lacking[offer.skill.path] = _as_json(args, offer, typed)
+        # Search puts the user's own skills first, and none of these is one.
+        skills = [
+            offer.skill._replace(collection="a source", starred_by=None) for offer, _ in found
+        ]
+        results = search(skills, query, limit=args.limit + len(installed), cached=False)
+    ranked = [hit.skill.path for hit in results.hits]
+    hits = [lacking[path] for path in ranked if path in lacking][: args.limit]
     if args.json:
-        out_json([_as_json(args, hit) for hit in hits])
+        out_json(hits)
         return 0
     for position, hit in enumerate(hits, 1):
-        say(f"{position}. {hit.offer.name}: {clip(one_line(hit.offer.description), 300)}")
-        say(f"   {_add_command(args, hit)}")
+        say(f"{position}. {hit['name']}: {clip(one_line(hit['description'] or ''), 300)}")
+        say(f"   {hit['command']}")
     if not hits:
-        others = count(len(found) - len(installed), "skill")
+        others = count(len(lacking), "skill")
         say(f"No match among {others} that you lack. Try other words, or another source with --in.")
-    if had := [one.offer.name for one in ranked[: args.limit] if one.path in installed]:
+    if had := [installed[path] for path in ranked[: args.limit] if path in installed]:
         say(f"These match too, and you have them: {', '.join(had)}")
     return 0
 
 
-def _in_typed(fetcher: Fetcher, texts: list[str]) -> list[Candidate]:
-    sources = {addresses.parse(text, Path.cwd()): without_secrets(text) for text in texts}
-    return [one for source, text in sources.items() for one in _candidates(fetcher, source, text)]
-
-
-def _in_locked(fetcher: Fetcher, store: Store, lock: lockfile.Lock) -> list[Candidate]:
-    """A source that cannot be reached is named, and the others are still searched."""
-    sources = dict.fromkeys(replace(store.source_of(e), path="") for e in lock.skills.values())
+def _search_sources(args: Namespace, store: Store, fetcher: Fetcher) -> list[tuple[Offer, str]]:
+    """Each skill, with its source as `skills add` takes it. A locked source may be out of reach."""
+    sources = {addresses.parse(t, Path.cwd()): without_secrets(t) for t in args.sources or ()}
+    for entry in () if args.sources else store.lock.skills.values():
+        source = replace(store.source_of(entry), path="")
+        sources[source] = source.as_typed
     if not sources:
         raise UsageError(f"No source is locked yet, so name one with --in, as in:\n  {EXAMPLE}")
     found = []
-    for source in sources:
+    for source, typed in sources.items():
         try:
-            found += _candidates(fetcher, source, addresses.to_typed(source))
+            found += [(offer, typed) for offer in _offers(fetcher, source)]
         except Failure as failure:
+            if args.sources:
+                raise
             err(str(failure))
     if not found:
         raise Failure("No source could be searched.")
     return found
 
 
-def _candidates(fetcher: Fetcher, source: Source, typed: str) -> list[Candidate]:
+def _offers(fetcher: Fetcher, source: Source) -> list[Offer]:
     snapshot = fetcher.open(source)
-    if elsewhere := _plugins_elsewhere(snapshot.tree.manifest(source.path, "marketplace.json")):
-        lead = f"{typed} also lists plugins of other repositories. To search one, give it to --in:"
-        err("\n".join([lead, *terminal.first_lines(elsewhere, "  ", 10)]))
-    offers = choose.offers_of(fetcher, snapshot)
-    if only := snapshot.source.skill:  # as in owner/repo@skill
-        return [Candidate(offer, typed) for offer in choose.named(offers, [only])]
-    return [Candidate(offer, typed) for offer in offers.public]
+    elsewhere = set()  # We fetch no repository that the user did not name.
+    for plugin in snapshot.tree.marketplace(snapshot.source.path):
+        if isinstance(place := plugin.get("source"), dict) and (place.keys() & {"repo", "url"}):
+            elsewhere.add(clip(one_line(str(place.get("repo") or place.get("url"))), 200))
+    if elsewhere:
+        lead = f"{source.public_url} also lists plugins of other repositories. Give one to --in:"
+        err("\n".join([lead, *first_lines(sorted(elsewhere), "  ", 10)]))
+    only = snapshot.source.skill  # as in owner/repo@skill
+    return find_offers(fetcher, snapshot).choose([only] if only else [])
 
 
-def _plugins_elsewhere(marketplace: dict[str, Any]) -> list[str]:
-    """The addresses of plugins in other repositories. We fetch none that the user did not name."""
-    plugins = marketplace.get("plugins")
-    entries = [p for p in plugins if isinstance(p, dict)] if isinstance(plugins, list) else []
-    sources = [entry["source"] for entry in entries if isinstance(entry.get("source"), dict)]
-    found = (source.get("repo") or source.get("url") for source in sources)
-    return list(dict.fromkeys(clip(one_line(str(address)), 200) for address in found if address))
-
-
-def _is_installed(offer: Offer, store: Store, lock: lockfile.Lock) -> bool:
-    """Whether it was added from that source, or a folder of its name has the same SKILL.md."""
-    entry = lock.skills.get(offer.name)
-    if entry and addresses.is_same(store.source_of(entry).url, offer.snapshot.source.public_url):
-        return True
-    text = read_text(str(store.skills / offer.name / "SKILL.md"))
-    return bool(text) and text == read_text(offer.skill.path)
-
-
-def _ranked(found: list[Candidate], query: str, limit: int) -> list[Candidate]:
-    by_path = {one.path: one for one in found}
-    # Search puts the user's own skills first, and none of these is one.
-    skills = [one.offer.skill._replace(collection="a source", starred_by="") for one in found]
-    # Search caches an index for each project. This stand-in keeps the real project's from changing.
-    results = search(skills, query, limit=limit, cached=False)
-    return [by_path[hit.skill.path] for hit in results.hits]
-
-
-def _add_command(args: Namespace, hit: Candidate) -> str:
-    return skills_command(args, "add", hit.source, "--skill", hit.offer.name)
-
-
-def _as_json(args: Namespace, hit: Candidate) -> dict[str, object]:
+def _as_json(args: Namespace, offer: Offer, source: str) -> dict[str, str | None]:
     return {
-        "name": hit.offer.name,
-        "description": hit.offer.description,
-        "source": hit.source,
-        "path": hit.offer.path,
-        "commit": hit.offer.snapshot.commit or None,
-        "command": _add_command(args, hit),
+        "name": offer.name,
+        "description": offer.skill.description,
+        "source": source,
+        "path": offer.path,
+        "commit": offer.snapshot.commit or None,
+        "command": skills_command(args, "add", source, "--skill", offer.name),
     }

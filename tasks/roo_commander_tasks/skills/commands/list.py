@@ -4,16 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import NamedTuple
 
-from roo_commander.discovery.catalogue import discover
 from roo_commander.output.console import out_json
-from roo_commander.project import is_home, open_project
 from roo_commander.support.text import count
 
-from ...files import files_under
-from ..lock import lockfile
-from ..lock.store import Store
+from ..contents import OverLimit, list_folder
+from ..lock.store import Store, is_version
+from ..terminal import counting, say, shown, skills_command
 from . import workspace
-from .terminal import say, shown, skills_command
 
 EXAMPLE = "roo-commander skills list"
 
@@ -22,10 +19,11 @@ class Row(NamedTuple):
     """The fields are the keys of `--json`."""
 
     name: str
-    source: str | None  # none for a skill that is not in the lock
-    commit: str | None  # none for a source outside git too
-    state: str
+    state: str  # clean, edited, accepted or missing; unlocked if `skills add` did not install it
     size: int  # in bytes
+    source: str | None = None
+    ref: str | None = None  # these two are None for a source outside git
+    commit: str | None = None
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,56 +33,68 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     store = workspace.open_store(args)
-    lock = lockfile.load(store.lock_file)
-    rows = []
-    for name, state in store.states(lock).items():
-        entry = lock.skills.get(name)
-        source, commit = (entry.source, entry.commit or None) if entry else (None, None)
-        rows.append(Row(name, source, commit, state, store.size(name)))
-    rows = sorted([*rows, *_in_other_folders(store, rows)], key=lambda row: row.name)
+    rows = [_locked_row(store, name) for name in counting(store.lock.skills, "Checking")]
+    rows = sorted(rows + _other_rows(store), key=lambda row: row.name)
     if args.json:
         out_json([row._asdict() for row in rows])
-    elif rows:
-        say(*_table(rows), "", f"{count(len(rows), 'skill')}.", *_advice(args, rows))
-    else:
+        return 0
+    if not rows:
         add = skills_command(args, "add", "SOURCE")
         say(f"{shown(store.skills)} has no skills. Get some with: {add}")
+        return 0
+    say(*_table(rows), "", f"{count(len(rows), 'skill')}.")
+    states = {row.state for row in rows}
+    if "missing" in states:
+        say(f"To install the missing ones: {skills_command(args, 'restore', '--missing')}")
+    if "edited" in states:
+        say(f"To record an edit as meant: {skills_command(args, 'accept', 'NAME')}")
+        say(
+            f"To get the locked version, as after a pull: {skills_command(args, 'restore', 'NAME')}"
+        )
     return 0
 
 
-def _in_other_folders(store: Store, known: list[Row]) -> list[Row]:
-    """The project's skills in such places as .roo/skills, where `skills add` puts none."""
-    if is_home(str(store.root)):
-        return []
-    folders = {(store.skills / row.name).resolve() for row in known}
-    return [
-        Row(skill.name, None, None, "unlocked", _size(Path(skill.real_folder)))
-        for skill in discover(open_project(str(store.root))).skills
-        if skill.place.in_project and Path(skill.real_folder) not in folders
-    ]
+def _locked_row(store: Store, name: str) -> Row:
+    entry, size = store.lock.skills[name], _size(store.skills / name)
+    return Row(
+        name, _state(store, name), size, entry.source, entry.ref or None, entry.commit or None
+    )
+
+
+def _state(store: Store, name: str) -> str:
+    entry = store.lock.skills[name]
+    try:
+        files = store.read(name, entry).files
+    except OverLimit:
+        return "edited"
+    if is_version(files, entry):
+        return "accepted" if entry.accepted else "clean"
+    return "edited" if files else "missing"
+
+
+def _other_rows(store: Store) -> list[Row]:
+    """The skills that are not in the lock, in such places as .roo/skills too."""
+    files = store.skills.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")
+    names = {file.parent.resolve(): file.parent.name for file in files}
+    for skill in () if store.is_global else workspace.skills_here().values():
+        if skill.place.in_project:
+            names.setdefault(Path(skill.real_folder), skill.name)
+    for name in store.lock.skills:
+        names.pop((store.skills / name).resolve(), None)
+    return [Row(name, "unlocked", _size(folder)) for folder, name in names.items()]
 
 
 def _size(folder: Path) -> int:
-    return sum(file.lstat().st_size for file in files_under(folder))
+    return sum(list_folder(folder.resolve()).values())
 
 
 def _table(rows: list[Row]) -> list[str]:
-    cells = [("NAME", "STATE", "SIZE", "COMMIT", "SOURCE")]
+    table = [("NAME", "STATE", "SIZE", "REF", "COMMIT", "SOURCE")]
     for row in rows:
+        state = "not in the lock" if row.state == "unlocked" else row.state
         size = f"{row.size / 1000:,.1f} KB" if row.size else "-"
-        cells.append((row.name, row.state, size, (row.commit or "-")[:7], row.source or "-"))
-    name_width, _, size_width, _, _ = (max(map(len, column)) for column in zip(*cells, strict=True))
-    return [
-        f"{name:<{name_width}}  {state:<8}  {size:>{size_width}}  {commit:<7}  {source}"
-        for name, state, size, commit, source in cells
-    ]
-
-
-def _advice(args: Namespace, rows: list[Row]) -> list[str]:
-    advice = {
-        "missing": f"To install the missing ones: {skills_command(args, 'restore')}",
-        "edited": f"To record an edit as meant: {skills_command(args, 'accept', 'NAME')}\n"
-        f"To get the locked version, as after a pull: {skills_command(args, 'restore', 'NAME')}",
-    }
-    states = {row.state for row in rows}
-    return [line for state in advice if state in states for line in advice[state].split("\n")]
+        commit = (row.commit or "-")[:7]
+        ref = row.ref if row.ref and row.ref != row.commit else commit
+        table.append((row.name, state, size, ref, commit, row.source or "-"))
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]

@@ -8,9 +8,9 @@ from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import write_atomic
 
 from ..lock import lockfile
+from ..terminal import say, shown, skills_command
 from . import workspace
 from .check import TESTS_FILE
-from .terminal import say, shown, skills_command
 
 EXAMPLE = "roo-commander skills new stripe-webhooks"
 TEMPLATE = """\

@@ -20,8 +20,8 @@ from roo_commander.support.text import clip
 from roo_commander.sync.privacy import require_private
 
 from ..lock.store import check_inside
+from ..terminal import say
 from . import workspace
-from .terminal import say
 
 EXAMPLE = '%(prog)s commit-style "acme-*"'
 

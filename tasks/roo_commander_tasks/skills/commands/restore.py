@@ -1,21 +1,20 @@
 """`skills restore`: install exactly what the lock names."""
 
+import os
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
 from roo_commander.support.text import count
 
-from ..contents import Files, content_hash, with_executables
-from ..lock import edits, lockfile, transaction, versions
-from ..lock.lockfile import Lock, LockEntry
+from ..contents import content_hash, with_executables
+from ..lock import edits, lockfile
 from ..lock.store import Store
 from ..lock.transaction import SkillChange
-from ..progress import counting
+from ..lock.versions import Versions, short_commit
 from ..sources.fetch import Fetcher
-from . import terminal, workspace
-from .terminal import say, shown, skills_command
+from ..terminal import counting, say, shown, skills_command
+from . import workspace
 
 EXAMPLE = """\
 roo-commander skills restore
@@ -26,47 +25,32 @@ def add_arguments(parser: ArgumentParser) -> None:
     workspace.add_names(parser, required=False)
     about = "change nothing and fetch nothing; exit 1 on any difference"
     parser.add_argument("--check", action="store_true", help=about)
+    about = "install only the skills that are absent, and replace or remove nothing"
+    parser.add_argument("--missing", action="store_true", help=about)
     workspace.add_global(parser)
 
 
 def run(args: Namespace) -> int:
-    if args.check:
-        _check(args, workspace.open_store(args))
-        return 0
-    with workspace.changing(args) as store, Fetcher() as fetcher:
-        if not store.lock_file.exists():
-            raise Failure(f"{_no_lock(store)}\nWhoever ran `skills add` must commit it.")
-        lock = _load_or_merge(store)
-        names = workspace.locked_names(store, lock, args.names)
-        changes = [_plan(fetcher, store, n, lock.skills[n]) for n in counting(names, "Checking")]
-        restored = [change.name for change in changes if change.writes]
-        dropped = {} if args.names else store.dropped(lock)
-        changes += [
-            SkillChange(name, None, old.files, back_up=True) for name, old in dropped.items()
-        ]
-        backups = transaction.apply(store, lock, changes)
-        if restored:
-            say(f"Restored {', '.join(restored)}.")
-            terminal.say_what_git_ignores(args, store, restored)
-        if dropped:
-            say(f"Removed {', '.join(dropped)}: no longer in the lock.")
-        terminal.say_backups(backups)
-        workspace.refresh(args)
-    say(f"{count(len(names), 'skill')} as locked.")
+    store = workspace.open_store(args)
+    if not store.lock_file.exists():
+        no_lock = f"There is no {shown(store.lock_file)}, so no skill is locked."
+        if not (args.check or store.is_global):
+            raise Failure(f"{no_lock}\nWhoever ran `skills add` must commit it.")
+        if not args.missing:
+            say(no_lock)
+    elif args.check:
+        _check(args, store)
+    else:
+        with workspace.changing(args) as store, Fetcher() as fetcher:
+            _resolve_conflict(store)
+            restore = _restore_missing if args.missing else _restore
+            restore(args, Versions(store, fetcher), workspace.locked_names(store, args.names))
     return 0
 
 
-def _no_lock(store: Store) -> str:
-    return f"There is no {shown(store.lock_file)}, so no skill is locked."
-
-
 def _check(args: Namespace, store: Store) -> None:
-    if not store.lock_file.exists():
-        say(_no_lock(store))
-        return
-    lock = lockfile.load(store.lock_file)
-    names = workspace.locked_names(store, lock, args.names)
-    if problems := store.problems(lock, names if args.names else None):
+    names = workspace.locked_names(store, args.names)
+    if problems := store.problems(names if args.names else None):
         say(*problems)
         raise Failure(
             "The skills are not as locked. To back up any edits and mend that, run: "
@@ -76,44 +60,69 @@ def _check(args: Namespace, store: Store) -> None:
     say(f"{count(len(names), 'skill')} as locked.")
 
 
-def _load_or_merge(store: Store) -> Lock:
+def _resolve_conflict(store: Store) -> None:
     try:
-        return lockfile.load(store.lock_file)
+        store.lock = lockfile.load(store.lock_file)
     except lockfile.MergeConflict:
-        lock = lockfile.merged_from_git(store.lock_file)
-    write_atomic(store.lock_file, lockfile.dumps(lock))
-    say(f"Resolved the merge conflict in {shown(store.lock_file)}. Stage it with `git add`.")
-    return lock
+        write_atomic(store.lock_file, lockfile.dumps(lockfile.merged_from_git(store.lock_file)))
+        say(f"Resolved the merge conflict in {shown(store.lock_file)}. Stage it with `git add`.")
 
 
-def _plan(fetcher: Fetcher, store: Store, name: str, entry: LockEntry) -> SkillChange:
+def _restore(args: Namespace, versions: Versions, names: list[str]) -> None:
+    changes = []
+    for name in counting(names, "Checking"):
+        try:
+            changes.append(_plan(versions, name))
+        except Failure as failure:
+            cause = f"Nothing was restored, because of {name}. {failure}"
+            raise Failure(f"{cause}\nTo restore the others, name them.") from None
+    for name, files in () if args.names else versions.store.dropped().items():
+        changes.append(SkillChange(name, None, files, back_up=True))
+    _carry_out(args, versions.store, changes)
+    say(f"{count(len(names), 'skill')} as locked.")
+
+
+def _restore_missing(args: Namespace, versions: Versions, names: list[str]) -> None:
+    """On a new machine some source may be out of reach. The other skills still arrive."""
+    store, changes, failures = versions.store, [], []
+    for name in counting(names, "Checking"):
+        try:
+            if not os.path.lexists(store.skills / name):
+                changes.append(_plan(versions, name))
+            elif name not in store.records and store.problems([name]):
+                say(f"{shown(store.skills / name)} is not the {name} of the lock, and stays.")
+        except Failure as failure:
+            failures.append(f"{name} was not restored. {failure}")
+    _carry_out(args, store, changes)
+    if failures:
+        raise Failure("\n".join(failures))
+
+
+def _carry_out(args: Namespace, store: Store, changes: list[SkillChange]) -> None:
+    done = []
+    if restored := [change.name for change in changes if change.entry and change.writes]:
+        done.append(f"Restored {', '.join(restored)}.")
+    if dropped := [change.name for change in changes if not change.entry]:
+        done.append(f"Removed {', '.join(dropped)}: no longer in the lock.")
+    workspace.commit(args, store, changes, done)  # What the lock names was agreed to.
+    workspace.refresh(args, set(restored))
+
+
+def _plan(versions: Versions, name: str) -> SkillChange:
+    store = versions.store
+    entry, record = store.lock.skills[name], store.records.get(name)
     folder = store.read(name, entry)
     if content_hash(folder.files) == entry.expected.hash:
         files = with_executables(folder.files, entry.expected.executable)
         # A skill that git brought gets no record, so that git, and not we, will remove it.
-        return SkillChange(
-            name, entry, folder.files, files, tuple(files) if name in store.records else ()
+        return SkillChange(name, entry, folder.files, files, tuple(files) if record else ())
+    if not (original := versions.original(name, entry)):
+        raise Failure(
+            f"{entry.source} ({short_commit(entry)}) has no {name} with the locked hash.\n"
+            "Copy the folder from someone who has it, or lock the newest with `skills update`."
         )
-    original, files = _fetch(fetcher, store, name, entry)
-    before = folder.including(files).files
-    change = SkillChange(name, entry, before, files, tuple(files), original)
-    replaced = {path: before[path] for path in change.writes if path in before}
-    installed = store.records[name].entry if name in store.records else entry
-    return replace(
-        change, back_up=not versions.can_fetch_again(fetcher, store, installed, replaced)
-    )
-
-
-def _fetch(fetcher: Fetcher, store: Store, name: str, entry: LockEntry) -> tuple[Files, Files]:
-    """The source's version of the skill: without the accepted edit, and with it."""
-    try:
-        if bundle := versions.original(fetcher, store, name, entry):
-            return bundle.files, edits.apply(bundle.files, entry.accepted)
-    except Failure as failure:
-        raise Failure(f"Nothing was restored, because of {name}. {failure}") from None
-    commit = f" (commit {terminal.short_commit(entry)})" if entry.commit else ""
-    raise Failure(
-        f"Nothing was restored: {entry.source} has no {name} with the locked hash{commit}."
-        "\nCopy the folder from someone who has it, or lock the newest with `skills update`."
-        " To restore the others, name them."
-    )
+    files = edits.apply(original.files, entry.accepted)
+    change = SkillChange(name, entry, folder.including(files), files, tuple(files), original.files)
+    replaced = {path: change.before[path] for path in change.before.keys() & change.writes}
+    change.back_up = not versions.can_fetch_again(record.entry if record else entry, replaced)
+    return change

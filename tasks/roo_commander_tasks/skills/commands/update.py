@@ -1,31 +1,31 @@
-"""`skills update`: move to the sources' newest commits, merging local edits."""
+"""`skills update`: move to the sources' newest commits, or to a given one, merging local edits."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from pathlib import Path
 
-from roo_commander.support.errors import Failure
+from roo_commander.support.errors import Failure, UsageError
 
-from ..lock import lockfile, transaction, versions
-from ..lock.lockfile import Follow, Lock, LockEntry
-from ..lock.store import Store, is_version
-from ..lock.transaction import SkillChange
-from ..lock.versions import Update, Version
-from ..progress import counting
-from ..sources import requirements
+from ..lock.lockfile import Follow, LockEntry
+from ..lock.versions import VERSION_TAG, Version, has_changed, short_commit
 from ..sources.fetch import Fetcher, Snapshot
-from ..sources.offers import OfferFinder
-from . import terminal, workspace
-from .additions import Additions, is_in_destination
-from .terminal import say, skills_command
+from ..sources.offers import find_offers
+from ..sources.repository import NoSuchRef
+from ..terminal import counting, say, shown, skills_command
+from . import diff, workspace
+from .plan import Plan
 
 EXAMPLE = """\
 roo-commander skills update --diff
-roo-commander skills update pdf"""
+roo-commander skills update pdf
+roo-commander skills update pdf --to v1.2"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     workspace.add_names(parser, required=False)
+    about = "move the named skills back or forward to this branch, tag or commit"
+    parser.add_argument("--to", metavar="REF", help=about)
     about = "change nothing; exit 1 if there is an update"
     parser.add_argument("--check", action="store_true", help=about)
     parser.add_argument("--diff", action="store_true", help="change nothing; show every line")
@@ -36,158 +36,175 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if args.to is not None and not (args.to and args.names):
+        raise UsageError("Name the skills and the ref, as in: skills update pdf --to v1.2")
     only_look = args.check or args.diff
     opened = nullcontext(workspace.open_store(args)) if only_look else workspace.changing(args)
     with opened as store, Fetcher() as fetcher:
-        lock = lockfile.load(store.lock_file)
-        names = workspace.locked_names(store, lock, args.names)
-        if not names and not lock.follows:
+        names = workspace.locked_names(store, args.names)
+        if not names and not store.lock.follow:
             say(f"No skills are locked. To get some, run: {skills_command(args, 'add', 'SOURCE')}")
             return 0
-        plan = Updates(args, store, lock, OfferFinder(fetcher))
-        for name in counting(names, "Checking"):
-            try:
-                plan.check(name, lock.skills[name], catch_up=not only_look)
-            except Failure as failure:
-                raise Failure(f"Nothing was updated, because of {name}. {failure}") from None
-        for update in plan.updates:
-            say(*terminal.update_lines(update), *(terminal.diff_lines(update) if args.diff else ()))
-        plan.plan_new_skills()
-        has_left = plan.say_what_is_gone()
-        if not (plan.updates or plan.additions.changes):
-            say("No skill has an update.")
-            if args.check and has_left:
-                raise Failure("A followed source has dropped a skill that is still installed.")
-        elif args.check:
-            how = skills_command(args, "update", *args.names)
-            raise Failure(f"There is an update. To take it, run: {how}")
+        plan = Plan(args, store, fetcher)
+        gone = _plan_updates(plan, names, catch_up=not only_look)
+        if not args.names:
+            plan.follows = [_plan_new_skills(plan, follow) for follow in store.lock.follow]
+        plan.add_required()
+        for name, version in plan.taken.items():
+            plan.describe(name)
+            if args.diff:
+                before = plan.updates[name].old_files if name in plan.updates else {}
+                diff.show(name, before, version.bundle.files)
+        has_newer_tags = not args.to and _say_newer_tags(plan, names)
+        if not plan.taken and not args.to:
+            say("No other skill has an update." if has_newer_tags else "No skill has an update.")
+        if args.check:
+            _fail_if_behind(plan, gone)
         if not only_look:
-            plan.carry_out()
+            stuck = plan.carry_out(args.prefer)
+            if args.to:
+                _say_where_they_stay(plan, [name for name in names if name not in stuck])
+            plan.finish()
     return 0
 
 
-class Updates:
-    """What has changed in the sources, and the changes that this calls for here."""
+def _plan_updates(plan: Plan, names: list[str], catch_up: bool) -> list[str]:
+    """With `catch_up`, a folder that is older than a pulled lock counts as an update too.
 
-    def __init__(self, args: Namespace, store: Store, lock: Lock, finder: OfferFinder) -> None:
-        self.args, self.store, self.lock, self.finder = args, store, lock, finder
-        self.updates: list[Update] = []
-        self.relocked: list[SkillChange] = []  # unchanged skills at a newer commit
-        self.gone: list[str] = []
-        self.additions = Additions(args, store, lock, finder)
-        self.follows = lock.follows
-        self._locked_folders = {(entry.source, entry.path) for entry in lock.skills.values()}
-        self._deleted_refs: set[str] = set()  # a line about each
-
-    def check(self, name: str, old: LockEntry, catch_up: bool) -> None:
-        """With `catch_up`, a folder that is older than a pulled lock counts as an update too."""
-        new = self._newest(name, old)
-        if not new:
-            self.gone.append(name)
-        elif versions.has_changed(old, new.entry) or (
-            catch_up and versions.is_behind(self.store, name, old)
-        ):
-            fetcher, prefer = self.finder.fetcher, self.args.prefer
-            self.updates.append(versions.plan_update(fetcher, self.store, name, old, new, prefer))
-        elif (entry := replace(new.entry, accepted=old.accepted)) != old:
-            self.relocked.append(SkillChange(name, entry))
-
-    def _snapshot(self, item: LockEntry | Follow, commit: str) -> Snapshot:
-        source = self.store.source_of(item)
-        snapshot = versions.newest_snapshot(self.finder.fetcher, self.store, source, commit)
-        if snapshot.source.ref != item.ref:
-            line = f"{item.source} no longer has {item.ref}, so {snapshot.source.ref} is used."
-            self._deleted_refs.add(line)
-        return snapshot
-
-    def _newest(self, name: str, old: LockEntry) -> Version | None:
-        """A skill that has left its folder is looked for by name. None if it is gone."""
-        snapshot = self._snapshot(old, old.commit)
-        path = snapshot.tree.resolve(old.path)
-        if path is None or path not in snapshot.tree.skill_files:
-            names = (name, old.path.rpartition("/")[2] or name)
-            offers = (self.finder.near(snapshot, known_as, old.path) for known_as in names)
-            moved = (
-                offer.path
-                for offer in offers
-                if offer
-                and offer.is_listed
-                and not is_in_destination(self.store, offer)
-                and (old.source, offer.path) not in self._locked_folders
-            )
-            if (path := next(moved, None)) is None:
-                return None
-        self._locked_folders.add((old.source, path))
-        version = versions.take(self.store, snapshot, path)
-        return replace(version, entry=replace(version.entry, source=old.source))
-
-    def plan_new_skills(self) -> None:
-        """Those that an updated skill now requires, and those new in a followed source."""
-        for update in self.updates:
-            before = requirements.declared_in(update.base)
-            now = requirements.declared_in(update.new.bundle.files)
-            if update.change:
-                self.additions.require(update.name, update.new, [n for n in now if n not in before])
-        if not self.args.names:
-            self.follows = [self._follow(follow) for follow in self.lock.follows]
-        self.additions.add_required({name for f in self.follows for name in f.left_out})
-
-    def say_what_is_gone(self) -> bool:
-        """Says whether a skill has left a followed source."""
-        say(*sorted(self._deleted_refs))
-        has_left = False
-        for name in self.gone:
-            entry = self.lock.skills[name]
-            has_left |= any(follow.covers(entry) for follow in self.lock.follows)
-            say(
-                f"{name} is gone from {entry.source}, and stays as it is.",
-                f"  To take it out, run: {skills_command(self.args, 'remove', name)}",
-            )
-        return has_left
-
-    def _follow(self, follow: Follow) -> Follow:
-        """Plan to add the source's new skills."""
-        covered = [entry for entry in self.lock.skills.values() if follow.covers(entry)]
-        snapshot = self._snapshot(follow, covered[0].commit if covered else "")
-        sources = {follow.source, *(entry.source for entry in covered)}
-        known = {path for source, path in self._locked_folders if source in sources}
-        is_there = snapshot.tree.resolve(follow.path) in snapshot.tree.folders
-        for offer in self.finder.of(snapshot).skills if is_there else []:
-            is_new = (
-                offer.is_listed and offer.path not in known and offer.name not in follow.left_out
-            )
-            if not is_new or is_in_destination(self.store, offer):
+    Gives the skills that are gone from their sources.
+    """
+    args, gone, replaced_refs = plan.args, [], set()
+    for name in counting(names, "Checking"):
+        old = plan.store.lock.skills[name]
+        try:
+            new = _find_version(plan, name, _snapshot(plan, name))
+            if not new:
+                gone.append(name)
                 continue
-            if self.additions.has(offer.name):
-                say(f"{offer.name} is new in {follow.source}, but you have another of that name.")
+            if new.entry.ref != old.ref and not args.to:
+                replaced_refs.add(f"In {old.source}, {new.entry.ref} is now used for {old.ref}.")
+            if has_changed(old, new.entry) or (catch_up and plan.versions.is_behind(name)):
+                plan.update(name, new, args.prefer)
             else:
-                refuse = skills_command(self.args, "remove", offer.name)
-                say(f"{offer.name} is new in {follow.source}. To keep it out, run: {refuse}")
-                self.additions.add(offer)
-        return replace(follow, ref=snapshot.source.ref)
+                plan.relock(name, new)
+        except Failure as failure:
+            raise Failure(f"Nothing was updated, because of {name}. {failure}") from None
+    if gone and args.to:
+        raise Failure(f"Nothing was updated: at {args.to} there is no {', '.join(gone)}.")
+    say(*sorted(replaced_refs))
+    for name in gone:
+        say(f"{name} is gone from {plan.store.lock.skills[name].source}, and stays as it is.")
+        say(f"  To take it out, run: {skills_command(args, 'remove', name)}")
+    return gone
 
-    def carry_out(self) -> None:
-        args, store = self.args, self.store
-        ready = {update.name: update for update in self.updates if update.change}
-        findings = [finding for update in ready.values() for finding in update.findings]
-        terminal.confirm(args, findings + self.additions.findings)
-        changes = [update.change for update in ready.values() if update.change]
-        added = self.additions.changes
-        backups = transaction.apply(
-            store, self.lock, [*changes, *self.relocked, *added.values()], self.follows
-        )
-        if ready:
-            say(f"Updated {', '.join(ready)}.")
-        if added:
-            say(f"Added {', '.join(added)}.")
-        terminal.say_backups(backups)
-        if ready or added:
-            terminal.say_what_git_ignores(args, store, [*ready, *added])
-        for change in changes if args.prefer == "mine" else []:
-            if change.entry and not is_version(change.after, change.entry):
-                accept = skills_command(args, "accept", change.name)
-                say(f"To make your version the team's, run: {accept}")
-        workspace.refresh(args)
-        if stuck := [update.name for update in self.updates if not update.change]:
-            others = f"\nThe same goes for {', '.join(stuck[1:])}." if stuck[1:] else ""
-            raise Failure(terminal.conflict_advice(args, stuck[0]) + others)
+
+def _snapshot(plan: Plan, name: str) -> Snapshot:
+    old = plan.store.lock.skills[name]
+    try:
+        if plan.args.to:
+            return plan.fetcher.open(replace(plan.store.source_of(old), ref=plan.args.to))
+        return plan.versions.newest(old, old.commit)
+    except NoSuchRef as failure:
+        command = skills_command(plan.args, "update", name, "--to", "REF")
+        raise Failure(f"{failure}\nName one with: {command}") from None
+
+
+def _find_version(plan: Plan, name: str, snapshot: Snapshot) -> Version | None:
+    """The locked skill in a snapshot of its source. None if it is gone.
+
+    A skill has moved if its folder is gone, and just one skill of its name has appeared.
+    """
+    old = plan.store.lock.skills[name]
+    path = snapshot.tree.resolve(old.path)
+    if path is not None and path in snapshot.tree.skill_files:
+        return plan.versions.take(snapshot, path, old.renamed_to)
+    offers, before = find_offers(plan.fetcher, snapshot, path=""), plan.versions.locked_tree(old)
+    moved = []
+    for offer in offers.called(old.path.rpartition("/")[2] or name) or offers.called(name):
+        is_free = offer.location not in plan.names_by_location and not plan.is_in_destination(offer)
+        if offer.is_listed and is_free:
+            version = plan.versions.take(snapshot, offer.path, old.renamed_to)
+            if version.entry.hash == old.hash or (before and offer.path not in before.skill_files):
+                moved.append(version)
+    return moved[0] if len(moved) == 1 else None
+
+
+def _plan_new_skills(plan: Plan, follow: Follow) -> Follow:
+    """Plan to add what is new in a followed source, unless the user has a skill of that name."""
+    covered = (e.commit for e in plan.store.lock.skills.values() if plan.store.covers(follow, e))
+    snapshot = plan.versions.newest(follow, next(covered, ""))
+    is_there = snapshot.tree.resolve(follow.path) in snapshot.tree.folders
+    here = workspace.skills_here()
+    for offer in find_offers(plan.fetcher, snapshot).skills if is_there else ():
+        is_known = offer.location in plan.names_by_location or plan.is_left_out(offer)
+        if is_known or not offer.is_listed or plan.is_in_destination(offer):
+            continue
+        news, namesake = f"{offer.name} is new in {follow.source}", here.get(offer.name)
+        if plan.has(offer.name) or (namesake and namesake.own):
+            yours = Path(namesake.folder) if namesake else plan.store.skills / offer.name
+            say(f"{news}, and stays out, since you have another in {shown(yours)}.")
+            say(f"  {plan.advice_to_rename(offer)}")
+        else:
+            say(f"{news}. To keep it out, run: {skills_command(plan.args, 'remove', offer.name)}")
+            plan.add(offer)
+    return replace(follow, ref=snapshot.source.ref)
+
+
+def _fail_if_behind(plan: Plan, gone: list[str]) -> None:
+    args, store = plan.args, plan.store
+    if plan.taken:
+        to = ["--to", args.to] if args.to else []
+        how = skills_command(args, "update", *args.names, *to)
+        raise Failure(f"There is an update. To take it, run: {how}")
+    if any(store.covers(f, store.lock.skills[name]) for f in plan.follows for name in gone):
+        raise Failure("A followed source has dropped a skill that is still installed.")
+
+
+def _say_newer_tags(plan: Plan, names: list[str]) -> bool:
+    """A skill at a tag stays there, so tell the user of later ones. Says whether there are any."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for name in names:
+        entry = plan.store.lock.skills[name]
+        groups.setdefault((entry.source, entry.ref), []).append(name)
+    has_newer = False
+    for (source, ref), skills in groups.items():
+        if newer := _newer_tag(plan, plan.store.lock.skills[skills[0]]):
+            has_newer = True
+            say(f"{source} has the newer tag {newer}. Still at {ref}: {', '.join(skills)}.")
+            say(f"  To move, run: {skills_command(plan.args, 'update', *skills, '--to', newer)}")
+    return has_newer
+
+
+def _newer_tag(plan: Plan, entry: LockEntry) -> str:
+    """The highest tag of the same series, if that is higher. Only a pre-release leads to one."""
+    if not (locked := VERSION_TAG.fullmatch(entry.ref)):
+        return ""
+    from packaging import version  # It is slow to import, and seldom needed.
+
+    numbers = {}
+    for tag in plan.fetcher.repository(plan.store.source_of(entry)).names("tags"):
+        if (parts := VERSION_TAG.fullmatch(tag)) and parts[1] == locked[1]:
+            with suppress(version.InvalidVersion):
+                numbers[tag] = version.parse(parts[2])
+    if not (current := numbers.get(locked[1] + locked[2])):
+        return ""
+    later = [tag for tag in numbers if numbers[tag] > current]
+    if not current.is_prerelease:
+        later = [tag for tag in later if not numbers[tag].is_prerelease]
+    return max(later, key=numbers.__getitem__, default="")
+
+
+def _say_where_they_stay(plan: Plan, names: list[str]) -> None:
+    entries = {change.name: change.entry for change in plan.relocked}
+    for name in names:
+        entry = entries.get(name) or plan.taken[name].entry
+        repository = plan.fetcher.repository(plan.store.source_of(entry))
+        full_name = repository.full_name(entry.ref)
+        if full_name and not full_name.startswith("refs/tags/"):
+            say(f"{name} now follows {entry.ref}, so updates will move it on.")
+        else:
+            back = skills_command(
+                plan.args, "update", name, "--to", repository.refs.get("", "HEAD")
+            )
+            where = entry.ref if full_name else short_commit(entry)
+            say(f"{name} now stays at {where}. To have updates move it again, run: {back}")

@@ -1,24 +1,30 @@
-"""What the `skills` commands work on: the store, the skills named in it, and the index."""
+"""What the `skills` commands work on, and the one way in which they change it."""
 
+import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
-from roo_commander.output.console import err
+from roo_commander.output.console import err, out
 from roo_commander.project import find_root, is_home, open_project, open_user_install
 from roo_commander.skill.model import Skill, loose
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import read_text
 from roo_commander.support.mutex import alone_with
+from roo_commander.support.shell import quote
+from roo_commander.support.text import clip, count
 from roo_commander.sync.plan import sync
 
-from ..contents import frontmatter_of
+from .. import terminal
+from ..audit.review import AuditFinding
 from ..lock import transaction
-from ..lock.lockfile import Lock, LockEntry
+from ..lock.lockfile import Follow
 from ..lock.store import Store, global_store, project_store
-from .terminal import say, shown
+from ..lock.transaction import SkillChange
+from ..terminal import first_lines, say, shown
+
+CAVEAT = "The audit is a reading aid and no guarantee. It runs nothing."
 
 
 def add_global(parser: ArgumentParser) -> None:
@@ -33,8 +39,7 @@ def add_yes(parser: ArgumentParser) -> None:
 
 def add_names(parser: ArgumentParser, required: bool) -> None:
     about = "an added skill" if required else "all of them by default"
-    number = "+" if required else "*"
-    parser.add_argument("names", nargs=number, metavar="NAME", help=about)
+    parser.add_argument("names", nargs="+" if required else "*", metavar="NAME", help=about)
 
 
 def open_store(args: Namespace) -> Store:
@@ -54,46 +59,120 @@ def changing(args: Namespace) -> Iterator[Store]:
         yield store
 
 
-def locked_names(store: Store, lock: Lock, names: list[str]) -> list[str]:
-    """The lock's own spelling of each name. No names means all of them."""
-    found = {name if name in lock.skills else _locked_name(store, lock, name) for name in names}
-    return sorted(found or lock.skills)
+def locked_names(store: Store, typed: list[str]) -> list[str]:
+    """The lock's names for the skills that were typed. None typed means all of them."""
+    skills = store.lock.skills
+    return sorted(
+        {name if name in skills else _locked_name(store, name) for name in typed} or skills
+    )
 
 
-def _locked_name(store: Store, lock: Lock, typed: str) -> str:
-    """Any name that `skills add --skill` takes for a skill works here too."""
-
-    def spellings(name: str, entry: LockEntry) -> set[str]:
-        text = read_text(str(store.skills / name / "SKILL.md"))
-        title = str(frontmatter_of(text, "name").fields.get("name", name))
-        names = {name, title, entry.path.rpartition("/")[2]}
-        return {
-            loose(n) for n in (*names, entry.path, *(f"{entry.plugin}:{n}" for n in names)) if n
-        }
-
-    found = [name for name in lock.skills if name.casefold() == typed.casefold()]
-    found = found or [n for n, entry in lock.skills.items() if loose(typed) in spellings(n, entry)]
+def _locked_name(store: Store, typed: str) -> str:
+    """A skill is also known by its folder in the source, and as `plugin:name`."""
+    found = []
+    for name, entry in store.lock.skills.items():
+        folder = entry.path.rpartition("/")[2]
+        if loose(typed) in map(loose, (name, folder, entry.path, f"{entry.plugin}:{name}")):
+            found.append(name)
     if len(found) > 1:
         raise Failure(f"{typed} fits several skills. Use one of: {', '.join(found)}")
     if not found:
         raise Failure(
             f"{typed} was not installed by `skills add`: it is not in {shown(store.lock_file)}."
-            f"\nThat has: {', '.join(sorted(lock.skills)) or 'nothing'}."
+            f"\nThat has: {', '.join(sorted(store.lock.skills)) or 'nothing'}."
         )
     return found[0]
 
 
-def refresh(args: Namespace) -> None:
-    """Bring the index and the attachments up to date."""
+def finding_line(finding: AuditFinding) -> str:
+    evidence = f": {clip(finding.evidence, 200)}" if finding.evidence else ""
+    level = "SERIOUS" if finding.is_serious else "note"
+    return f"{level:<8}{finding.path}:{finding.line}: {finding.message}{evidence}"
+
+
+def finding_lines(findings: Sequence[AuditFinding]) -> list[str]:
+    """The serious findings one by one, and the others in brief."""
+    lines = first_lines([finding_line(f) for f in findings if f.is_serious], "  ", 100)
+    alike: dict[str, list[AuditFinding]] = {}
+    for finding in findings:
+        if not finding.is_serious:
+            alike.setdefault(finding.message, []).append(finding)
+    for first, *rest in alike.values():
+        more = f" (and {len(rest):,} more like it)" if rest else ""
+        lines.append(f"  {finding_line(first)}{more}")
+    return lines
+
+
+def commit(
+    args: Namespace,
+    store: Store,
+    changes: list[SkillChange],
+    done: list[str],
+    follows: Sequence[Follow] | None = None,
+) -> None:
+    """Make the changes if the user agrees to their serious findings, and then say `done`."""
+    _get_consent(args, sum(f.is_serious for change in changes for f in change.findings))
+    backups = transaction.apply(store, changes, store.lock.follow if follows is None else follows)
+    kept = [f"Your version of {name} is kept in {shown(path)}." for name, path in backups.items()]
+    say(*done, *first_lines(kept))
+    if done and not store.is_global:
+        _say_what_git_ignores(store, [change.name for change in changes])
+
+
+def _get_consent(args: Namespace, serious: int) -> None:
+    if not serious:
+        return
+    say(CAVEAT)
+    found = count(serious, "serious finding")
+    if args.yes:
+        return
+    if terminal.can_ask():
+        out(f"Go on, with {found}? [y/N] ")
+        if sys.stdin.readline().strip().lower() in ("y", "yes"):
+            return
+    raise Failure(f"Nothing was changed, because of {found}.\nTo agree, add --yes.")
+
+
+def _say_what_git_ignores(store: Store, names: list[str]) -> None:
+    """The project's own patterns, such as `lib/`, can keep part of a skill out of every clone."""
+    try:
+        paths = store.left_out_of_git(names)
+    except Failure as failure:
+        say("Git could not tell whether it ignores any of these files:", *str(failure).split("\n"))
+        return
+    if paths:
+        say(
+            f"Warning: git ignores {count(len(paths), 'file')} of these, which a clone would lack.",
+            f"To commit them, run: {git_add_command(paths)}",
+        )
+
+
+def git_add_command(paths: list[Path]) -> str:
+    """Git takes no path through a link, and would read `[id].tsx` as a pattern."""
+    words = []
+    for path in paths:
+        word = Path(shown(path.resolve())).as_posix()
+        words.append(quote(f":(literal){word}" if set(word) & set("*?[\\") else word))
+    return f"git add --force -- {' '.join(words)}"
+
+
+def refresh(args: Namespace, arrived: Collection[str] = ()) -> None:
+    """Bring the index up to date. Say if a skill that has just `arrived` meets a namesake."""
     candidates = (open_project(find_root()), open_user_install())
     installs = [install for install in candidates if install and install.installed]
     for install in installs:
         sync(install)
     if not installs and not getattr(args, "is_global", False):
-        err("Roo Commander is not installed here. For Roo to see skills, run: roo-commander init")
+        err("Roo Commander is not installed here. To tell your agent of skills: roo-commander init")
+    skills = skills_here() if arrived else {}
+    for skill in skills.values():
+        if skill.shadowed_by in arrived:
+            winner = skills[skill.shadowed_by]
+            say(f"{shown(Path(winner.folder))} shadows {shown(Path(skill.folder))}, of that name.")
+        elif skill.name in arrived and skill.hidden_by:
+            say(f"{skill.name} is hidden by {skill.hidden_by}.")
 
 
-def skills_called(names: list[str]) -> list[Skill]:
-    """The skills that the reader now gives for these names."""
-    wanted = set(names)
-    return [skill for skill in discover(open_project(find_root())).skills if skill.name in wanted]
+def skills_here() -> dict[str, Skill]:
+    """The skills that the reader gives in this folder, by name."""
+    return {skill.name: skill for skill in discover(open_project(find_root())).skills}

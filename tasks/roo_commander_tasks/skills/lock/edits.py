@@ -3,7 +3,7 @@
 import base64
 import io
 from difflib import SequenceMatcher
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from roo_commander.support.errors import Failure
 
@@ -19,9 +19,9 @@ from ..contents import (
     is_within,
     with_executables,
 )
-from .lockfile import AcceptedEdit
+from .lockfile import AcceptedEdit, ChangedLines, FileEdit, WholeFile
 
-MAX_LINES_COMPARED = 5000  # Beyond this, comparing takes too long, and all lines are stored.
+MAX_LINES_COMPARED = 5000  # Beyond this, comparing takes too long, and the whole file is stored.
 
 
 class Merged(NamedTuple):
@@ -50,15 +50,19 @@ def merge(base: Files, mine: Files, theirs: Files, prefer: Side | None = None) -
 def _merge_versions(
     base: File | None, mine: File | None, theirs: File | None, prefer: Side | None
 ) -> tuple[File | None, bool]:
+    """One file, or its absence, and whether the two sides agreed on it."""
     old, one, other = (file and file.normal for file in (base, mine, theirs))
-    result, is_clean = theirs if prefer == "theirs" else mine, False
+    is_clean = True
     if other in (old, one):
-        result, is_clean = mine, True
+        result = mine
     elif one == old:
-        result, is_clean = theirs, True
+        result = theirs
     elif base and mine and theirs and all(file.is_text for file in (base, mine, theirs)):
         data, is_clean = merge_file(mine.normal, base.normal, theirs.normal, prefer or "mine")
         result = File(with_line_ends_of(mine.data, data))
+    else:
+        result = theirs if prefer == "theirs" else mine
+        is_clean = False
     if result and mine and theirs and "link" not in (mine.kind, theirs.kind):
         result = result._replace(kind=mine.kind if base and mine.kind != base.kind else theirs.kind)
     return result, is_clean
@@ -66,32 +70,38 @@ def _merge_versions(
 
 def between(original: Files, edited: Files) -> AcceptedEdit | None:
     """What `apply` needs to make `edited` from `original`. None if they are the same."""
-    if not (paths := differences(original, edited)):
-        return None
-    files = {
-        p: _describe(original.get(p, File(b"")), edited[p]) if p in edited else None for p in paths
-    }
-    return AcceptedEdit(content_hash(edited), executables(edited), files)
+    files: dict[str, FileEdit | None] = dict.fromkeys(differences(original, edited))
+    for path in files.keys() & edited.keys():
+        files[path] = _describe(original.get(path, File(b"")), edited[path])
+    return AcceptedEdit(files, content_hash(edited), executables(edited)) if files else None
 
 
-def _describe(old: File, new: File) -> Any:
+def least_size(original: Files, edited: Files) -> int:
+    """How many bytes `between` would store at least. This is quick, whatever their size."""
+    size = 0
+    for path in differences(original, edited).keys() & edited.keys():
+        old = original.get(path, File(b""))
+        can_be_kept = len(old.data) if _is_compared(old) else 0
+        size += max(0, len(edited[path].data) - can_be_kept)
+    return size
+
+
+def _is_compared(old: File) -> bool:
+    return old.is_text and old.data.count(b"\n") <= MAX_LINES_COMPARED
+
+
+def _describe(old: File, new: File) -> FileEdit:
     """Changed lines, which a reviewer of the lock can read, if they give `new` back exactly."""
-    before, after = _lines(old), _lines(new)
-    spans = [(0, len(before), 0, len(after))]
-    if len(before) <= MAX_LINES_COMPARED:
-        steps = SequenceMatcher(None, before, after).get_opcodes()
-        spans = [step[1:] for step in steps if step[0] != "equal"]
-    changes = [
-        {
-            "line": start + 1,
-            "remove": end - start,
-            "add": [line.decode("utf-8", "replace") for line in after[first:last]],
-        }
-        for start, end, first, last in spans
-    ]
-    if new.is_text and _changed(old, changes).normal == new.normal:
-        return changes
-    return {"base64": base64.b64encode(new.data).decode()}
+    if _is_compared(old) and new.is_text:
+        after = _lines(new)
+        changes = []
+        for how, start, end, first, last in SequenceMatcher(None, _lines(old), after).get_opcodes():
+            if how != "equal":
+                added = [line.decode("utf-8", "replace") for line in after[first:last]]
+                changes.append(ChangedLines(start + 1, end - start, added))
+        if _changed(old, changes).normal == new.normal:
+            return changes
+    return WholeFile(base64.b64encode(new.data).decode())
 
 
 def apply(original: Files, edit: AcceptedEdit | None) -> Files:
@@ -106,13 +116,13 @@ def apply(original: Files, edit: AcceptedEdit | None) -> Files:
     return with_executables(files, edit.executable)
 
 
-def _changed(old: File, changes: Any) -> File:
-    if isinstance(changes, dict):
-        return File(base64.b64decode(changes["base64"]))
+def _changed(old: File, changes: FileEdit) -> File:
+    if isinstance(changes, WholeFile):
+        return File(base64.b64decode(changes.base64))
     lines = _lines(old)
     for change in reversed(changes):
-        start = change["line"] - 1
-        lines[start : start + change["remove"]] = [line.encode() for line in change["add"]]
+        start = change.line - 1
+        lines[start : start + change.remove] = [line.encode() for line in change.add]
     return File(with_line_ends_of(old.data, b"".join(lines)))
 
 

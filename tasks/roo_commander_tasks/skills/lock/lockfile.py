@@ -1,60 +1,99 @@
 """The lock: what `skills add` installed. docs/reference/teams.md describes the format.
 
-A lock comes with a clone, so nothing in it is used before it has been checked here.
+A lock comes with a clone, so nothing in it is used before it has passed the checks on its types.
 """
 
 import json
 import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
+
+from annotated_types import Ge, Predicate
 
 from roo_commander.support import git
 from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import decode
-from roo_commander.support.text import clip
+from roo_commander.support.text import clip, one_line
 
-from ...git import try_git
-from ..contents import is_safe_path, is_within
-from ..sources.addresses import is_ref, is_remote, is_same, is_storable
-from ..sources.gather import Extras
+from ..contents import is_safe_path
+from ..sources.addresses import FOLDER, REF, REMOTE
 
-# Format 2 adds accepted edits and followed sources. A lock that has neither is written as format 1,
-# so that teammates with an older release can go on using it.
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 MAX_BYTES = 50_000_000
-MAX_COMMITS_SEARCHED = 50
 
 # What every system can have as a folder's name, and no shell or option parser misreads.
-_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))\w[\w.+@-]{0,99}(?<!\.)", re.I)
-_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+_NAME = r"(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))\w[\w.+@-]{0,99}(?<!\.)"
 _FIX = "Correct it, or restore the lock from git."
+
+Value = TypeVar("Value")
+
+
+def is_name(name: str) -> bool:
+    return bool(re.fullmatch(_NAME, name))
+
+
+def _is_path(path: str) -> bool:
+    parts = set(re.split(r"[/\\]", path))
+    return not re.search(r"\0|^[A-Za-z]:", path) and parts.isdisjoint(("", ".", ".."))
+
+
+def _matching(pattern: str) -> Predicate:
+    return Predicate(lambda text: bool(re.fullmatch(pattern, text)))
+
+
+Name = Annotated[str, Predicate(is_name)]
+FilePath = Annotated[str, Predicate(_is_path)]
+FolderPath = Annotated[str, Predicate(lambda path: not path or _is_path(path))]
+Address = Annotated[str, _matching(f"{REMOTE.pattern}|{FOLDER.pattern}")]
+Ref = Annotated[str, _matching(REF.pattern)]
+Hash = Annotated[str, _matching("sha256:[0-9a-f]{64}")]
+
+
+@dataclass(frozen=True)
+class ChangedLines:
+    line: Annotated[int, Ge(1)]
+    remove: Annotated[int, Ge(0)]
+    add: list[Annotated[str, _matching("[^\ud800-\udfff]*")]]
+
+
+@dataclass(frozen=True)
+class WholeFile:
+    base64: Annotated[str, _matching(r"(?a)(?:[\w+/]{4})*(?:[\w+/]{2}[\w+/=]=)?")]
+
+
+FileEdit = list[ChangedLines] | WholeFile
 
 
 @dataclass(frozen=True)
 class AcceptedEdit:
     """The team's changes to a skill. `edits.py` makes and applies them."""
 
-    hash: str  # these two describe the skill with the changes made
-    executable: tuple[str, ...]
-    files: dict[str, Any]  # by path: None if deleted, {"base64": ...}, or a list of changed lines
+    files: dict[Annotated[FilePath, Predicate(is_safe_path)], FileEdit | None]  # None if deleted
+    hash: Hash  # these two describe the skill with the changes made
+    executable: tuple[FilePath, ...] = ()
 
 
 @dataclass(frozen=True)
 class LockEntry:
     """One skill in the lock."""
 
-    source: str
-    path: str  # the skill's folder in the source; empty for the top
-    ref: str  # these two are empty for a folder that git does not hold
-    commit: str
-    hash: str  # these two describe the skill as the source has it
-    executable: tuple[str, ...] = ()
-    extras: Extras = field(default_factory=Extras)
-    plugin: str = ""  # as in `plugin:name`, which is how the skills of a plugin name each other
+    source: Address
+    path: FolderPath  # the skill's folder in the source; empty for the top
+    hash: Hash  # these two describe the skill without any accepted edit
+    executable: tuple[FilePath, ...] = ()
+    ref: Ref = ""  # these two are empty for a folder that git does not hold
+    commit: Annotated[str, _matching("[0-9a-f]{40}|[0-9a-f]{64}")] = ""
+    license: tuple[FilePath, ...] = ()  # these two are the files taken from outside its folder
+    shared: tuple[FilePath, ...] = ()
+    plugin: Name = ""  # as in `plugin:name`, which is how the skills of a plugin name each other
+    renamed_to: Name = ""  # the name that `--as` wrote into its frontmatter
     accepted: AcceptedEdit | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.ref) != bool(self.commit) or (REMOTE.fullmatch(self.source) and not self.ref):
+            raise ValueError("A repository needs both a ref and a commit.")
 
     @property
     def expected(self) -> "LockEntry | AcceptedEdit":
@@ -66,89 +105,21 @@ class LockEntry:
 class Follow:
     """A source whose new skills `update` brings."""
 
-    source: str
-    path: str
-    ref: str
-    left_out: tuple[str, ...] = ()  # the skills that the user removed
-
-    def covers(self, entry: LockEntry) -> bool:
-        return is_same(self.source, entry.source) and is_within(entry.path, self.path)
+    source: Address
+    path: FolderPath
+    ref: Ref = ""
+    left_out: tuple[Name, ...] = ()  # the skills that the user removed
+    left_out_paths: tuple[str, ...] = ()  # their folders, from `path`
 
 
-@dataclass
+@dataclass(frozen=True)
 class Lock:
-    skills: dict[str, LockEntry] = field(default_factory=dict)  # by the installed folder's name
-    follows: list[Follow] = field(default_factory=list)
+    skills: dict[Name, LockEntry] = field(default_factory=dict)  # by the installed folder's name
+    follow: tuple[Follow, ...] = ()
 
 
 class MergeConflict(Failure):
     """The lock holds git's conflict markers."""
-
-
-def is_name(name: str) -> bool:
-    return bool(_NAME.fullmatch(name))
-
-
-def _is_path(path: str) -> bool:
-    parts = re.split(r"[/\\]", path)
-    return "\0" not in path and not re.match(r"[A-Za-z]:", path) and not {"", ".", ".."} & {*parts}
-
-
-Check = Callable[[Any], bool]
-
-
-def _text(test: Callable[[str], object]) -> Check:
-    return lambda value: isinstance(value, str) and bool(test(value))
-
-
-def _optional(check: Check) -> Check:
-    return lambda value: value is None or check(value)
-
-
-def _list_of(check: Check) -> Check:
-    return lambda value: isinstance(value, list) and all(map(check, value))
-
-
-def _object(checks: dict[str, Check]) -> Check:
-    return lambda value: not _bad_key(value, checks)
-
-
-def _bad_key(fields: Any, checks: dict[str, Check]) -> str:
-    fields = fields if isinstance(fields, dict) else {}
-    return next((key for key, check in checks.items() if not check(fields.get(key))), "")
-
-
-def _is_count(value: Any) -> bool:
-    return type(value) is int and value >= 0
-
-
-def _are_changed_files(value: Any) -> bool:
-    is_utf8 = _text(lambda line: not re.search("[\ud800-\udfff]", line))
-    lines = _list_of(_object({"line": _is_count, "remove": _is_count, "add": _list_of(is_utf8)}))
-    whole = _object({"base64": _text(_BASE64.fullmatch)})
-    return isinstance(value, dict) and all(
-        _is_path(path) and is_safe_path(path) and (change is None or lines(change) or whole(change))
-        for path, change in value.items()
-    )
-
-
-_PATHS = _optional(_list_of(_text(_is_path)))
-_CONTENT = {"hash": _text(re.compile(r"sha256:[0-9a-f]{64}").fullmatch), "executable": _PATHS}
-_PLACE = {
-    "source": _text(is_storable),
-    "path": _text(lambda path: path == "." or _is_path(path)),
-    "ref": _optional(_text(is_ref)),
-}
-_FOLLOW = {**_PLACE, "left_out": _optional(_list_of(_text(is_name)))}
-_ENTRY = {
-    **_PLACE,
-    "commit": _optional(_text(re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}").fullmatch)),
-    **_CONTENT,
-    "license": _PATHS,
-    "shared": _PATHS,
-    "plugin": _optional(_text(is_name)),
-    "accepted": _optional(_object({**_CONTENT, "files": _are_changed_files})),
-}
 
 
 def load(path: Path) -> Lock:
@@ -169,131 +140,112 @@ def load(path: Path) -> Lock:
 
 
 def loads(text: str) -> Lock:
-    try:
-        stored = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise BadFile(f"not valid JSON at line {getattr(error, 'lineno', 1)}", _FIX) from None
+    stored = parse_json(text)
     if not isinstance(stored, dict) or type(stored.get("format")) is not int:
         raise BadFile("it has no format number", _FIX)
     if stored["format"] > NEWEST_FORMAT:
         cause = f"format {stored['format']} is from a newer Roo Commander"
         raise BadFile(cause, "Upgrade this one.")
-    skills, follows = stored.get("skills"), stored.get("follow", [])
-    if not isinstance(skills, dict):
-        raise BadFile('"skills" is not an object', _FIX)
-    if not _list_of(_object(_FOLLOW))(follows):
-        raise BadFile('"follow" is not a list of sources', _FIX)
-    spellings = Counter(name.casefold() for name in skills)
-    if twice := next((name for name in skills if spellings[name.casefold()] > 1), ""):
-        raise BadFile(f"{clip(repr(twice), 120)} cannot name a skill's folder", _FIX)
-    return Lock(
-        {name: entry_from_json(name, fields) for name, fields in skills.items()},
-        [Follow(*_place_from_json(f), tuple(f.get("left_out") or ())) for f in follows],
-    )
+    lock = validate(Lock, {"skills": None, **stored})
+    if len({name.casefold() for name in lock.skills}) < len(lock.skills):
+        raise BadFile("two of its names differ only in case", _FIX)
+    return lock
 
 
-def _place_from_json(fields: dict[str, Any]) -> tuple[str, str, str]:
-    return (
-        fields["source"],
-        "" if fields["path"] == "." else fields["path"],
-        fields.get("ref") or "",
-    )
+def parse_json(text: str) -> Any:
+    def with_empty_top(fields: dict[str, Any]) -> dict[str, Any]:
+        return fields | {"path": ""} if fields.get("path") == "." else fields
+
+    try:
+        return json.loads(text, object_hook=with_empty_top)
+    except (ValueError, RecursionError) as error:
+        raise BadFile(f"not valid JSON at line {getattr(error, 'lineno', 1)}", _FIX) from None
 
 
-def entry_from_json(name: str, fields: Any) -> LockEntry:
-    if not is_name(name):
-        raise BadFile(f"{clip(repr(name), 120)} cannot name a skill's folder", _FIX)
-    if key := _bad_key(fields, _ENTRY) or _missing_key(fields):
-        raise BadFile(f'the "{key}" of {name} is missing or not allowed', _FIX)
-    edit = fields.get("accepted")
-    return LockEntry(
-        *_place_from_json(fields),
-        commit=fields.get("commit") or "",
-        hash=fields["hash"],
-        executable=tuple(fields.get("executable") or ()),
-        extras=Extras(tuple(fields.get("license") or ()), tuple(fields.get("shared") or ())),
-        plugin=fields.get("plugin") or "",
-        accepted=edit
-        and AcceptedEdit(edit["hash"], tuple(edit.get("executable") or ()), edit["files"]),
-    )
+def validate(kind: type[Value], stored: object) -> Value:
+    """Make a value of this type from JSON, or name the first part that does not fit."""
+    from pydantic import TypeAdapter, ValidationError  # It is slow to import.
 
-
-def _missing_key(fields: dict[str, Any]) -> str:
-    """A ref and a commit go together, and only a folder can do without them."""
-    if fields.get("commit"):
-        return "" if fields.get("ref") else "ref"
-    return "commit" if fields.get("ref") or is_remote(fields["source"]) else ""
+    try:
+        return TypeAdapter(kind).validate_python(stored)
+    except ValidationError as error:
+        place = clip(one_line(".".join(map(str, error.errors()[0]["loc"][:3]))), 200)
+        raise BadFile(f"{place or 'its content'} is missing or not allowed", _FIX) from None
 
 
 def to_json(item: LockEntry | Follow) -> dict[str, Any]:
-    fields = {**vars(item), "path": item.path or "."}
-    if isinstance(item, LockEntry):
-        fields |= fields.pop("extras")._asdict()
-        fields["accepted"] = item.accepted and asdict(item.accepted)
+    fields = asdict(item) | {"path": item.path or "."}
     return {key: value for key, value in fields.items() if value}
 
 
 def dumps(lock: Lock) -> bytes:
-    is_format_1 = not (lock.follows or any(entry.accepted for entry in lock.skills.values()))
-    stored: dict[str, Any] = {
-        "format": 1 if is_format_1 else 2,
-        "skills": {name: to_json(entry) for name, entry in lock.skills.items()},
-    }
-    if lock.follows:
-        stored["follow"] = [
-            to_json(f) for f in sorted(lock.follows, key=lambda f: (f.source, f.path))
-        ]
+    """In the oldest format that can hold it, so that teammates need not upgrade."""
+    stored: dict[str, Any] = {"format": 1, "skills": {}}
+    if lock.follow:
+        follows = sorted(lock.follow, key=lambda follow: (follow.source, follow.path))
+        stored |= {"format": 2, "follow": list(map(to_json, follows))}
+    for name, entry in lock.skills.items():
+        stored["skills"][name] = to_json(entry)
+        if entry.renamed_to or entry.accepted:
+            stored["format"] = max(stored["format"], 3 if entry.renamed_to else 2)
     text = json.dumps(stored, indent=2, sort_keys=True) + "\n"
+    if len(text) > MAX_BYTES:
+        raise Failure(f"That cannot be locked: the lock would be over {MAX_BYTES:,} bytes.")
     try:
         loads(text)
     except BadFile as error:
         raise Failure(f"That cannot be locked: {error.cause}.") from None
-    if len(text) > MAX_BYTES:
-        raise Failure(f"That cannot be locked: the lock would be over {MAX_BYTES:,} bytes.")
     return text.encode()
+
+
+def from_git(path: Path, revision: str) -> Lock | None:
+    """The lock as a commit or a stage of git's index has it. None if that has none."""
+    path = path.resolve()
+    try:
+        return loads(decode(git.run(path.parent, "cat-file", "blob", f"{revision}:./{path.name}")))
+    except git.GitFailure:
+        return None
 
 
 def merged_from_git(path: Path) -> Lock:
     """Merge, skill by skill, the versions that git keeps of a lock in conflict."""
-    base, ours, theirs = (_from_git(path, f":{stage}") for stage in (1, 2, 3))
+    base, ours, theirs = (from_git(path, f":{stage}") for stage in (1, 2, 3))
     if ours is None or theirs is None:
         raise Failure(f"{path} has conflict markers. Take them out, or restore it from git.")
-    base = base or Lock()
-    merged = Lock(follows=_merged_follows(base.follows, ours.follows, theirs.follows))
-    for name in sorted(ours.skills.keys() | theirs.skills.keys()):
-        old, one, other = (lock.skills.get(name) for lock in (base, ours, theirs))
+    locks = (base or Lock(), ours, theirs)
+    skills, conflicts = _merge([lock.skills for lock in locks], meaning)
+    if conflicts:
+        raise Failure(
+            f"Both sides of the merge changed {', '.join(conflicts)}.\n"
+            f"In {path}, keep one side of each conflict, then run this again."
+        )
+    sides = [{f"{f.source} {f.path}": f for f in lock.follow} for lock in locks]
+    follows, conflicts = _merge(sides, lambda follow: follow)
+    for key in conflicts:
+        one, other = sides[1].get(key), sides[2].get(key)
+        if one and other:  # What either side removed stays out.
+            names = tuple(sorted({*one.left_out, *other.left_out}))
+            paths = tuple(sorted({*one.left_out_paths, *other.left_out_paths}))
+            follows[key] = replace(one, left_out=names, left_out_paths=paths)
+    return Lock(skills, tuple(follows.values()))
+
+
+def meaning(entry: LockEntry | None) -> object:
+    """What to compare. An update also moves unchanged skills' commits, which is no change."""
+    return entry and (entry.source, entry.ref, entry.hash, entry.executable, entry.accepted)
+
+
+def _merge(
+    sides: list[dict[str, Value]], compared: Callable[[Value], object]
+) -> tuple[dict[str, Value], list[str]]:
+    """Merge a base and two sides, key by key. Also gives the keys that both sides changed."""
+    _, ours, theirs = sides
+    merged, conflicts = {}, []
+    for key in sorted({*ours, *theirs}):
+        old, one, other = (compared(side[key]) if key in side else None for side in sides)
+        winner = theirs if one == old else ours
         if one != other and old not in (one, other):
-            raise Failure(
-                f"Both sides of the merge changed {name}.\n"
-                f"In {path}, keep one side of each conflict, then run this again."
-            )
-        if entry := other if one == old else one:
-            merged.skills[name] = entry
-    return merged
-
-
-def _merged_follows(*versions: list[Follow]) -> list[Follow]:
-    base, ours, theirs = ({(f.source, f.path): f for f in follows} for follows in versions)
-    merged = []
-    for key in sorted(ours.keys() | theirs.keys()):
-        old, one, other = base.get(key), ours.get(key), theirs.get(key)
-        follow = other if one == old else one
-        if follow and one and other and old not in (one, other):
-            follow = replace(follow, left_out=tuple(sorted({*one.left_out, *other.left_out})))
-        if follow:
-            merged.append(follow)
-    return merged
-
-
-def committed_versions(path: Path) -> list[Lock]:
-    """The lock as its latest commits, on any branch, have it."""
-    options = ("--all", f"--max-count={MAX_COMMITS_SEARCHED}")
-    commits = try_git(path.parent, "rev-list", *options, "--", path.name).split()
-    return [lock for commit in commits if (lock := _from_git(path, commit))]
-
-
-def _from_git(path: Path, revision: str) -> Lock | None:
-    try:
-        return loads(decode(git.run(path.parent, "cat-file", "blob", f"{revision}:./{path.name}")))
-    except (git.GitFailure, BadFile):
-        return None
+            conflicts.append(key)
+        elif key in winner:
+            merged[key] = winner[key]
+    return merged, conflicts

@@ -1,297 +1,258 @@
 """The installed, the locked and the newest version of a skill, and the way from one to another."""
 
-import posixpath
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property
+from typing import NamedTuple
 
 from roo_commander.support import git
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import repository_of
 
-from ...git import Side
-from ..audit.review import AuditFinding, audit, audit_bundle, new_findings
+from ...git import Side, try_git
+from ..audit.review import audit_bundle, new_findings
 from ..contents import (
-    File,
     Files,
     content_hash,
     differences,
     executables,
     has_executable_bits,
+    list_folder,
+    read_files,
     with_executables,
 )
-from ..sources.addresses import Source, to_stored
 from ..sources.fetch import Fetcher, Snapshot
-from ..sources.gather import Bundle, gather
+from ..sources.gather import Bundle, Extras, gather
 from ..sources.repository import NoSuchRef
 from ..sources.tree import Tree
-from . import edits
-from .lockfile import LockEntry, is_name
+from . import edits, lockfile
+from .lockfile import Follow, Lock, LockEntry
 from .store import SkillFolder, Store, is_version
 from .transaction import SkillChange
 
+MAX_COMMITS_SEARCHED = 50
+# A tag such as v1.2 or kit@1.2.0-rc1: the name of its series, and its version.
+VERSION_TAG = re.compile(r"(?:refs/tags/)?(.*?)(\d+(?:\.\d+)+.*|(?<=v)\d+)")
 
-@dataclass(frozen=True)
-class Version:
-    """A skill as a source has it now."""
+
+class Version(NamedTuple):
+    """A skill as a source has it now, with the entry that would lock it."""
 
     snapshot: Snapshot
     bundle: Bundle
     entry: LockEntry
 
 
-@dataclass(frozen=True)
-class Update:
-    name: str
-    old: LockEntry
-    new: Version
-    base: Files  # the locked version as its source had it; failing that, the folder as it is
-    has_base: bool  # the version that the user's edits started from was found
-    commits: list[str] | None  # None if they cannot be listed
-    findings: list[AuditFinding]  # the new ones
-    is_edited: bool
+class Update(NamedTuple):
+    change: SkillChange  # to be made only if there are no conflicts, or a side was preferred
+    old_files: Files  # the locked version as its source had it; failing that, the folder as it is
     conflicts: list[str]
-    change: SkillChange | None  # None if a conflict stands in the way
-
-    @property
-    def files(self) -> dict[str, str]:
-        return differences(self.base, self.new.bundle.files)
-
-
-def take(store: Store, snapshot: Snapshot, path: str) -> Version:
-    """The skill at `path` in the source, with the entry that would lock it."""
-    bundle = gather(snapshot.tree, path)
-    plugin = snapshot.tree.plugin_of(path)
-    entry = LockEntry(
-        source=to_stored(snapshot.source, store.root),
-        path=path,
-        ref=snapshot.source.ref,
-        commit=snapshot.commit,
-        hash=content_hash(bundle.files),
-        executable=executables(bundle.files),
-        extras=bundle.extras,
-        plugin=plugin if is_name(plugin) else "",
-    )
-    return Version(snapshot, bundle, entry)
+    has_base: bool  # the version that the user's edits started from was found
+    is_edited: bool
 
 
 def has_changed(old: LockEntry, new: LockEntry) -> bool:
     return (old.hash, old.executable) != (new.hash, new.executable)
 
 
-def has_uncommitted_changes(version: Version) -> bool:
-    """Whether a repository on this machine has other text on disk than the commit that is taken."""
-    top, tree, folder = version.snapshot.source.folder, version.snapshot.tree, version.entry.path
-    if not top or not version.entry.commit or not (top / folder).is_dir():
-        return False
-    for name, file in version.bundle.files.items():
-        path = posixpath.join(folder, name)
-        if tree.is_file(path) and (top / path).is_file():
-            on_disk = File((top / path).read_bytes())
-            # The bundle's copy is at hand, but its references may have been rewritten.
-            if on_disk.data != file.data and on_disk.normal != File(tree.read(path)).normal:
-                return True
-    return False
+def short_commit(entry: LockEntry) -> str:
+    return entry.commit[:7] or "a folder"
 
 
-def is_own_repository(store: Store, source: Source) -> bool:
-    top = repository_of(str(store.root.resolve()))
-    return bool(top) and source.folder == Path(top)
+@dataclass
+class Versions:
+    store: Store
+    fetcher: Fetcher
 
+    def take(self, snapshot: Snapshot, path: str, new_name: str = "") -> Version:
+        bundle = gather(snapshot.tree, path, new_name=new_name)
+        plugin = snapshot.tree.plugin_of(path)
+        entry = LockEntry(
+            source=self.store.address_of(snapshot.source),
+            path=path,
+            ref=snapshot.source.ref,
+            commit=snapshot.commit,
+            hash=content_hash(bundle.files),
+            executable=executables(bundle.files),
+            license=bundle.extras.license,
+            shared=bundle.extras.shared,
+            plugin=plugin if lockfile.is_name(plugin) else "",
+            renamed_to=new_name,
+        )
+        return Version(snapshot, bundle, entry)
 
-def newest_snapshot(fetcher: Fetcher, store: Store, source: Source, commit: str) -> Snapshot:
-    """A locked source as it is now. `commit` is the locked one.
+    def newest(self, item: LockEntry | Follow, commit: str) -> Snapshot:
+        """A locked source as it is now. `commit` is the locked one.
 
-    A branch that was merged and then deleted gives way to the default branch.
-    """
-    if not source.ref:
-        return fetcher.plain(source, with_ignored=False)
-    try:
-        return fetcher.newest(source)
-    except NoSuchRef:
-        if is_own_repository(store, source):
-            return fetcher.newest(replace(source, ref="HEAD"))
-        default = fetcher.newest(replace(source, ref=""))
-        if not commit or fetcher.log(source, commit, default.commit, []) is None:
-            raise
-        return default
+        A branch that was merged and then deleted gives way to the default branch.
+        """
+        source = self.store.source_of(item)
+        if not source.ref:
+            return self.fetcher.plain(source, with_ignored=False)
+        try:
+            return self.fetcher.newest(source, commit)
+        except NoSuchRef:
+            if source.folder == self.store.repository:
+                return self.fetcher.newest(replace(source, ref="HEAD"))
+            if not commit or VERSION_TAG.fullmatch(source.ref):
+                raise
+            default = self.fetcher.newest(replace(source, ref=""))
+            if self.fetcher.repository(source).log(commit, default.commit, []) is None:
+                raise
+            return default
 
+    def locked_tree(self, entry: LockEntry) -> Tree | None:
+        """The source at the locked commit, if it has one and still has that."""
+        source = self.store.source_of(entry)
+        return self.fetcher.repository(source).tree(entry.commit) if entry.commit else None
 
-def fetch(fetcher: Fetcher, store: Store, entry: LockEntry) -> Bundle | None:
-    """What the source had for `entry`, without any accepted edit. None if it no longer has that.
+    def fetch(self, entry: LockEntry) -> tuple[Tree, Bundle] | None:
+        """What the source had for `entry`, without any accepted edit. None if that is gone.
 
-    The hash decides. So where the commit has been rebased away, the ref's newest one may still do.
-    """
-    source = store.source_of(entry)
-    tree = fetcher.at(source, entry.commit) if entry.commit else None
-    bundle = _matching(tree or newest_snapshot(fetcher, store, source, entry.commit).tree, entry)
-    if not bundle and not entry.commit:  # Release 10.0 also took files that git ignores.
-        return _matching(fetcher.plain(source).tree, entry)
-    return bundle
-
-
-def _matching(tree: Tree, entry: LockEntry) -> Bundle | None:
-    if entry.path not in tree.skill_files:
+        The hash decides. So where the commit has been rebased away, the ref's newest may still do.
+        """
+        for tree in self._trees_for(entry):
+            if entry.path in tree.skill_files:
+                extras = Extras(entry.license, entry.shared)
+                bundle = gather(tree, entry.path, extras, entry.renamed_to)
+                bundle.files = with_executables(bundle.files, entry.executable)
+                if content_hash(bundle.files) == entry.hash:
+                    return tree, bundle
         return None
-    bundle = gather(tree, entry.path, entry.extras)
-    bundle.files = with_executables(bundle.files, entry.executable)
-    return bundle if content_hash(bundle.files) == entry.hash else None
 
+    def _trees_for(self, entry: LockEntry) -> Iterator[Tree]:
+        yield self.locked_tree(entry) or self.newest(entry, entry.commit).tree
+        if not entry.commit:  # The skill may have been locked with a file that git ignores.
+            yield self.fetcher.plain(self.store.source_of(entry)).tree
 
-def original(fetcher: Fetcher, store: Store, name: str, entry: LockEntry) -> Bundle | None:
-    """The copy of the source's version that was kept here, or else what `fetch` gives."""
-    if not entry.commit and (files := store.original(name, entry)):
-        return Bundle(with_executables(files, entry.executable))
-    return fetch(fetcher, store, entry)
+    def original(self, name: str, entry: LockEntry) -> Bundle | None:
+        """The source's version of `entry`: the copy that was kept here, or else the source's."""
+        copy = self.store.installed / "originals" / name
+        if content_hash(files := read_files(copy, list_folder(copy))) == entry.hash:
+            return Bundle(with_executables(files, entry.executable))
+        fetched = self.fetch(entry)
+        return fetched[1] if fetched else None
 
-
-def can_fetch_again(fetcher: Fetcher, store: Store, entry: LockEntry, files: Files) -> bool:
-    """Whether a commit of the source has each of these files. If not, they need a backup."""
-    bundle = None
-    with suppress(Failure):
-        bundle = fetch(fetcher, store, entry) if entry.commit and files else None
-    held = bundle.files if bundle else {}
-    return all(path in held and held[path].normal == file.normal for path, file in files.items())
-
-
-def installed_entry(
-    store: Store, name: str, locked: LockEntry, folder: SkillFolder
-) -> LockEntry | None:
-    """The version that the folder started from. None if nothing here has recorded that.
-
-    Git moves a committed skill along with the lock. Any other stays as it was installed.
-    """
-    record = store.records.get(name)
-    found = content_hash(folder.files)
-    for entry in (locked, record.entry if record else locked):
-        if found == entry.expected.hash:
-            return entry
-    if not folder.files or name in store.work_tree.tracked_folders:
-        return locked
-    if record:
-        return record.entry
-    is_only_version = all(e.expected.hash == locked.expected.hash for e in store.past_entries(name))
-    return locked if is_only_version else None
-
-
-def _files_of(
-    fetcher: Fetcher, store: Store, name: str, entry: LockEntry, folder: SkillFolder
-) -> Files | None:
-    """What `entry` installs. The folder itself serves if those of its files are unedited."""
-    recorded = store.records[name].paths if name in store.records else ()
-    for files in (folder.files, {p: folder.files[p] for p in recorded if p in folder.files}):
-        if content_hash(files) == entry.expected.hash:
-            return with_executables(files, entry.expected.executable)
-    with suppress(Failure):
-        if bundle := original(fetcher, store, name, entry):
-            return edits.apply(bundle.files, entry.accepted)
-    return None
-
-
-def _merge_base(
-    fetcher: Fetcher, store: Store, name: str, locked: LockEntry, folder: SkillFolder
-) -> tuple[LockEntry, Files | None]:
-    """The version that the user's edits started from, and its files if they can be had."""
-    entry = installed_entry(store, name, locked, folder)
-    if not entry:
-        return _unchanged_version(fetcher, store, name, locked, folder)
-    files = _files_of(fetcher, store, name, entry, folder)
-    record = store.records.get(name)
-    is_installed_here = record and record.entry == entry
-    if not files or is_installed_here or is_version(folder.files, entry):
-        return entry, files
-    if name not in store.work_tree.tracked_folders:
-        return entry, files
-    # Git does not bring a committed skill's ignored files. They are as installed here, or absent.
-    here = (_files_of(fetcher, store, name, record.entry, folder) if record else None) or {}
-    asked = (f"{name}/{path}" for path in {*files, *here})
-    ignored = {path.removeprefix(f"{name}/") for path in git.ignored(store.skills, asked)}
-    from_git = {path: file for path, file in files.items() if path not in ignored}
-    return entry, from_git | {path: file for path, file in here.items() if path in ignored}
-
-
-def _unchanged_version(
-    fetcher: Fetcher, store: Store, name: str, locked: LockEntry, folder: SkillFolder
-) -> tuple[LockEntry, Files | None]:
-    """With no record, a version from the lock's history counts if its files are here, unedited."""
-    found = []
-    for entry in {e.expected.hash: e for e in (*store.past_entries(name), locked)}.values():
-        if files := _files_of(fetcher, store, name, entry, folder):
-            here = {p: file for p, file in folder.including(files).files.items() if p in files}
-            if content_hash(here) == entry.expected.hash:
-                found.append((entry, files))
-    return max(found, key=lambda version: len(version[1]), default=(locked, None))
-
-
-def is_behind(store: Store, name: str, locked: LockEntry) -> bool:
-    """Whether a pull has brought a newer lock, and left the skill's folder as it was."""
-    record = store.records.get(name)
-    if not record or record.entry.expected.hash == locked.expected.hash:
-        return False
-    return installed_entry(store, name, locked, store.read(name, locked)) != locked
-
-
-def plan_update(
-    fetcher: Fetcher,
-    store: Store,
-    name: str,
-    old: LockEntry,
-    new: Version,
-    prefer: Side | None = None,
-) -> Update:
-    """Merge the team's accepted edit into the new version, then the user's edits into that."""
-    folder = store.read(name, old)
-    locked = original(fetcher, store, name, old) if old.commit or old.accepted else None
-    started_from, base = _merge_base(fetcher, store, name, old, folder)
-    if not locked and not old.accepted:  # The source no longer has it, but the folder may.
-        files = base if started_from == old else _files_of(fetcher, store, name, old, folder)
-        locked = Bundle(files) if files else None
-
-    target, entry, conflicts = new.bundle.files, new.entry, list[str]()
-    if old.accepted and locked:
-        teams = edits.apply(locked.files, old.accepted)
-        target, conflicts = edits.merge(locked.files, teams, target, prefer)
-        entry = replace(entry, accepted=edits.between(new.bundle.files, target))
-    elif old.accepted:  # The edit cannot be told from the rest, so it stays only in the folder.
-        base, conflicts = None, list(old.accepted.files)
-
-    mine = folder.including({*(base or ()), *target}).files
-    comparable = mine
-    if not has_executable_bits(
-        mine
-    ):  # Here the executable bits say nothing, so they count as unchanged.
-        comparable = with_executables(mine, started_from.expected.executable)
-    is_edited = bool(mine and differences(base or {}, comparable))
-    merged = target
-    if "." in mine:  # a link or a file in the folder's place
-        merged, conflicts = (target if prefer == "theirs" else mine), ["."]
-    elif is_edited:
-        merged, own_conflicts = edits.merge(base or {}, comparable, target, prefer)
-        conflicts = sorted({*conflicts, *own_conflicts})
-
-    change = SkillChange(name, entry, mine, merged, tuple(target), new.bundle.files)
-    # An edit that merged cleanly is still in the result, so only the old version is replaced.
-    replaced = {path: base[path] for path in change.writes if base and mine and path in base}
-    if conflicts or not can_fetch_again(fetcher, store, started_from, replaced):
-        change = replace(change, back_up=True)
-    known = audit_bundle(locked) if locked else audit(mine)
-    return Update(
-        name=name,
-        old=old,
-        new=new,
-        base=locked.files if locked else mine,
-        has_base=base is not None,
-        commits=_commits(fetcher, old, new),
-        findings=new_findings(known, audit_bundle(new.bundle)),
-        is_edited=is_edited or bool(entry.accepted),
-        conflicts=conflicts,
-        change=change if prefer or not conflicts else None,
-    )
-
-
-def _commits(fetcher: Fetcher, old: LockEntry, new: Version) -> list[str] | None:
-    if not (old.commit and new.entry.commit):
+    def files_of(self, name: str, entry: LockEntry, folder: SkillFolder) -> Files | None:
+        """What `entry` installs. The folder itself serves if those of its files are unedited."""
+        recorded = self.store.records[name].paths if name in self.store.records else ()
+        for files in (folder.files, {p: folder.files[p] for p in folder.files.keys() & recorded}):
+            if content_hash(files) == entry.expected.hash:
+                return with_executables(files, entry.expected.executable)
+        with suppress(Failure):
+            if bundle := self.original(name, entry):
+                return edits.apply(bundle.files, entry.accepted)
         return None
-    extras, links = new.bundle.extras, new.bundle.copied_links.values()
-    paths = [old.path, new.entry.path, *extras.license, *extras.shared, *links]
-    return fetcher.log(new.snapshot.source, old.commit, new.entry.commit, paths)
+
+    def edited_files(self, name: str, folder: SkillFolder, base: Files) -> tuple[Files, list[str]]:
+        """The folder's files as they may be shown to others, given the `base` of the edits.
+
+        An edit to a file that git ignores is left out. Also gives the paths of those files.
+        """
+        files = folder.including(base)
+        if not has_executable_bits(files):
+            files = with_executables(files, executables(base))
+        ignored = self.store.work_tree.ignored(files, inside=name) & base.keys()
+        withheld = sorted(ignored & differences(base, files).keys())
+        return files | {path: base[path] for path in withheld}, withheld
+
+    def can_fetch_again(self, entry: LockEntry, files: Files) -> bool:
+        """Whether a commit of the source has each of these files. If not, they need a backup."""
+        with suppress(Failure):
+            if files and entry.commit and (fetched := self.fetch(entry)):
+                held = fetched[1].files
+                return all(
+                    path in held and held[path].normal == files[path].normal for path in files
+                )
+        return not files
+
+    def installed_entry(self, name: str, folder: SkillFolder) -> LockEntry | None:
+        """The version that the folder started from. None if nothing here can tell.
+
+        Git moves a committed skill along with the lock. Any other stays as it was installed.
+        """
+        locked, record = self.store.lock.skills[name], self.store.records.get(name)
+        found = content_hash(folder.files)
+        if not folder.files or found == locked.expected.hash:
+            return locked
+        if record and found == record.entry.expected.hash:
+            return record.entry
+        if name in self.store.work_tree.tracked_folders:
+            return locked
+        if record:
+            return record.entry
+        past = (lock.skills[name] for lock in self._past_locks if name in lock.skills)
+        by_hash = {entry.expected.hash: entry for entry in (*past, locked)}
+        return locked if len(by_hash) == 1 else by_hash.get(found)
+
+    @cached_property
+    def _past_locks(self) -> list[Lock]:
+        """The lock as its latest commits, on any branch, have it."""
+        path = self.store.lock_file
+        options = ("--all", f"--max-count={MAX_COMMITS_SEARCHED}")
+        locks = []
+        for commit in try_git(path.parent, "rev-list", *options, "--", path.name).split():
+            with suppress(Failure):
+                locks.append(lockfile.from_git(path, commit) or Lock())
+        return locks
+
+    def is_behind(self, name: str) -> bool:
+        """Whether a pull has brought a newer lock, and left the skill's folder as it was."""
+        locked, record = self.store.lock.skills[name], self.store.records.get(name)
+        if not record or record.entry.expected.hash == locked.expected.hash:
+            return False
+        return self.installed_entry(name, self.store.read(name, locked)) != locked
+
+    def _merge_base(self, name: str, entry: LockEntry, folder: SkillFolder) -> Files | None:
+        """The files that the user's edits started from, if they can be had."""
+        files = self.files_of(name, entry, folder)
+        record = self.store.records.get(name)
+        is_installed_here = record and record.entry.expected.hash == entry.expected.hash
+        if not files or is_installed_here or is_version(folder.files, entry):
+            return files
+        if name in self.store.work_tree.tracked_folders:
+            # Git brought this version without its ignored files, so their absence is no edit.
+            ignored = git.ignored(self.store.skills, (f"{name}/{path}" for path in files))
+            return {path: file for path, file in files.items() if f"{name}/{path}" not in ignored}
+        return files
+
+    def plan_update(self, name: str, new: Version, prefer: Side | None) -> Update:
+        """Merge the team's accepted edit into the new version, then the user's edits into that."""
+        old = self.store.lock.skills[name]
+        folder = self.store.read(name, old)
+        started_from = self.installed_entry(name, folder)
+        base = self._merge_base(name, started_from, folder) if started_from else None
+        original = self.original(name, old)
+        if not original and not old.accepted and (files := self.files_of(name, old, folder)):
+            original = Bundle(files)
+
+        target, entry, conflicts, agreed = new.bundle.files, new.entry, list[str](), []
+        if original:
+            teams = edits.apply(original.files, old.accepted)
+            agreed = audit_bundle(replace(original, files=teams))
+            if old.accepted:
+                target, conflicts = edits.merge(original.files, teams, target, prefer)
+                entry = replace(entry, accepted=edits.between(new.bundle.files, target))
+        elif old.accepted:  # The edit cannot be told from the rest, so it stays only in the folder.
+            base, conflicts = None, list(old.accepted.files)
+
+        on_disk = mine = folder.including({*(base or ()), *target})
+        if not has_executable_bits(mine):  # Here the bits say nothing, so they count as unchanged.
+            mine = with_executables(mine, (started_from or old).expected.executable)
+        is_edited = bool(mine and differences(base or {}, mine))
+        merged = target
+        if "." in mine:  # a link or a file in the folder's place
+            merged, conflicts = (target if prefer == "theirs" else mine), ["."]
+        elif is_edited:
+            merged, more = edits.merge(base or {}, mine, target, prefer)
+            conflicts = sorted({*conflicts, *more})
+
+        change = SkillChange(name, entry, on_disk, merged, tuple(target), new.bundle.files)
+        change.findings = new_findings(agreed, audit_bundle(replace(new.bundle, files=target)))
+        # An edit that merged cleanly is still in the result, so only the old version is replaced.
+        replaced = {path: base[path] for path in change.writes if base and mine and path in base}
+        change.back_up = bool(conflicts) or not self.can_fetch_again(started_from or old, replaced)
+        old_files = original.files if original else on_disk
+        is_edited = is_edited or bool(entry.accepted)
+        return Update(change, old_files, conflicts, base is not None, is_edited)

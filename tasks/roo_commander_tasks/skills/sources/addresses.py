@@ -1,4 +1,4 @@
-"""The ways to spell a source of skills, and what may be stored of one."""
+"""The ways to spell a source of skills."""
 
 import os
 import re
@@ -12,38 +12,39 @@ from roo_commander.support.text import one_line
 
 from ...git import without_secrets
 
-HOSTS = {"gh": "github.com", "github": "github.com", "gl": "gitlab.com", "gitlab": "gitlab.com"}
-
 # Nothing that git could take for an option, or for a helper program as in `ext::COMMAND`.
-_URL = re.compile(r"(?:https?|ssh|git)://(?:\w[^/\s]*@)?[\w\[][\w.:\[\]-]*/[^\0-\x1f]*")
-_SCP = re.compile(r"(?:\w[\w.-]*@)?\w[\w.-]+:(?![:-]|//)[^\0-\x1f]+")
-_FOLDER = re.compile(r"(?:\.\.?|~)(?:[/\\]|$)|[/\\]|[A-Za-z]:[/\\]")
-_SHORT = re.compile(r"(\w[\w.-]*)/([\w.-]+)(?:/(.*))?")
-_WEB_PAGE = re.compile(r"(https?://[^/]+/[^/]+/.+?)(?:/-)?/(?:tree|blob)/(.+)")
-# Pages of GitHub's raw files, of Gitea and Forgejo, and of Bitbucket. Each gives a repository,
-# and then a ref and a path, with nothing to show where the ref ends.
-_OTHER_PAGES = (
-    re.compile(r"(https://raw\.githubusercontent\.com/[^/]+/[^/]+)/(?:refs/\w+/)?(.+)"),
-    re.compile(r"(https?://[^/]+/[^/]+/[^/]+)/src/(?:branch|tag|commit)/(.+)"),
-    re.compile(r"(https://(?:[^/]*@)?bitbucket\.org/[^/]+/[^/]+)/src/(.+)"),
+REMOTE = re.compile(
+    r"(?:https?|ssh|git)://(?:\w[^/\s]*@)?[\w\[][\w.:\[\]-]*/[^\0-\x1f]*"
+    r"|(?:\w[\w.-]*@)?\w[\w.-]+:(?![:-]|//)[^\0-\x1f]+"
 )
-_REF = re.compile(r"(?![-+/])(?!.*(?:\.\.|@\{))[^\0- \x7f~^:?*\[\\]+")
+REF = re.compile(r"(?![-+/])(?!.*(?:\.\.|@\{))[^\0- \x7f~^:?*\[\\]+")
+FOLDER = re.compile(r"(?:(?:\.\.?|~)(?:[/\\]|$)|[/\\]|[A-Za-z]:[/\\])[^\0-\x1f]*")
+
+_ON_GITHUB = re.compile(r"(?:gh:|github:)?(\w[\w-]*)/([\w.-]+?)(?:\.git)?(?:/(.*))?")
+# Web pages. Each gives a repository, then a ref and a path, with no mark where the ref ends.
+_PAGES = (
+    r"(https://raw\.githubusercontent\.com/[^/]+/[^/]+)/(?:refs/\w+/)?(.+)",
+    r"(https://github\.com/[^/]+/[^/]+)/(?:commits?|raw|blame|releases/tag)/(.+)",
+    r"(https?://[^/]+/[^/]+/[^/]+)/src/(?:branch|tag|commit)/(.+)",  # Gitea and Forgejo
+    r"(https://(?:[^/]*@)?bitbucket\.org/[^/]+/[^/]+)/src/(.+)",
+    r"(https?://.+?)/-/(?:tree|blob|raw|tags|commits?)/(.+)",  # GitLab
+    r"(https?://[^/]+/[^/]+/.+?)/(?:tree|blob)/(.+)(?<!\.git)",
+)
+# What a browser adds to the address of a repository's front page.
+_BROWSER_ENDING = re.compile(r"(?:\?tab=.*|#readme)$")
 
 
 @dataclass(frozen=True)
 class Source:
     url: str  # what git is given, password and all; for a folder, its absolute path
     ref: str = ""  # a branch, tag or commit; none means the default branch
-    path: str = ""  # a folder within the source
+    path: str = ""  # a folder within the source, or a file of the one skill that is meant
     skill: str = ""
     ref_runs_into_path: bool = False  # in /tree/a/b/c the branch is `a`, `a/b` or `a/b/c`
-    is_one_skill: bool = False  # it named a SKILL.md, so other skills under `path` are not meant
 
     @property
     def folder(self) -> Path | None:
         """Where it lies, if on this machine."""
-        if self.url.startswith("file://"):
-            return Path(re.sub(r"^/(?=[A-Za-z]:)", "", unquote(urlsplit(self.url).path)))
         return Path(self.url) if os.path.isabs(self.url) else None
 
     @property
@@ -53,138 +54,106 @@ class Source:
     @property
     def name(self) -> str:
         """The repository's own name."""
-        return re.split(r"[/\\:]", _bare(self.public_url))[-1]
+        return re.split(r"[/\\:]", _without_ending(self.public_url))[-1]
+
+    @property
+    def location(self) -> str:
+        """The repository and the path in one spelling. This, and no name, tells skills apart."""
+        if self.folder:
+            return (self.folder / self.path).as_posix()
+        return f"{_without_ending(self.public_url).lower()}/{self.path}".rstrip("/")
+
+    @property
+    def as_typed(self) -> str:
+        """What to give `skills add` for the whole repository, at this ref."""
+        if self.ref in ("", "HEAD"):
+            return self.public_url
+        return f"{self.public_url}#{quote(self.ref)}"
 
 
 def parse(text: str, base: Path) -> Source:
     """Read a source as typed. A folder that exists, from `base`, wins over any other reading."""
     text = text.strip()
-    if text and _is_folder(text, base):
-        return Source(str(_absolute(text, base)))
-    address, _, fragment = text.partition("#")
-    ref, skill = map(unquote, fragment.rsplit("@", 1) if "@" in fragment else (fragment, ""))
-    named = re.fullmatch(r"(.*[/\\][^@]*[^@/])/?@([^/\\@]+)", address)
-    if named and not _is_folder(address, base) and "version=" not in address.partition("?")[2]:
+    if _is_folder(text, base):
+        return Source(str(absolute(text, base)))
+    if text.startswith("http"):
+        text = _BROWSER_ENDING.sub("", text)
+    address, _, ref = text.partition("#")
+    skill = ""
+    if "@" in ref:
+        ref, _, skill = ref.rpartition("@")
+    named = re.fullmatch(r"(?!.*\?.*version=)(.*[/\\][^@]*[^@/])/?@([^/\\@]+)", address)
+    if named and not _is_folder(address, base):
         address, skill = named[1], skill or named[2]
-    source = _parse_address(address.removeprefix("git+"), base)
+    source = _parse_folder(address, base) or _parse_remote(address.removeprefix("git+"))
     if not source or ".." in source.path.split("/"):
         raise UsageError(
             f"{one_line(without_secrets(text)) or 'Nothing'} is not a source of skills.\n"
             "Give owner/repo, a git URL over https or ssh, or a folder."
         )
-    path = re.sub(r"(?i)(^|/)skill\.md$", "", source.path).strip("/")
-    is_one_skill = any(name.lower().endswith("skill.md") for name in (address, source.path))
-    ref = source.ref or ref
-    source = replace(source, ref=ref, path=path, skill=skill, is_one_skill=is_one_skill)
-    if source.ref and not is_ref(source.ref):
-        raise UsageError(f"{one_line(source.ref)} cannot name a branch, a tag or a commit.")
-    return source
+    ref = source.ref or unquote(ref)  # After a page's address, `#` starts a place on the page.
+    if ref and not REF.fullmatch(ref):
+        raise UsageError(f"{one_line(ref)} cannot name a branch, a tag or a commit.")
+    return replace(source, ref=ref, path=source.path.strip("/"), skill=unquote(skill))
 
 
-def _parse_address(address: str, base: Path) -> Source | None:
-    if _FOLDER.match(address) or (address and _is_folder(address, base)):
-        folder = _absolute(address, base)
-        return Source(str(folder.parent if folder.name.lower() == "skill.md" else folder))
-    if address.startswith("file://"):
-        return Source(address)
-    prefix, colon, rest = address.partition(":")
-    if colon and HOSTS.get(prefix) == "gitlab.com":  # Groups nest there, so all of it is the name.
-        address = f"https://gitlab.com/{rest.strip('/')}"
-    elif short := _SHORT.fullmatch(rest if prefix in HOSTS else address):
-        owner, name, path = short.groups("")
-        if "." not in owner:
-            url = f"https://github.com/{owner}/{name.removesuffix('.git')}.git"
-            return Source(url, path=path)
-        address = f"https://{short[0]}"  # The first part is a host.
-    elif prefix in HOSTS:
+def _parse_folder(address: str, base: Path) -> Source | None:
+    if address.startswith(("file://", "git+file://")):
+        address = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(urlsplit(address).path))
+    if not (FOLDER.fullmatch(address) or _is_folder(address, base)):
         return None
-    if not is_remote(address):
+    path = absolute(address, base)
+    return Source(str(path.parent), path=path.name) if path.is_file() else Source(str(path))
+
+
+def _parse_remote(address: str) -> Source | None:
+    if short := _ON_GITHUB.fullmatch(address):
+        return Source(f"https://github.com/{short[1]}/{short[2]}.git", path=short[3] or "")
+    address = re.sub(r"^(?:gl|gitlab):/*(?=\w)", "gitlab.com/", address)
+    address = re.sub(r"^(?=\w[\w-]*\.[\w.-]+/)", "https://", address)  # It starts with a host.
+    address = re.sub(r"//www\.(?=git(?:hub|lab)\.com/)", "//", address)
+    if not REMOTE.fullmatch(address) or address.startswith(("gh:", "github:")):
         return None
     url, _, query = address.partition("?")
-    if "/_git/" in url:
-        # Azure DevOps. Its `version` is GB, GT or GC, then a branch, tag or commit.
+    if "/_git/" in url:  # Azure DevOps. Its `version` is GB, GT or GC, then a ref.
         fields = {key: values[0] for key, values in parse_qs(query).items()}
         return Source(url, fields.get("version", "")[2:], fields.get("path", ""))
-    page = next(filter(None, (form.fullmatch(url) for form in (*_OTHER_PAGES, _WEB_PAGE))), None)
-    if page and not address.endswith(".git"):
-        ref, _, path = unquote(page[2]).partition("/")
-        url = page[1].replace("//raw.githubusercontent.com/", "//github.com/")
-        return Source(_clone_url(url), ref, path, ref_runs_into_path=True)
+    for form in _PAGES:
+        if page := re.fullmatch(form, url):
+            ref, _, path = unquote(page[2]).partition("/")
+            url = page[1].replace("//raw.githubusercontent.com/", "//github.com/")
+            return Source(_clone_url(url), ref, path, ref_runs_into_path=True)
     return Source(_clone_url(address))
 
 
 def readings(source: Source) -> Iterator[Source]:
-    """What else the typed text could mean, longest ref first. Only the repository can tell.
+    """What the typed text could mean, longest ref first. Only the repository can tell.
 
     A ref may hold `/` and `@`, which also start a path and a skill's name: `#kit@1.2` is a tag, or
     the skill 1.2 on the branch kit.
     """
-    if source.ref_runs_into_path:
-        text = f"{source.ref}/{source.path}".rstrip("/")
-        wholes = [(f"{text}@{source.skill}", "")] if source.skill else []
-        for whole, skill in (*wholes, (text, source.skill)):
-            parts = whole.split("/")
-            for length in range(len(parts), 0, -1):
-                ref, path = "/".join(parts[:length]), "/".join(parts[length:])
-                if not (path and skill != source.skill):
-                    yield replace(source, ref=ref, path=path, skill=skill)
-    elif source.skill:
-        parts = f"{source.ref}@{source.skill}".split("@")
-        for length in range(len(parts), 0, -1):
-            yield replace(source, ref="@".join(parts[:length]), skill="@".join(parts[length:]))
+    if not source.ref_runs_into_path:
+        yield replace(source, ref=f"{source.ref}@{source.skill}", skill="")
+        return
+    text = f"{source.ref}/{source.path}".rstrip("/")
+    yield Source(source.url, f"{text}@{source.skill}")
+    parts = text.split("/")
+    for length in range(len(parts), 0, -1):
+        yield Source(source.url, "/".join(parts[:length]), "/".join(parts[length:]), source.skill)
 
 
-def to_typed(source: Source) -> str:
-    """What to give `skills add` for the whole of this source, at its ref. It has no password."""
-    ref = "" if source.ref == "HEAD" else quote(source.ref, safe="/")
-    return source.public_url + (f"#{ref}" if ref else "")
-
-
-def _clone_url(url: str) -> str:
-    known = re.match(r"https://([^/]*@)?(www\.)?git(hub|lab)\.com/[^?]*", url)
-    return f"{_bare(known[0])}.git" if known else url
-
-
-def _bare(url: str) -> str:
-    return url.rstrip("/\\").removesuffix(".git").rstrip("/\\")
-
-
-def _is_folder(text: str, base: Path) -> bool:
-    return os.path.isdir(base / os.path.expanduser(text))
-
-
-def _absolute(text: str, base: Path) -> Path:
+def absolute(text: str, base: Path) -> Path:
     return Path(os.path.realpath(base / os.path.expanduser(text)))
 
 
-def is_remote(url: str) -> bool:
-    return bool(_URL.fullmatch(url) or _SCP.fullmatch(url))
+def _is_folder(text: str, base: Path) -> bool:
+    return bool(text) and os.path.isdir(base / os.path.expanduser(text))
 
 
-def is_ref(ref: str) -> bool:
-    return bool(_REF.fullmatch(ref))
+def _clone_url(url: str) -> str:
+    known = re.match(r"https://([^/]*@)?git(hub|lab)\.com/[^?]*", url)
+    return f"{_without_ending(known[0])}.git" if known else url
 
 
-def is_storable(url: str) -> bool:
-    return is_remote(url) or (bool(_FOLDER.match(url)) and url.isprintable())
-
-
-def is_same(one: str, other: str) -> bool:
-    return _bare(one) == _bare(other)
-
-
-def to_stored(source: Source, root: Path) -> str:
-    """The source as a lock under `root` records it: no password, and no home folder's name."""
-    if not source.folder:
-        return source.public_url
-    folder, root, home = source.folder.resolve(), root.resolve(), Path.home().resolve()
-    in_home = folder.is_relative_to(home)
-    is_near = folder.is_relative_to(root) or root.is_relative_to(folder)
-    if root != home and in_home == root.is_relative_to(home) and (in_home or is_near):
-        relative = Path(os.path.relpath(folder, root)).as_posix()
-        return relative if _FOLDER.match(relative) else f"./{relative}"
-    return f"~/{folder.relative_to(home).as_posix()}" if in_home else folder.as_posix()
-
-
-def from_stored(url: str, root: Path) -> str:
-    return str(_absolute(url, root)) if _FOLDER.match(url) else url
+def _without_ending(url: str) -> str:
+    return url.rstrip("/\\").removesuffix(".git").rstrip("/\\")

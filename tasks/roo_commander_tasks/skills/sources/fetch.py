@@ -2,16 +2,13 @@
 
 import posixpath
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from roo_commander.project import is_home
-from roo_commander.support import cache
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import repository_of
-from roo_commander.support.git import GitFailure
 
 from ..contents import is_within
 from .addresses import Source, readings
@@ -29,14 +26,10 @@ class Snapshot:
 
 
 class Fetcher(ExitStack):
-    """Opens sources for the length of one command, each of them once.
+    """Opens sources for the length of one command, each of them once."""
 
-    With `cached`, a download is kept in the user's cache for later commands.
-    """
-
-    def __init__(self, cached: bool = False) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.cache = Path(cache.folder(), "sources") if cached else None
         self._repositories: dict[str, Repository] = {}
         self._folders: dict[tuple[Path, bool], Tree] = {}
 
@@ -45,7 +38,7 @@ class Fetcher(ExitStack):
 
     def repository(self, source: Source) -> Repository:
         if source.url not in self._repositories:
-            self._repositories[source.url] = Repository(source, self.scratch(), self.cache, self)
+            self._repositories[source.url] = Repository(source, self.scratch(), self)
         return self._repositories[source.url]
 
     def open(self, source: Source) -> Snapshot:
@@ -53,52 +46,34 @@ class Fetcher(ExitStack):
         if not source.folder:
             return self.newest(source)
         folder = _existing(source.folder)
-        if top := folder if is_bare_repository(folder) else repository_of(str(folder)):
+        top = folder if is_bare_repository(folder) else repository_of(str(folder))
+        if top:
             whole = _from_top(Path(top), folder, source)
-            with _explaining_failure(whole):
-                has_commits = self.repository(whole).has_commits
-            if source.ref or has_commits:
+            if source.ref or self.repository(whole).refs:
                 snapshot = self.newest(whole)
-                if source.ref or any(is_within(f, whole.path) for f in snapshot.tree.skill_files):
+                committed = snapshot.tree.skill_files.values()
+                if source.ref or any(is_within(file, whole.path) for file in committed):
                     return snapshot
         if source.ref:
-            raise Failure(f"{folder} is not in a git repository. Leave out #{source.ref}.")
+            raise Failure(f"{folder} is not in a git repository, so it has no {source.ref}.")
         return self.plain(_from_top(_plugin_around(folder), folder, source), with_ignored=False)
 
     def plain(self, source: Source, with_ignored: bool = True) -> Snapshot:
         """A folder as it lies on disk."""
-        assert source.folder
-        key = _existing(source.folder), with_ignored
+        key = _existing(Path(source.url)), with_ignored
         if key not in self._folders:
             self._folders[key] = folder_tree(*key)
         return Snapshot(source, "", self._folders[key])
 
-    def newest(self, source: Source) -> Snapshot:
-        with _explaining_failure(source):
-            repository = self.repository(source)
-            found = (reading for reading in readings(source) if repository.full_name(reading.ref))
-            source = replace(next(found, source), ref_runs_into_path=False)
-            ref, commit = repository.resolve(source.ref)
-            tree = repository.tree(commit)
-        if not tree:
+    def newest(self, source: Source, locked: str = "") -> Snapshot:
+        """A repository at the source's ref. `locked` is the commit that the ref once gave."""
+        repository = self.repository(source)
+        meant = (reading for reading in readings(source) if repository.full_name(reading.ref))
+        source = next(meant, source)
+        ref, commit = repository.resolve(source.ref, locked)
+        if not (tree := repository.tree(commit)):
             raise Failure(f"{source.public_url} has no commit at {ref}. Try again, or another ref.")
         return Snapshot(replace(source, ref=ref), commit, tree)
-
-    def at(self, source: Source, commit: str) -> Tree | None:
-        with _explaining_failure(source):
-            return self.repository(source).tree(commit)
-
-    def log(self, source: Source, old: str, new: str, paths: list[str]) -> list[str] | None:
-        with _explaining_failure(source):
-            return self.repository(source).log(old, new, paths)
-
-
-@contextmanager
-def _explaining_failure(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except GitFailure as failure:
-        raise Failure(f"Could not fetch {source.public_url}. Git says:\n{failure}") from None
 
 
 def _existing(folder: Path) -> Path:
@@ -122,6 +97,6 @@ def _plugin_around(folder: Path) -> Path:
 
 
 def _from_top(top: Path, folder: Path, source: Source) -> Source:
-    """The same source, spelt as the folder `top` and a path within it."""
+    """The same source, as the folder `top` and a path within it."""
     path = posixpath.join(*folder.relative_to(top).parts, source.path).rstrip("/")
     return replace(source, url=str(top), path=path)

@@ -20,6 +20,9 @@ PLUGIN_FOLDER = ".claude-plugin"
 MAX_LINKS = 40
 MAX_LINK_BYTES = 4096
 
+LICENCE = re.compile(r"(?:(?:un)?licen[cs]e|copying)(?:[-.](?!py$|[jt]s$|sh$|json$)[\w.-]*)?", re.I)
+_LEGAL = re.compile(rf"{LICENCE.pattern}|notice(?:\.md|\.txt)?", re.I)
+
 
 class Item(NamedTuple):
     kind: str  # file, executable, link or submodule
@@ -34,22 +37,25 @@ class Tree:
         self, label: str, listing: Iterable[tuple[str, Item]], reader: Callable[[Item], bytes]
     ) -> None:
         self.items: dict[str, Item] = {}
-        self.folders: dict[str, set[str]] = {"": set()}
+        self.folders: dict[str, set[str]] = {"": set()}  # the names in each
+        self.skill_files: dict[str, str] = {}  # the SKILL.md of each folder that has one
+        self.legal_files: dict[str, list[str]] = {}  # the licences and notices of each folder
         self.ignored: dict[str, list[str]] = {}  # under each folder, the git-ignored files left out
         self._reader = reader
-        self._matches: dict[tuple[str, re.Pattern[str]], list[str]] = {}
         size = 0
-        listed = []
-        for path, item in listing:
+        for number, (path, item) in enumerate(listing, 1):
             size += item.size
-            listed.append((path, item))
-            SOURCE_LIMIT.check(label, len(listed), size)
-        for path, item in listed:
+            SOURCE_LIMIT.check(label, number, size)
             if is_safe_path(path):
                 self._add(path, item)
 
     def _add(self, path: str, item: Item) -> None:
         self.items[path] = item
+        folder, _, name = path.rpartition("/")
+        if name.lower() == "skill.md":
+            self.skill_files[folder] = path
+        elif _LEGAL.fullmatch(name):
+            self.legal_files.setdefault(folder, []).append(name)
         while path:
             path, _, name = path.rpartition("/")
             self.folders.setdefault(path, set()).add(name)
@@ -81,49 +87,12 @@ class Tree:
             elif self.is_link(here := "/".join([*done, part])):
                 target = self.target(here)
                 links += 1
-                if links > MAX_LINKS or target.startswith(("/", "\\")) or target[1:2] == ":":
+                if links > MAX_LINKS or re.match(r"[/\\]|.:", target):
                     return None
                 rest[:0] = target.split("/")
             elif part not in ("", "."):
                 done.append(part)
         return "/".join(done)
-
-    def matching(self, folder: str, pattern: re.Pattern[str]) -> list[str]:
-        """The names in a folder that match. They are remembered, as every skill asks again."""
-        if (folder, pattern) not in self._matches:
-            self._matches[folder, pattern] = sorted(filter(pattern.fullmatch, self.folders[folder]))
-        return self._matches[folder, pattern]
-
-    @cached_property
-    def skill_files(self) -> dict[str, str]:
-        """The SKILL.md of each folder that has one."""
-        paths = (path for path in self.items if posixpath.basename(path).lower() == "skill.md")
-        return {posixpath.dirname(path): path for path in paths}
-
-    @cached_property
-    def skill_folder_names(self) -> set[str]:
-        return set(map(posixpath.basename, self.skill_files))
-
-    def plugin_of(self, folder: str) -> str:
-        """The name of the Claude Code plugin that a folder is part of, if any."""
-        places = (folder, *ancestors(folder))
-        return next((self._plugins[place] for place in places if place in self._plugins), "")
-
-    @cached_property
-    def _plugins(self) -> dict[str, str]:
-        """Names by folder. A plugin's own manifest overrules a marketplace's."""
-        tops = [posixpath.dirname(f) for f in self.folders if f.endswith(PLUGIN_FOLDER)]
-        names: dict[str, object] = {}
-        for top in tops:
-            names.update(_marketplace_plugins(top, self.manifest(top, "marketplace.json")))
-        for top in tops:
-            names[top] = self.manifest(top, "plugin.json").get("name") or names.get(top)
-        return {top: name for top, name in names.items() if name and isinstance(name, str)}
-
-    def manifest(self, top: str, name: str) -> dict[str, Any]:
-        path = posixpath.join(top, PLUGIN_FOLDER, name)
-        is_usable = self.is_file(path) and self.items[path].size <= MAX_FILE_BYTES
-        return _json_object(self.read(path)) if is_usable else {}
 
     def walk(self, folder: str) -> Iterator[tuple[str, str, str | None]]:
         """For each file or link: its path from `folder`, its path in the tree, and where it leads.
@@ -144,33 +113,64 @@ class Tree:
                 if path in self.items:
                     yield prefix + name, path, real
 
+    def plugin_of(self, folder: str) -> str:
+        """The name of the Claude Code plugin that a folder is part of, if any."""
+        places = (folder, *ancestors(folder))
+        return next((self.plugins[place] for place in places if place in self.plugins), "")
 
-def _json_object(data: bytes) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        if isinstance(found := json.loads(data), dict):
-            return found
-    return {}
+    @cached_property
+    def plugins(self) -> dict[str, str]:
+        """Each folder that a manifest names for a plugin or its skills, with the plugin's name."""
+        tops = [posixpath.dirname(f) for f in self.folders if f.endswith(PLUGIN_FOLDER)]
+        described = []
+        for top in tops:
+            for plugin in self.marketplace(top):
+                if isinstance(source := plugin.get("source", "."), str):
+                    described.append((posixpath.join(top, source), plugin))
+        # A plugin's own manifest comes last, and so overrules a marketplace's.
+        described += [(top, self._manifest(top, "plugin.json")) for top in tops]
+        names = {}
+        for top, plugin in described:
+            for path in (*_listed(plugin.get("skills")), "."):
+                folder = self.resolve(posixpath.join(top, str(path)))
+                # Several plugins may share one top, and divide its skills between them.
+                is_shared_top = path == "." and "source" in plugin and plugin.get("skills")
+                if folder is not None and plugin.get("name") and not is_shared_top:
+                    names[folder] = str(plugin["name"])
+        return names
+
+    def marketplace(self, top: str) -> list[dict[str, Any]]:
+        """The plugins that the marketplace file of a folder lists."""
+        plugins = _listed(self._manifest(top, "marketplace.json").get("plugins"))
+        return [plugin for plugin in plugins if isinstance(plugin, dict)]
+
+    def _manifest(self, top: str, name: str) -> dict[str, Any]:
+        path = posixpath.join(top, PLUGIN_FOLDER, name)
+        if self.is_file(path) and self.items[path].size <= MAX_FILE_BYTES:
+            with suppress(ValueError, TypeError, RecursionError):
+                return dict(json.loads(self.read(path)))
+        return {}
 
 
-def _marketplace_plugins(top: str, marketplace: dict[str, Any]) -> Iterator[tuple[str, object]]:
-    """Each plugin's folder, or its skills' folders if it lists them, with the plugin's name."""
-    plugins = marketplace.get("plugins")
-    for plugin in plugins if isinstance(plugins, list) else []:
-        if isinstance(plugin, dict) and isinstance(source := plugin.get("source", "."), str):
-            skills = plugin.get("skills")
-            for folder in skills if isinstance(skills, list) and skills else ["."]:
-                path = posixpath.normpath(posixpath.join(top, source, str(folder)))
-                yield "" if path == "." else path, plugin.get("name")
+def _listed(value: object) -> list[object]:
+    """A manifest may give one value in place of a list."""
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def folder_tree(folder: Path, with_ignored: bool = True) -> Tree:
     """The tree of a folder as it lies on disk."""
     tree = Tree(str(folder), _list_folder(folder), _read_from_disk)
-    if with_ignored or not (private := WorkTree(folder).private(tree.items)):
+    if with_ignored:
         return tree
-    shared = ((path, item) for path, item in tree.items.items() if path not in private)
-    tree = Tree(str(folder), shared, _read_from_disk)
-    for path in sorted(private):
+    work_tree = WorkTree(folder)
+    ignored = work_tree.ignored(tree.items)
+    if work_tree.top and not work_tree.shares_any(tree.items):  # .env stays out unnamed.
+        ignored.update(path for path in tree.items if posixpath.basename(path).startswith("."))
+    kept = ((path, item) for path, item in tree.items.items() if path not in ignored)
+    tree = Tree(str(folder), kept, _read_from_disk)
+    for path in sorted(ignored):
         for above in ancestors(path):
             tree.ignored.setdefault(above, []).append(path)
     return tree
