@@ -1,6 +1,6 @@
-# Copier asks the questions and renders template/. Then one task, tasks/run.py, does what a
-# template cannot: it builds the reader, merges our mode into .roomodes and writes the index.
-# Longer defaults are macros in tasks/defaults.jinja.
+# Copier asks the questions, and writes the files of template/ that the project lacks. Then one task,
+# tasks/run.py, runs our installer. That merges upgrades into the other files, builds the reader, adds
+# our entries to the user's files and writes the index. Longer defaults are in tasks/defaults.jinja.
 
 _min_copier_version: "9.19.1"
 _subdirectory: template
@@ -10,18 +10,20 @@ _answers_file: "{{ roo_answers_file }}"
 _external_data:
   usual_answers: .copier-answers.yml
   our_answers: "{{ _copier_conf.answers_file }}"
-  state: .roo/commander/state.json
 
+# An update also renders these with the old answers, which may lack ours.
 _exclude:
   - __pycache__
-  - "{% for name in roo_own_commands %}/.roo/commands/{{ name }}.md\n{% endfor %}"
-  # If a first install finds rules, the task checks that none has our names, then adds our files.
-  - "{% if roo_first_install and roo_has_rules %}/.roo{% endif %}"
+  - /_texts
+  - "{% if not _copier_conf.data.get('_for_task') %}/_entries{% endif %}"
+  - "{% if 'roo' not in roo_agents | default(['roo']) %}/.roo/rules*\n/.roo/commands{% endif %}"
+  - "{% if 'kilo' not in roo_agents | default([]) %}/.kilo{% endif %}"
+  - "{% if 'opencode' not in roo_agents | default([]) %}/.opencode{% endif %}"
+  - "{% if 'cline' not in roo_agents | default([]) or roo_clinerules_is_file | default(false) %}/.clinerules{% endif %}"
 
-# A copy would stop half-way at the first file that differs, so it skips them all, and the task
-# renews those that were not edited. An update always has `overwrite` set.
+# Copier would stop half-way at a file that differs, or lose edits to it. So the task sees to those.
 _skip_if_exists:
-  - "{% if roo_first_install or not _copier_conf.overwrite %}/.roo/**{% endif %}"
+  - /.*/**
 
 # An update replays `_tasks`, the old version's too, in temporary folders and before its diff is
 # applied. So the task runs as a task only on copy, and after an update as a migration.
@@ -37,16 +39,30 @@ _tasks:
         {% from 'tasks/defaults.jinja' import without_secrets with context -%}
         --repo={{ without_secrets(roo_skills_repo) }}
       - "--first-install={{ roo_first_install }}"
-      # The package sets these two; `init --force` is `-d _force=true`.
-      - "--force={{ _copier_conf.data.get('_force', false) | bool }}"
-      - "--from-package={{ '_from_package' in _copier_conf.data }}"
+      - "--force={{ _copier_conf.data.get('_force', false) | bool }}" # as `init --force`
     when: "{{ _copier_operation == 'copy' }}"
 _migrations:
   - command: ["{{ _copier_python }}", -B, "{{ _copier_conf.src_path }}/tasks/run.py", before-update]
     when: "{{ _stage == 'before' }}"
   - command: *install
 
-# --- Facts about the project: worked out at each run, never asked and never stored. ---
+# --- Facts: worked out at each run, never asked and never stored. ---
+
+roo_rules: # These three name the texts in template/_texts/.
+  when: false
+  type: yaml
+  default: [02-cli-usage, 03-skill-patterns]
+
+roo_commander_rules:
+  when: false
+  type: yaml
+  default: [00-core-identity, 01-orchestration, 02-skill-routing]
+
+roo_commands:
+  when: false
+  type: yaml
+  default: [wrap-session, continue-session, list-skills, load-skill, explore-idea, plan-project,
+    plan-feature, github-release, release]
 
 roo_answers_file:
   when: false
@@ -66,19 +82,12 @@ roo_first_install:
   type: bool
   default: "{{ not roo_previous }}"
 
-roo_has_rules:
+roo_clinerules_is_file: # Then the task puts Cline's files under .cline/ instead.
   when: false
   type: bool
   default: |-
     {% from 'tasks/defaults.jinja' import project_has with context -%}
-    {{ project_has('.roo/rules*/*') != '' }}
-
-roo_commands_found: # The user's own commands that have one of our names.
-  when: false
-  type: yaml
-  default: |-
-    {% from 'tasks/defaults.jinja' import users_commands with context -%}
-    [{{ users_commands() }}]
+    {{ project_has('.clinerules') != '' }}
 
 # This question exists for its validator, the only way to stop Copier before its first write.
 roo_link_out:
@@ -98,6 +107,16 @@ roo_link_out:
 
 # --- The answers. They are asked once; change one later with `-d NAME=VALUE` or `--ask NAME`. ---
 
+roo_agents:
+  help: The agents to install for; roo serves Zoo Code too
+  type: str
+  multiselect: true
+  choices: [roo, kilo, cline, opencode]
+  ask: "{{ roo_first_install }}"
+  default: >-
+    {{ roo_previous.get('roo_agents', ['roo'] + roo_previous.get('roo_other_agents', [])) | to_json }}
+  validator: "{% if not roo_agents %}Choose at least one.{% endif %}"
+
 roo_skill_dirs:
   help: More folders to search for skills, such as [~/notes/skills, packages/*/skills]
   type: yaml
@@ -110,34 +129,13 @@ roo_skill_dirs:
     {% endif %}
 
 roo_personal_skills:
-  help: Name the skills of your home folder in the index? Git then ignores the index
+  help: Name the skills of your home folder in a second index, which git ignores?
   type: bool
   ask: "{{ roo_first_install }}"
   default: "{{ roo_previous.get('roo_personal_skills', true) }}"
 
-roo_index:
-  help: What the index says of each skill
-  type: str
-  choices: [names, summaries]
-  ask: false
-  # A project from before this answer existed has summaries, and keeps them.
-  default: "{{ 'names' if roo_first_install else roo_previous.get('roo_index', 'summaries') }}"
-
-roo_attach:
-  help: Keep a /skill.NAME command for each skill, which hands it to a task whole?
-  type: bool
-  ask: false
-  default: "{{ roo_previous.get('roo_attach', true) }}"
-
-roo_attach_all:
-  help: Keep a /skill.NAME command also for the skills that the index leaves out?
-  type: bool
-  ask: false
-  # A project from before this answer existed has them all, and keeps them.
-  default: "{{ roo_previous.get('roo_attach_all', not roo_first_install) }}"
-
 roo_clone_offer:
-  help: You have no skills yet. Clone github.com/jezweb/claude-skills into ~/.roo-commander?
+  help: You have no skills yet. Add those of github.com/jezweb/claude-skills to ~/.claude/skills?
   type: bool
   default: false
   when: >-
@@ -146,13 +144,13 @@ roo_clone_offer:
        and 'roo_skills_repo' not in _copier_conf.data and not any_skills() }}
 
 roo_skills_repo:
-  help: A git URL or owner/name to clone skills from
+  help: A git URL or owner/name, whose skills are added to ~/.claude/skills
   type: str
   when: false
   default: "{{ 'jezweb/claude-skills' if roo_clone_offer }}"
 
 roo_python:
-  help: How modes spell Python
+  help: The command that runs Python
   type: str
   ask: "{{ roo_first_install }}"
   default: |-
@@ -174,7 +172,7 @@ roo_global: # `roo-commander init --global` sets it, to render the texts for all
   type: bool
   default: false
 
-roo_folder: # Where the settings, the starter skills and the catalogue are. Roo does not expand ~.
+roo_folder: # Where the settings and the starter skills are. The hosts' tools do not expand ~.
   when: false
   type: str
   default: >-
@@ -199,31 +197,26 @@ roo_scan_secrets:
   type: str
   default: "{{ roo_git_summary | replace('git_summary.py', 'scan_secrets.py') }}"
 
-roo_own_commands:
+roo_our_files: # For the commands that commit them.
+  when: false
+  type: str
+  default: >-
+    `.roo`,{{ ' `.roomodes`,' if 'roo' in roo_agents }}{{ ' `.kilo`,' if 'kilo' in roo_agents }}{{
+    ' `.opencode`,' if 'opencode' in roo_agents }}{{ ' `.clinerules`,' if 'cline' in roo_agents }}
+    its `.copier-answers` file and its lines in `.gitignore`
+
+roo_own_commands: # The task adds those that it finds, and drops those that are gone.
   help: Slash commands of your own, to be left alone
   type: yaml
   ask: false
-  default: "{{ roo_commands_found | to_json }}"
-  # A stored list that is out of date fails the second test, so Copier takes the default instead.
+  default: "{{ roo_previous.get('roo_own_commands', []) | to_json }}"
   validator: >-
-    {% if roo_own_commands | type_debug != 'list'
-      or roo_own_commands | map('string') | map('regex_search', '^[\\w-]+\\Z') | reject | list %}
+    {% if roo_own_commands | type_debug != 'list' or roo_own_commands | reject('string') | list %}
     Give a list of names, such as [release].
-    {% elif roo_commands_found | reject('in', roo_own_commands) | list
-      or ('roo_own_commands' not in _copier_conf.data and roo_own_commands != roo_commands_found) %}
-    Your own commands here are {{ roo_commands_found }}. List them, or move them away to get ours.
     {% endif %}
 
 roo_mcp:
-  help: Register the reader as an MCP server, so that Architect and Ask can search skills too?
+  help: Register the reader as an MCP server in Roo, so that Architect and Ask can search skills too?
   type: bool
   ask: "{{ roo_first_install }}"
   default: "{{ roo_previous.get('roo_mcp', false) }}"
-
-roo_other_agents:
-  help: Other agents to tell about the skills, through AGENTS.md
-  type: str
-  multiselect: true
-  choices: [kilo, cline]
-  ask: "{{ roo_first_install }}"
-  default: "{{ roo_previous.get('roo_other_agents', []) | to_json }}"

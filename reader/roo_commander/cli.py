@@ -31,8 +31,6 @@ COMMANDS = {
     "sync-index": Command("roo_commander.commands.sync_index", "rewrite the skills index"),
     "generate-index": Command("roo_commander.commands.sync_index", "the same as sync-index"),
     "doctor": Command("roo_commander.commands.doctor", "what is wrong, and each fix"),
-    "pin": Command("roo_commander.commands.pin", "copy skills to where Roo loads them itself"),
-    "unpin": Command("roo_commander.commands.pin", "remove the copies that pin made"),
     "mcp": Command("roo_commander.mcp", "serve list, search and read over stdio"),
 }
 _IN_THE_PACKAGE = ("init", "update", "uninstall", "skills")
@@ -76,7 +74,7 @@ def _run(argv: list[str], commands: dict[str, Command]) -> int:
         return int(module.run(parser.parse_args(argv[:position] + argv[position + 1 :])))
 
     rows = "".join(f"  {name:<16}{command.about}\n" for name, command in commands.items())
-    about = f"Give Roo Code your Agent Skills, and list, search and read them.\n\ncommands:\n{rows}"
+    about = f"Give your Agent Skills to your coding agent.\n\ncommands:\n{rows}"
     example = "%(prog)s init\n" * ("init" in commands) + '%(prog)s search "write a changelog"'
     _parser(program, about, example, "%(prog)s COMMAND [--help]").parse_known_args(argv)
     raise UsageError(f"Give a command: {', '.join(commands)}. See --help.")

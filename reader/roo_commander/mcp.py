@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, Callable, NamedTuple
 from . import __version__
 from .commands import common
 from .discovery.catalogue import Catalogue, discover
-from .output.advice import problems, stale_notice, warning
+from .output.advice import problems, warning
 from .output.console import out
 from .output.listing import list_text, results_text
 from .output.reading import read
@@ -202,7 +202,7 @@ class Server:
         try:
             project = self._open_project()
             catalogue = discover(project)
-            notice = f"\n{stale_notice(project)}" if refresh(project, catalogue) else ""
+            notice = warning(project, refresh(project, catalogue))
             return _content(tool.run(project, catalogue, **arguments) + notice, failed=False)
         except (Failure, OSError) as error:
             return _content(str(error), failed=True)

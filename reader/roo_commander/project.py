@@ -6,37 +6,23 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from .hosts import HOSTS, Host
 from .support.cache import PROGRAM
 from .support.errors import BadFile, Failure, Finding
 from .support.files import is_inside, read_json, read_text, repository_of
 
+SLUG = "roo-commander"
 ZIPAPP = ".roo/roo-commander.pyz"
 OUR_FOLDER = ".roo/commander"
-SETTINGS = f"{OUR_FOLDER}/settings.json"
-COMMANDS = ".roo/commands"
-RULES = ".roo/rules"
-INDEX = f"{RULES}/01-skills-index.md"
-LEGACY_COPY = f"{RULES}/00-project-rules.md"
-LEGACY_RULES = (".roorules", ".clinerules")
-SHARED_RULES = (f"{RULES}/02-cli-usage.md", f"{RULES}/03-skill-patterns.md")
-SLUG = "roo-commander"
-
-# The install for all projects keeps here what a project's keeps in OUR_FOLDER, and the zipapp too.
+# The global install keeps here what a project's keeps in OUR_FOLDER, and the zipapp too.
 USER_FOLDER = "~/.roo-commander"
-MODES_FILES = "modes-files.txt"  # in USER_FOLDER: the editors' modes files, one on each line
-# In those files, the index stands between these two lines of our mode's whenToUse.
-INDEX_START, INDEX_END = "<skills-index>", "</skills-index>"
-
-# In OUR_FOLDER, or in USER_FOLDER.
-CATALOGUE = "catalogue.md"
-LINKS = "links"  # a link to each skill's folder, for Roo's read_file
+SETTINGS = "settings.json"  # These two lie in either folder.
 LOCK = "skills-lock.json"
+MODES_FILES = f"{USER_FOLDER}/modes-files.txt"  # a path on each line
 
 HIDDEN, HIDDEN_LOCAL = f"{OUR_FOLDER}/hidden.txt", f"{OUR_FOLDER}/hidden.local.txt"
 STARRED, STARRED_LOCAL = f"{OUR_FOLDER}/starred.txt", f"{OUR_FOLDER}/starred.local.txt"
 HIDDEN_GLOBAL, STARRED_GLOBAL = f"{USER_FOLDER}/hidden.txt", f"{USER_FOLDER}/starred.txt"
-
-REPAIR = "Run `roo-commander init`, or `copier recopy --trust --defaults`, in the project."
 
 
 class Settings(NamedTuple):
@@ -45,13 +31,21 @@ class Settings(NamedTuple):
     python: str = "python3"
     skill_dirs: Sequence[str] = []
     personal_skills: bool = True
-    page_bytes: int = 9700
-    index_form: str = "summaries"  # stored as "index"
-    attach: bool = True
-    attach_all: bool = True
+    agents: Sequence[str] = []
+
+    @property
+    def hosts(self) -> list[Host]:
+        return [host for name, host in HOSTS.items() if name in self.agents]
+
+    @property
+    def page_bytes(self) -> int:
+        """The size of a page that every one of the hosts passes on whole."""
+        return min(host.page_bytes for host in self.hosts or HOSTS.values())
 
 
 class Project(NamedTuple):
+    """A folder, with the install that serves it. The global install's own `root` is the home."""
+
     root: str
     sources: tuple[str, ...] = ()  # folders that replace the search path
     settings: Settings = Settings()
@@ -65,34 +59,39 @@ class Project(NamedTuple):
 
     @property
     def our_folder(self) -> str:
-        """The name of the folder that has the settings, the starter skills and the catalogue."""
+        """The name of the folder that has the settings and the starter skills."""
         return USER_FOLDER if self.user_wide else OUR_FOLDER
 
     @property
-    def our_folder_in_rules(self) -> str:
-        """That folder as the rules spell it. Roo's tools do not expand `~`."""
-        return self.path(USER_FOLDER).replace(os.sep, "/") if self.user_wide else OUR_FOLDER
+    def zipapp(self) -> str:
+        return f"{USER_FOLDER}/{SLUG}.pyz" if self.user_wide else ZIPAPP
 
     @property
     def reader(self) -> str:
-        """The reader's command as the rules spell it, which is the prefix that Roo approves."""
-        zipapp = f'"{self.our_folder_in_rules}/roo-commander.pyz"' if self.user_wide else ZIPAPP
-        return f"{self.settings.python} {zipapp}"
+        """The reader's command as the rules spell it, which is the prefix that users allow."""
+        if self.user_wide:
+            return f'{self.settings.python} "{self.path(self.zipapp).replace(os.sep, "/")}"'
+        return f"{self.settings.python} {ZIPAPP}"
+
+    @property
+    def init_command(self) -> str:
+        return "roo-commander init --global" if self.user_wide else "roo-commander init"
 
     @property
     def update_command(self) -> str:
-        return "roo-commander update" + (" --global" if self.user_wide else "")
+        return "roo-commander update --global" if self.user_wide else "roo-commander update"
 
     @property
     def is_user_install(self) -> bool:
-        """Whether this stands for the install for all projects itself, and for no project."""
+        """Whether this stands for the global install itself, and for no project."""
         return self.user_wide and self.installed
 
 
 class DamagedSettings(Failure):
     def __init__(self, project: Project, finding: Finding) -> None:
         super().__init__(f"{finding}. {finding.fix}")
-        self.project, self.finding = project, finding  # the project, with default settings
+        self.project = project  # with default settings
+        self.finding = finding
 
 
 def is_home(folder: str) -> bool:
@@ -105,14 +104,18 @@ def find_root() -> str:
     The search stops at the top of a git repository, and below the home folder.
     """
     for program in (PROGRAM, os.path.realpath(PROGRAM)):
-        if os.path.basename(os.path.dirname(program)) == ".roo":
-            return os.path.dirname(os.path.dirname(program))
-    folders = [os.getcwd()]
-    top = repository_of(folders[0])
-    while folders[-1] not in (top, above := os.path.dirname(folders[-1])):
-        if is_home(folders[-1]) or is_home(above):
+        folder = os.path.dirname(program)
+        if os.path.basename(folder) == ".roo":
+            return os.path.dirname(folder)
+    folder = os.getcwd()
+    top = repository_of(folder)
+    folders = [folder]
+    while folder != top and not is_home(folder):
+        above = os.path.dirname(folder)
+        if above == folder or is_home(above):
             break
         folders.append(above)
+        folder = above
     for signs in ([OUR_FOLDER], [".roo", ".claude", ".agents", ".git"]):
         for folder in folders:
             if any(os.path.exists(os.path.join(folder, sign)) for sign in signs):
@@ -121,57 +124,53 @@ def find_root() -> str:
 
 
 def open_project(root: str, sources: Sequence[str] = ()) -> Project:
-    """With its own install's settings, or else with those of the install for all projects."""
+    """With its own install's settings, or else with those of the global install."""
     project = Project(root, tuple(os.path.abspath(os.path.expanduser(path)) for path in sources))
-    is_user_reader = os.path.dirname(os.path.realpath(PROGRAM)) == os.path.realpath(
-        project.path(USER_FOLDER)
-    )
-    if os.path.isfile(project.path(SETTINGS)) and not is_user_reader:
-        return _with_settings(project._replace(installed=True))
-    if os.path.isfile(project.path(f"{USER_FOLDER}/settings.json")):
-        return _with_settings(project._replace(user_wide=True))
+    global_install = open_user_install()
+    if os.path.isfile(project.path(f"{OUR_FOLDER}/{SETTINGS}")):
+        user_dirs = tuple(global_install.settings.skill_dirs) if global_install else ()
+        return _with_settings(project._replace(installed=True, user_skill_dirs=user_dirs))
+    if global_install:
+        return project._replace(user_wide=True, settings=global_install.settings)
     return project
 
 
 def open_user_install() -> Project | None:
-    """The install for all projects, if there is one. Its root is the home folder."""
-    project = Project(os.path.expanduser("~"), installed=True, user_wide=True)
-    exists = os.path.isfile(project.path(f"{USER_FOLDER}/settings.json"))
-    return _with_settings(project) if exists else None
+    """The global install, if there is one."""
+    install = Project(os.path.expanduser("~"), installed=True, user_wide=True)
+    if os.path.isfile(install.path(f"{USER_FOLDER}/{SETTINGS}")):
+        return _with_settings(install)
+    return None
 
 
-def modes_files(project: Project) -> list[str]:
-    """The editors' modes files that the install for all projects has its entry in."""
-    listed = read_text(project.path(f"{USER_FOLDER}/{MODES_FILES}")).strip().splitlines()
-    return [project.path(os.path.join("~", name)) for name in listed]
+def modes_files(install: Project) -> list[str]:
+    """The editors' modes files in which the global install has Roo's Commander mode."""
+    listed = read_text(install.path(MODES_FILES)).strip().splitlines()
+    return [install.path(name) for name in listed]
 
 
 def _with_settings(project: Project) -> Project:
-    path = project.path(f"{project.our_folder}/settings.json")
+    path = project.path(f"{project.our_folder}/{SETTINGS}")
     try:
-        return project._replace(settings=read_settings(path))
+        return project._replace(settings=_read_settings(path))
     except BadFile as error:
+        error.fix = f"Correct it, or delete it and run `{project.init_command}`."
         raise DamagedSettings(project, error.finding("settings", path)) from None
 
 
-def read_settings(path: str) -> Settings:
+def _read_settings(path: str) -> Settings:
     stored = read_json(path)
     if not isinstance(stored, dict):
-        raise BadFile("not a JSON object", f"Delete it. {REPAIR}")
-    values: list[Any] = []
-    for field, default in Settings._field_defaults.items():
-        key = field.removesuffix("_form")
-        values.append(stored.get(key, default))
-        if type(values[-1]) is not type(default):
-            raise BadFile(f"{key} must be a {type(default).__name__}", "Correct it.")
-    settings = Settings(*values)
-    if not all(isinstance(folder, str) for folder in settings.skill_dirs):
-        raise BadFile("skill_dirs must hold only text", "Correct it.")
-    if settings.page_bytes < 2000:
-        raise BadFile("page_bytes must be 2000 or more", "Correct it.")
-    if settings.index_form not in ("names", "summaries"):
-        raise BadFile("index must be names or summaries", "Correct it.")
-    return settings
+        raise BadFile("not a JSON object", "")
+    values: dict[str, Any] = {}
+    for key, default in Settings._field_defaults.items():
+        value = stored.get(key, default)
+        if type(value) is not type(default):
+            raise BadFile(f"{key} must be a {type(default).__name__}", "")
+        if isinstance(value, list) and not all(isinstance(item, str) for item in value):
+            raise BadFile(f"{key} must hold only text", "")
+        values[key] = value
+    return Settings(**values)
 
 
 def home_folders() -> tuple[str, str]:
@@ -184,4 +183,6 @@ def home_folders() -> tuple[str, str]:
 def shared_root(project: Project) -> str:
     """What a clone has: the project's git repository, else the project. Never the home folder."""
     top = repository_of(project.root)
-    return project.root if not top or is_inside(os.path.expanduser("~"), top) else top
+    if not top or is_inside(os.path.expanduser("~"), top):
+        return project.root
+    return top

@@ -6,14 +6,19 @@ from roo_commander import cli as reader
 from roo_commander.cli import Command
 
 COMMANDS = {
-    "init": Command("roo_commander_tasks.commands.init", "install for one project, or for all"),
-    "update": Command("roo_commander_tasks.commands.update", "upgrade, keeping your edits"),
+    "init": Command("roo_commander_tasks.install.init", "install for one project, or for all"),
+    "update": Command("roo_commander_tasks.install.update", "upgrade, keeping your edits"),
     "uninstall": Command(
-        "roo_commander_tasks.commands.uninstall", "remove what was added and not changed"
+        "roo_commander_tasks.install.uninstall", "remove what was added and not changed"
     ),
     "skills": Command("roo_commander_tasks.skills.commands", "get, lock, update and vet skills"),
+    "doctor": Command("roo_commander_tasks.doctor", "what is wrong, and each fix"),
 }
 
 
+def run(argv: list[str]) -> int:
+    return reader.main(argv, {**reader.COMMANDS, **COMMANDS})
+
+
 def main() -> None:
-    sys.exit(reader.main(commands={**reader.COMMANDS, **COMMANDS}))
+    sys.exit(run(sys.argv[1:]))

@@ -2,12 +2,11 @@
 
 import hashlib
 import os
-import shutil
 from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
 
 from roo_commander.support.files import TEMP_SUFFIX, remove_empty_folders, write_atomic
+from roo_commander.support.files import back_up as back_up
 
 
 def read_if_exists(path: Path) -> bytes | None:
@@ -37,25 +36,6 @@ def delete_temporary_files(paths: Iterable[Path]) -> None:
     for path in paths:
         if path.match(f".*{TEMP_SUFFIX}"):
             path.unlink(missing_ok=True)
-
-
-def back_up(backups: Path, name: str, source: bytes | Path) -> Path:
-    """Keep a copy as `backups/N/name`, where N is the first number that has no such name yet.
-
-    A file or folder is copied with its permissions, and a link is copied as a link. Bytes that
-    were backed up under this name before are not stored again. Git ignores all backups.
-    """
-    write_if_changed(backups / ".gitignore", b"*\n")
-    places = (backups / str(number) / name for number in count(1))
-    place = next(p for p in places if not os.path.lexists(p) or read_if_exists(p) == source)
-    place.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(source, bytes):
-        write_if_changed(place, source)
-    elif source.is_dir() and not source.is_symlink():
-        shutil.copytree(source, place, symlinks=True)
-    else:
-        shutil.copy2(source, place, follow_symlinks=False)
-    return place
 
 
 def as_text(data: bytes) -> str:

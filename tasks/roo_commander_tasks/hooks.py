@@ -1,62 +1,58 @@
 """The entry point of the tasks in copier.yml. They run in the project's folder."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from roo_commander.output.console import err
 from roo_commander.support.errors import Failure
+from roo_commander.support.shell import quote
 
-from .install import before_update, report, unfinished
-from .install.state import USUAL_ANSWERS, State
+from . import cli
+from .install import copier_update, installer, report, template
+from .install.state import USUAL_ANSWERS, State, read_answers
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["command"]:  # Another version's `update` hands over to this one.
+        return cli.run(sys.argv[2:])
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("operation", choices=["copy", "update", "before-update", "hold"])
+    parser.add_argument("operation", choices=["copy", "update", "before-update"])
     parser.add_argument("--answers", default=USUAL_ANSWERS)
     parser.add_argument("--repo", default="")
-    for flag in ("--first-install", "--force", "--from-package"):
+    for flag in ("--first-install", "--force"):
         parser.add_argument(flag, type=lambda text: text == "True", default=False)
     args = parser.parse_args()
-    if args.operation in ("before-update", "hold"):  # The second is the first release's name.
-        return _before_update(Path.cwd())
-    return _install(args)
-
-
-def _install(args: argparse.Namespace) -> int:
-    from .install.in_project import (  # It is slow to import Copier.
-        FilesInTheWay,
-        TaskOptions,
-        install,
-    )
-
-    options = TaskOptions(
-        root=Path.cwd(),
-        answers_file=Path(args.answers).as_posix(),
-        after_update=args.operation == "update",
-        first_install=args.first_install,
-        force=args.force,
-        repo=args.repo.strip(),
-    )
-    advice = report.advice_for(args.from_package, options.answers_file)
     try:
-        done = install(options)
-    except FilesInTheWay as refusal:
-        err(report.in_the_way(refusal.names, refusal.is_v9, advice))
+        state = State(Path.cwd())
+        if args.operation != "before-update":
+            return _install(args, state)
+        copier_update.refuse_if_unsafe(state.root)
+        copier_update.write_journal(state)
+    except installer.FilesInTheWay as refusal:
+        err(f"{refusal}\nTo back those files up and install, add: -d _force=true")
         return 1
-    except (Failure, OSError) as error:
-        err(f"{error}\nTo try again, {advice.retry}")
-        return 1
-    report.show(report.installed_in_project(done, advice))
-    return 0
-
-
-def _before_update(root: Path) -> int:
-    try:
-        before_update.prepare(root)
-        notes = unfinished.begin(State(root), is_update=True)
     except (Failure, OSError) as error:
         err(str(error))
         return 1
-    report.show(report.describe(notes))
     return 0
+
+
+def _install(args: argparse.Namespace, state: State) -> int:
+    name = Path(args.answers).as_posix()
+    answers = read_answers(state.root / name)
+    answers["_src_path"] = template.as_source(answers["_src_path"])
+    deleted = copier_update.put_back(state)
+    old = {} if args.first_install else read_answers(state.root / name)
+    job = installer.Job(state, name, old, answers, is_update=deleted is not None, force=args.force)
+    job.deleted = deleted or ()
+    if repo := args.repo.strip():
+        job.skills_commands = [["add", "-g", "--all", "--", repo]]
+    done = installer.install(job)
+    # What uvx runs is not installed.
+    under_uvx = Path(sys.prefix).parent.name.startswith("archive-v")
+    update = f"{'uvx copier' if under_uvx else report.program('copier')} update --trust"
+    if name != USUAL_ANSWERS:
+        update += f" -a {quote(name)}"
+    report.show(report.installed(done, update))
+    return 0  # At any other status, Copier would delete a project folder that it has just made.

@@ -9,7 +9,7 @@ from ..discovery import lists, passed_over
 from ..discovery.catalogue import Catalogue
 from ..discovery.walk import AMONG_SAMPLES
 from ..output import pages
-from ..output.advice import STALE_NOTICE_BYTES, command
+from ..output.advice import command
 from ..output.reading import read
 from ..project import HIDDEN_GLOBAL, HIDDEN_LOCAL, Project
 from ..roo.prompt import MAX_SKILL_DESCRIPTION, MAX_SKILL_NAME, is_skill_name, js_length
@@ -51,9 +51,7 @@ def check_one(project: Project, catalogue: Catalogue, skill: Skill) -> Iterator[
 def _size(project: Project, skill: Skill) -> Finding:
     again = command(project, "read", quote(skill.name))
     text = read(project, skill, f'{again} "FILE"')
-    number = len(
-        pages.pages_of(text, project.settings.page_bytes - STALE_NOTICE_BYTES, again, outlined=True)
-    )
+    number = len(pages.pages_of(text, project.settings.page_bytes - 450, again, outlined=True))
     cause = f"`read` gives it in {count(number, 'page')} ({count(size(text), 'byte')})"
     fix = "Each page costs the model a call. Move detail into files beside it, and name them."
     level = "warning" if number > MAX_PAGES else "note"

@@ -8,10 +8,9 @@ from collections.abc import Iterable
 from ..discovery import lookup
 from ..discovery.catalogue import Catalogue
 from ..output import pages
-from ..output.advice import STALE_NOTICE_BYTES, command, stale_notice
+from ..output.advice import command, problems, warning
 from ..output.console import err, out
 from ..project import Project, find_root, open_project
-from ..roo.prompt import spellings
 from ..skill.model import Skill
 from ..support.errors import Failure
 from ..support.shell import quote
@@ -21,13 +20,13 @@ from ..sync.freshness import refresh
 WARNING_BYTES = 450
 
 
-def keep_fresh(project: Project, catalogue: Catalogue) -> None:
-    if refresh(project, catalogue):
-        err(stale_notice(project))
+def keep_fresh(project: Project, catalogue: Catalogue) -> str:
+    """Refresh the generated files. Gives a warning if that, or a skill, needs the user's care."""
+    return warning(project, [*refresh(project, catalogue), *problems(catalogue)])
 
 
 def one_skill(project: Project, catalogue: Catalogue, name: str) -> Skill:
-    found = lookup.matches(catalogue, name) or _attached_as(catalogue, name)
+    found = lookup.matches(catalogue, name)
     if len(found) == 1:
         return found[0]
     shown = quote(clip(one_line(name), 100))
@@ -38,17 +37,7 @@ def one_skill(project: Project, catalogue: Catalogue, name: str) -> Skill:
     if near := lookup.nearest(catalogue, name):
         raise Failure(f"No skill is named {shown}. Nearest: {_names(near)}")
     search = command(project, "search", '"WORDS"')
-    raise Failure(
-        f"The skill {shown} does not exist, and no name is near it. Do not retry it.\n"
-        f"Search by topic instead: {search}"
-    )
-
-
-def _attached_as(catalogue: Catalogue, name: str) -> list[Skill]:
-    """A subtask may know a skill only by the `/skill.NAME` in its brief."""
-    wanted = name.removeprefix("/").removeprefix("skill.")
-    linked = catalogue.linkable
-    return [linked[name] for name, spelling in spellings(linked).items() if spelling == wanted]
+    raise Failure(f"No skill is named {shown}, or anything like it.\nTo search by topic: {search}")
 
 
 def print_page(
@@ -56,15 +45,15 @@ def print_page(
     args: Namespace,
     text: str,
     again: str,
-    warning: str = "",
+    notice: str = "",
     outlined: bool = False,
 ) -> None:
     """`again` is the command that gave `text`. What goes to stderr counts towards the limit."""
     if not args.all:
-        on_stderr = STALE_NOTICE_BYTES + (WARNING_BYTES if warning else 0)
-        limit = project.settings.page_bytes - on_stderr
+        # The room is always kept, so that a warning on one page moves no page break.
+        limit = project.settings.page_bytes - WARNING_BYTES
         text = pages.show(text, args.page or 1, limit, again, outlined)
-    err(warning, WARNING_BYTES)
+    err(notice, WARNING_BYTES)
     out(text)
 
 

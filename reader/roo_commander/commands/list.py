@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
-from ..output.advice import command, problems, warning
+from ..output.advice import command
 from ..output.console import err, out_json
 from ..output.listing import as_json, list_text
 from . import common
@@ -24,8 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     project = common.project_of(args)
     catalogue = discover(project)
-    keep_fresh(project, catalogue)
-    notice = warning(project, problems(catalogue))
+    notice = keep_fresh(project, catalogue)
     if args.json:
         err(notice)
         out_json([as_json(skill) for skill in catalogue.skills])

@@ -10,8 +10,9 @@ from ..output.console import out
 from ..output.reading import raw, read
 from ..support.errors import UsageError
 from ..support.shell import quote
+from ..sync.freshness import refresh
 from . import common
-from .common import keep_fresh, one_skill, print_page
+from .common import one_skill, print_page
 
 EXAMPLE = '%(prog)s deploy --section "Rolling back"'
 
@@ -38,7 +39,7 @@ def run(args: Namespace) -> int:
         raise UsageError("--raw gives the whole file. Drop it, or --toc, --section and --page.")
     project = common.project_of(args)
     catalogue = discover(project)
-    keep_fresh(project, catalogue)
+    findings = refresh(project, catalogue)
     skill = one_skill(project, catalogue, args.name)
     if args.raw:
         out(raw(skill, args.file))
@@ -48,6 +49,6 @@ def run(args: Namespace) -> int:
     text = read(project, skill, f'{whole} "FILE"', args.file, args.toc, args.section)
     again = [whole, *([quote(args.file)] if args.file else []), *(["--toc"] if args.toc else [])]
     again += [f"--section {quote(heading)}" for heading in args.section]
-    notice = warning(project, skill.encoding_findings())
+    notice = warning(project, [*findings, *skill.encoding_findings()])
     print_page(project, args, text, " ".join(again), notice, outlined=not args.toc)
     return 0

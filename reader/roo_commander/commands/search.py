@@ -5,13 +5,13 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..discovery.catalogue import discover
-from ..output.advice import command, problems, warning
+from ..output.advice import command
 from ..output.console import err, out_json
 from ..output.listing import results_json, results_text
 from ..search.query import MAX_ALSO, check, search
 from ..skill.model import Skill
 from ..support.shell import quote
-from ..sync.links import what_to_read
+from ..sync.index import needs_paging, shown_path
 from . import common
 from .common import keep_fresh, print_page
 
@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         f"repeatable, up to {MAX_ALSO}",
     )
     parser.add_argument(
-        "--limit", type=common.number, default=5, metavar="N", help="how many matches (default 5)"
+        "--limit", type=common.number, default=8, metavar="N", help="how many matches (default 8)"
     )
     common.add_verbose(parser)
     common.add_json(parser)
@@ -43,25 +43,20 @@ def run(args: Namespace) -> int:
     project = common.project_of(args)
     catalogue = discover(project)
     results = search(catalogue.offered, query, args.also, args.limit, explain=args.json)
-    keep_fresh(project, catalogue)
-    notice = warning(project, problems(catalogue))
+    notice = keep_fresh(project, catalogue)
     if args.json:
         err(notice)
         out_json(results_json(results))
         return 0
 
-    hits = [] if project.sources else results.hits
-    paths = {hit.skill.name: what_to_read(project, hit.skill) for hit in hits}
-
     def how_to_read(skill: Skill) -> str:
-        path = paths.get(skill.name)
-        return f"read_file {path}" if path else command(project, "read", quote(skill.name))
+        if needs_paging(skill):
+            return f"Run: {command(project, 'read', quote(skill.name))}"
+        return shown_path(project, skill.path)
 
     flags = [f"--limit {args.limit}", *(["--verbose"] if args.verbose else [])]
     also = [f"--also {quote(words)}" for words in args.also]
     again = command(project, "search", quote(query), *also, *flags)
     text = results_text(results, catalogue, how_to_read, args.verbose)
-    if any(paths.values()):
-        text += f"\nOutside Roo, read one with: {command(project, 'read', 'NAME')}\n"
     print_page(project, args, text, again, notice)
     return 0

@@ -1,19 +1,19 @@
-"""`sync-index`: rewrite the generated files."""
+"""`sync-index`: rewrite the generated files, or write one whole index to a file."""
 
 from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections import Counter
+from pathlib import Path
 
-from ..discovery.catalogue import discover
+from ..discovery.catalogue import discover, discover_for_team
 from ..output.advice import command, problems, warning
 from ..output.console import err, out
-from ..project import Project, is_home, open_user_install
-from ..support.errors import Failure
-from ..support.text import clip, count, one_line, size
-from ..sync import plan
-from ..sync.changes import Change, seal
+from ..project import Project, open_user_install
+from ..support.errors import Failure, UsageError
+from ..support.files import is_inside, read_text, repository_of, write_atomic
+from ..support.text import count, encode
+from ..sync import index, places, plan, privacy
 from . import common
 
 EXAMPLE = "%(prog)s --check"
@@ -22,45 +22,75 @@ EXAMPLE = "%(prog)s --check"
 def add_arguments(parser: ArgumentParser) -> None:
     about = "write only the index, to this file"
     parser.add_argument("-o", "--output", type=common.text, metavar="FILE", help=about)
-    parser.add_argument("--check", action="store_true", help="write nothing; exit 1 if stale")
+    about = "write nothing; exit 1 if the committed index, or FILE, is out of date"
+    parser.add_argument("--check", action="store_true", help=about)
     common.add_source(parser)
 
 
 def run(args: Namespace) -> int:
     project = common.project_of(args)
-    if project.user_wide and not args.output:  # The global install never writes into a project.
-        project = open_user_install() or project
-    if is_home(project.root) and not project.installed and not args.output:
-        raise Failure(
-            "This is your home folder, where an index would turn off .roorules in every project.\n"
-            "Run this in a project, or name a file with -o."
+    if args.output:
+        return _to_file(project, Path(args.output).absolute(), args.check)
+    if project.sources:
+        raise UsageError(
+            "--source needs -o FILE here.\n"
+            f"To add a folder to the index, run: {project.init_command} --source DIR"
         )
-    catalogue = discover(project)
-    if args.check or args.output:
-        planned = plan.plan(project, catalogue, args.output and os.path.abspath(args.output))
-    else:
-        planned = plan.sync(project, catalogue)
-        if not project.user_wide and (for_all := open_user_install()):
-            err(warning(project, [f for f in plan.sync(for_all).findings if f.level != "note"]))
-    worth_saying = [f for f in planned.findings if f.level != "note"]
-    err(warning(project, problems(catalogue) + worth_saying))
-    changes = planned.changes
+    installs = [one for one in (project, open_user_install()) if one and one.installed]
+    if not installs:
+        raise Failure(
+            "Roo Commander is not installed here, so there is no index to write.\n"
+            "Run `roo-commander init`, or name a file with -o."
+        )
     if args.check:
-        if changes := plan.stale(project, changes):
-            fix = command(project, "sync-index")
-            raise Failure(f"Out of date: {_names(project, changes)}. Run: {fix}")
-    elif args.output:
-        for change in changes:
-            change.make()
-    done = f"Updated {_names(project, changes)}." if changes else "Up to date."
-    text, described, named, left_out = planned.skills_index
-    skills = count(len(described) + len(named) + len(left_out), "skill")
-    out(f"{done} The index has {skills} in {count(size(seal(text)), 'byte')}.\n")
+        _refuse_if_stale(project, plan.stale_shared_files(project))
+        return 0
+    findings = problems(discover(project))
+    changed: list[Path] = []
+    for install in installs:
+        synced = plan.sync(install)
+        changed += synced.changed
+        findings = synced.findings + findings
+    err(warning(project, findings))
+    out(f"Updated {_names(project, changed)}.\n" if changed else "Up to date.\n")
+    return int(any(finding.kind in ("index", "tracked") for finding in findings))
+
+
+def _to_file(project: Project, path: Path, only_check: bool) -> int:
+    """A file that git would commit gets no personal skill."""
+    catalogue = discover(project)
+    skills = catalogue.offered
+    if not privacy.would_be_committed(str(path)):
+        text = index.render_personal(project, skills).text
+    else:
+        if project.sources:
+            top = repository_of(os.path.realpath(path.parent))
+            skills = [s for s in skills if is_inside(os.path.realpath(s.path), top)]
+            skills = [s for s in skills if privacy.would_be_committed(s.path)]
+        else:
+            skills = discover_for_team(project).offered
+        text = index.render_shared(project._replace(user_wide=False), skills).text
+        if personal := len(catalogue.offered) - len(skills):
+            err(
+                f"Git would commit that file, so it leaves out {count(personal, 'personal skill')}."
+            )
+    old = read_text(str(path))
+    if only_check:
+        _refuse_if_stale(project, [] if index.says_the_same(old, text) else [path])
+        return 0
+    if places.is_users(path):
+        raise Failure(f"{path} is not an index, so it stays. Name another file, or move it away.")
+    write_atomic(path, encode(text))
+    out(f"Wrote the index of {count(len(skills), 'skill')} to {path}.\n")
     return 0
 
 
-def _names(project: Project, changes: list[Change]) -> str:
-    many = Counter(change.kind for change in changes if change.kind in ("attachment", "link"))
-    names = [c.path.removeprefix(project.root + os.sep) for c in changes if c.kind not in many]
-    names += [count(number, kind) for kind, number in many.items()]
-    return clip(one_line(", ".join(names)), 1000)
+def _refuse_if_stale(project: Project, stale: list[Path]) -> None:
+    if stale:
+        fix = command(project, "sync-index")
+        raise Failure(f"Out of date: {_names(project, stale)}. Run: {fix}")
+    out("Up to date.\n")
+
+
+def _names(project: Project, paths: list[Path]) -> str:
+    return ", ".join(index.shown_path(project, str(path)) for path in paths)

@@ -10,9 +10,7 @@ from ..project import ZIPAPP, Project
 from ..support.cache import PROGRAM
 from ..support.errors import Finding
 from ..support.shell import find_program, quote, split_command
-from ..support.text import clip, one_line, size
-
-STALE_NOTICE_BYTES = 120
+from ..support.text import clip, one_line
 
 
 def command(project: Project, name: str, *arguments: str) -> str:
@@ -34,10 +32,9 @@ def _program(project: Project) -> str:
         folder, name = os.path.split(sys.argv[0])
         on_path = folder in os.get_exec_path() or not name.startswith("roo")
         return "roo-commander" if on_path else _path(sys.argv[0])
-    if project.user_wide and os.path.samefile(
-        os.path.dirname(PROGRAM), project.path(project.our_folder)
-    ):
-        return project.reader
+    global_install = project._replace(user_wide=True)
+    if os.path.realpath(PROGRAM) == os.path.realpath(project.path(global_install.zipapp)):
+        return global_install.reader
     in_root = os.path.realpath(ZIPAPP) == os.path.realpath(PROGRAM)
     return f"{python_here(project.settings.python)} {ZIPAPP if in_root else _path(PROGRAM)}"
 
@@ -55,12 +52,6 @@ def problems(catalogue: Catalogue) -> list[Finding]:
     found = [f for f in catalogue.findings if f.level != "note" and f.kind != "folder"]
     garbled = (skill for skill in catalogue.skills if skill.facts.stray_line)
     return found + [finding for skill in garbled for finding in skill.encoding_findings()]
-
-
-def stale_notice(project: Project) -> str:
-    lead = "The index or a pin is out of date."
-    line = f"{lead} Run: {command(project, 'sync-index')}"
-    return line if size(line) < STALE_NOTICE_BYTES else f"{lead} Run this program with sync-index."
 
 
 def warning(project: Project, findings: list[Finding]) -> str:

@@ -7,22 +7,19 @@ from typing import TYPE_CHECKING, Callable
 from ..discovery.catalogue import Catalogue
 from ..skill.model import Skill, by_category
 from ..support.shell import quote
-from ..support.text import clip, count, one_line
-from ..sync.catalogue_file import counts
+from ..support.text import count, one_line, shorten
 
 if TYPE_CHECKING:  # `list` must not wait for SQLite to be imported.
     from ..search.query import Results
 
 
-DESCRIPTION_BYTES = 600
+SUMMARY_BYTES = 160  # of a description, in a list
+DESCRIPTION_BYTES = 500  # and in a search hit
 
 
 def _label(skill: Skill) -> str:
     """The name as `read` takes it, with its marks."""
     name = quote(skill.name)
-    if skill.pinned_as:
-        same = skill.pinned_as == skill.name
-        name += " (pinned)" if same else f" (pinned as {quote(skill.pinned_as)})"
     if skill.facts.manual:
         name += " (manual only)"
     elif skill.overridden:
@@ -34,13 +31,13 @@ def _label(skill: Skill) -> str:
 
 def _entry(skill: Skill, verbose: bool) -> str:
     if not verbose:
-        return f"{_label(skill)}: {skill.facts.summary}\n"
+        return f"{_label(skill)}: {shorten(skill.description, SUMMARY_BYTES)}\n"
     return f"{_label(skill)}: {one_line(skill.description)}\n  {one_line(skill.path)}\n"
 
 
 def list_text(catalogue: Catalogue, verbose: bool = False) -> str:
     groups = by_category(catalogue.skills)
-    parts = [count(len(catalogue.skills), "skill") + "\n", counts(groups)]
+    parts = [count(len(catalogue.skills), "skill") + "\n"]
     for category, skills in groups.items():
         parts += [f"\n## {category}\n", *(f"- {_entry(skill, verbose)}" for skill in skills)]
     if all(skill.place.kind == "starter" for skill in catalogue.skills):
@@ -67,7 +64,6 @@ def as_json(skill: Skill) -> dict[str, object]:
         "shadowed_by": skill.shadowed_by or None,
         "hidden_by": str(skill.hidden_by) if skill.hidden_by else None,
         "own": skill.own,
-        "pinned_as": skill.pinned_as or None,
     }
 
 
@@ -93,7 +89,7 @@ def results_text(
     parts = [f"Read {typo} as {word}.\n" for typo, word in results.corrections.items()]
     for number, hit in enumerate(results.hits, 1):
         skill, mark = hit.skill, " (the user's own)" if hit.skill.own else ""
-        about = clip(one_line(skill.description), DESCRIPTION_BYTES)
+        about = shorten(skill.description, DESCRIPTION_BYTES)
         if verbose:
             about = f"{one_line(skill.description)}\n   {one_line(skill.path)}"
         parts.append(f"{number}. {_label(skill)}{mark}: {about}\n   {how_to_read(skill)}\n")

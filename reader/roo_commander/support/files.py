@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import stat
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from .errors import BadFile
 
@@ -110,6 +112,33 @@ def replace(source: str, target: str) -> None:
         except PermissionError:
             time.sleep(0.1)
     os.replace(source, target)
+
+
+def backup_place(backups: Path, name: str, data: bytes | None = None) -> Path:
+    """`backups/N/name`, with the first N that is free or holds `data`. Git ignores all backups."""
+    if not (backups / ".gitignore").exists():
+        write_atomic(backups / ".gitignore", b"*\n")
+    number = 1
+    while os.path.lexists(place := backups / str(number) / name):
+        if place.is_file() and place.read_bytes() == data:
+            break
+        number += 1
+    place.parent.mkdir(parents=True, exist_ok=True)
+    return place
+
+
+def back_up(backups: Path, name: str, source: bytes | Path) -> Path:
+    """Keep a copy of these bytes, or of a file, folder or link with its permissions."""
+    if isinstance(source, bytes):
+        place = backup_place(backups, name, source)
+        write_atomic(place, source)
+    elif source.is_dir() and not source.is_symlink():
+        place = backup_place(backups, name)
+        shutil.copytree(source, place, symlinks=True)
+    else:
+        place = backup_place(backups, name)
+        shutil.copy2(source, place, follow_symlinks=False)
+    return place
 
 
 def repository_of(path: str) -> str:

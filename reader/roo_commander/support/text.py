@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
+
+_SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?= )|。"
 
 
 def size(text: str) -> int:
@@ -27,6 +30,16 @@ def clip(text: str, limit: int) -> str:
     head = encode(text)[: limit - 3].decode("utf-8", "ignore")
     words = text[: len(head) + 1].rpartition(" ")[0]
     return (words if len(words) * 2 > len(head) else head).rstrip(" ,;:-(、，") + "…"
+
+
+def shorten(description: str, limit: int) -> str:
+    """Its start, in at most `limit` bytes: whole sentences, unless that wastes much of the room."""
+    text = one_line(description[: 4 * limit])
+    cut = clip(text, limit)
+    ends = [end.end() for end in re.finditer(_SENTENCE_END, text[: len(cut)])]
+    if cut != text and ends and ends[-1] >= 0.7 * len(cut):
+        return text[: ends[-1]]
+    return cut
 
 
 def yaml_string(text: str) -> str:

@@ -1,50 +1,55 @@
-"""Keep this machine's generated files up to date, as a side effect of any answer."""
+"""Keep the git-ignored files up to date, as a side effect of any answer, and at little cost."""
 
 from __future__ import annotations
 
+import zlib
+from collections.abc import Iterable
+
 from ..discovery.catalogue import Catalogue
-from ..project import (
-    CATALOGUE,
-    COMMANDS,
-    INDEX,
-    LEGACY_COPY,
-    LEGACY_RULES,
-    LINKS,
-    Project,
-    modes_files,
-    open_user_install,
-)
+from ..project import Project, open_user_install
 from ..support import cache
-from ..support.errors import Failure
-
-IN_PROJECT = (INDEX, LEGACY_COPY, *LEGACY_RULES, ".roo/.gitignore", ".git/info/exclude")
+from ..support.errors import Failure, Finding
 
 
-def refresh(project: Project, catalogue: Catalogue) -> bool:
-    """Rewrite the files that git ignores. Says whether something is left for `sync-index`.
+def refresh(project: Project, catalogue: Catalogue) -> list[Finding]:
+    """Refresh the project's install and the global one. Gives what the user should be told.
 
-    Under the install for all projects, that install is refreshed, and the project is not touched.
+    The cache remembers what the last refresh depended on. While that holds, nothing is done.
     """
-    install = open_user_install() if project.user_wide else project
-    if not install or not install.installed or project.sources:
-        return False
-    path = cache.path_for("fresh", project.root)
-    last = cache.load(path)
-    if catalogue.scan.version and last and last["state"] == _state(install, catalogue):
-        return bool(last["due"])
+    if project.sources:
+        return []
+    record = cache.path_for("fresh", project.root)
+    skills = _summary(project, catalogue)
+    last = cache.load(record)
+    if last and last["skills"] == skills and last["stamps"] == _stamps(last["stamps"]):
+        return [Finding(*finding) for finding in last["findings"]]
 
-    from .plan import sync  # Slow to import, and seldom needed.
+    from . import plan  # Slow to import, and seldom needed.
 
-    try:
-        due = bool(sync(install, catalogue if install is project else None, unasked=True).changes)
-    except (OSError, Failure):
-        return False  # Read-only, or another run got there first. The next run tries again.
-    cache.store(path, {"state": _state(install, catalogue), "due": due})
-    return due
+    findings: list[Finding] = []
+    watched: list[str] = []
+    for install in (project, open_user_install()):
+        if not (install and install.installed and install.settings.hosts):
+            continue
+        try:
+            known = catalogue if install is project else None
+            findings += plan.sync(install, known, with_shared=False).findings
+        except (OSError, Failure):
+            return findings  # It is read-only, or has just been removed. The next run tries again.
+        watched += plan.watched_paths(install)
+    lasting = [tuple(finding) for finding in findings if finding.kind != "backup"]
+    cache.store(record, {"skills": skills, "stamps": _stamps(watched), "findings": lasting})
+    return findings
 
 
-def _state(install: Project, catalogue: Catalogue) -> object:
-    names = [COMMANDS, f"{install.our_folder}/{CATALOGUE}", f"{install.our_folder}/{LINKS}"]
-    names += modes_files(install) if install.user_wide else IN_PROJECT
-    stamps = [cache.stamp(install.path(name)) for name in names]
-    return catalogue.scan.version, tuple(install.settings), stamps
+def _summary(project: Project, catalogue: Catalogue) -> int:
+    """A number that changes with anything that the index says, and not with a skill's body."""
+    said: list[object] = []
+    for skill in catalogue.skills:
+        said.append((skill.path, skill.name, skill.title, skill.description, skill.modes))
+        said.append((skill.offered, skill.own, skill.starred_by, skill.is_plain_file))
+    return zlib.crc32(ascii((project, open_user_install(), said)).encode())
+
+
+def _stamps(paths: Iterable[str]) -> dict[str, object]:
+    return {path: cache.stamp(path) for path in paths}

@@ -1,211 +1,305 @@
-"""The skills index: the most that can be said about the skills within a fixed number of bytes.
+"""The text of the index. It names every skill, and describes those that matter most.
 
-The bytes go first to the user's own skills, then to describing those whose names say nothing, and
-last to bare names.
+A project's index has two files. The shared one is committed, and has the project's skills. The
+personal one has whatever the shared one does not say, or says wrongly for this machine.
 """
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..project import LINKS, Project
-from ..skill.model import Skill, by_category
+from ..project import Project, shared_root
+from ..skill.model import Skill
+from ..support.files import is_inside
 from ..support.shell import quote
-from ..support.text import count, one_line, size
-from .descriptions import describe
+from ..support.text import clip, count, one_line, shorten, size
+from .places import INDEX_MARK
 
-# All of our rules are sent with every request. The index gets what the other rules leave.
-FEW_SKILLS, FEW_SKILLS_BYTES, MANY_SKILLS_BYTES, SUMMARIES_BYTES = 70, 6000, 8000, 10_000
-OTHER_RULES_BYTES = 2000  # at most, not counting the paths and commands that differ by install
-NOTE_BYTES = 190  # for the line that says what is left out, and the checksum
+# All of this is sent with every request, so it has ceilings, in bytes.
+RULES_BYTES = 3200  # set aside for the shared rules, and for the index's opening lines
+USUAL_BYTES, USUAL_SKILLS = 33_000, 1000  # for rules and index, up to so many skills
+MOST_BYTES = 40_000  # the same for any number
+DESCRIPTION_BYTES = 10_000
+LEAST_DESCRIPTION_BYTES = 2000  # kept free even where names must go
+# The shared file cannot know of anyone's personal skills, so it leaves this much for them.
+PERSONAL_BYTES, PERSONAL_DESCRIPTION_BYTES = 6000, 4000
 
-# The bytes of each description, from the most generous down.
-OWN_LIMITS = (400, 300, 240, 200, 170, 140, 120)
-CROWDED_OWN_LIMITS = (120, 100, 84, 70, 56, 44, 36)
-OTHER_LIMITS = (160, 130, 100, 84)
-SUMMARY_LIMITS = (200, 160, 130, 110, 96, 84, 72, 62, 54, 46, 38, 32, 26, 20)
-MAX_CATEGORIES = 24
+FEW_SKILLS = 70  # Up to this many, each has a description.
+SHORT, MEDIUM, LONG = 110, 160, 320  # lengths of one description
+LINE_BYTES = len("- : \n")
 
-SEARCH = 'search "NEED" --also "TECHNIQUE" --also "TOOL"'
-OWN_HEADING = "\n## The user's own skills: these come before any other on the same subject\n"
-OTHERS_HEADING = "\n## Other skills\n"
-PINS = "A skill marked pinned is on Roo's own list too: the `skill` tool loads it in any mode.\n"
+_HEADING = re.compile(r"## `(?P<folder>.*)`")
+_ITEM = re.compile(r'[-*+] +(?P<name>"[^"]*"|\S+?)(?P<notes> \(.*?\))?(?:: (?P<about>.*))?')
 
 
-class SkillsIndex(NamedTuple):
+class Entry(NamedTuple):
+    """What the index can say of one skill."""
+
+    skill: Skill
+    folder: str  # the heading that it stands under
+    name: str  # of its own folder
+    notes: str
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.folder, _letters(_quoted(self.name))
+
+
+class Line(NamedTuple):
+    """What the shared file says of one skill."""
+
+    path: str  # of its folder
+    description: str
+
+
+class Index(NamedTuple):
     text: str
-    described: dict[str, str]  # each one's line
-    named: set[str]  # with no description
-    left_out: set[str]
+    descriptions: dict[str, str]  # by the path of each skill that it names; empty for a bare name
 
 
-def render(project: Project, skills: list[Skill], spelt: dict[str, str]) -> SkillsIndex:
-    """`spelt` gives the spelling of each name in an attachment or a link."""
-    top = _top(project, skills, spelt)
-    labels = {skill.name: _label(project, skill, spelt) for skill in skills}
-    own = sorted((skill for skill in skills if skill.own), key=_own_order)
-    others = sorted((skill for skill in skills if not skill.own), key=_other_order)
-    layout = _Layout(labels, _budget(project, skills) - size(top + OWN_HEADING + OTHERS_HEADING))
-    summaries = project.settings.index_form == "summaries"
-
-    # The user's own skills leave some room for the others, unless that cuts their own too short.
-    for_others = layout.name_bytes(others) * (4 if summaries and len(others) < 200 else 1)
-    for_others = min(for_others, layout.room * 2 // 3)
-    if not (
-        layout.describe_all(own, OWN_LIMITS, layout.room - for_others)
-        or layout.describe_all(own, CROWDED_OWN_LIMITS, layout.room)
-    ):
-        for_names = min(layout.name_bytes(own), layout.room // 2)
-        layout.describe_some(own, OTHER_LIMITS[-1], layout.room - for_names)
-    layout.name_some(own)
-
-    groups = _largest_categories(others) if summaries and len(others) < 300 else {}
-    headings = sum(size(f"\n### {category}\n") for category in groups)
-    if groups and layout.describe_all(others, SUMMARY_LIMITS, layout.room - headings):
-        rest = "".join(f"\n### {name}\n{layout.text(group)}" for name, group in groups.items())
-    else:
-        in_house, unclear = _needing_descriptions(others)
-        layout.describe_some(in_house, OTHER_LIMITS[0], layout.room * 2 // 3)
-        # Names keep a third of the room, or all they need if it is half the room or less.
-        for_names = layout.name_bytes(others)
-        room = layout.room - (for_names if for_names <= layout.room // 2 else layout.room // 3)
-        if not layout.describe_all(unclear, OTHER_LIMITS, room):
-            layout.describe_some(unclear, OTHER_LIMITS[-1], room)
-        # A name that says nothing is of little use alone, so it waits for the room that is left.
-        last = {skill.name for skill in unclear}
-        layout.name_some(sorted(others, key=lambda s: s.name in last and not s.pinned_as))
-        first = [*in_house, *unclear]
-        rest = layout.text(list({skill.name: skill for skill in (*first, *others)}.values()))
-
-    left_out = labels.keys() - layout.lines.keys() - layout.names
-    text = top + (OWN_HEADING + layout.text(own) if own else "") + (rest and OTHERS_HEADING + rest)
-    if left_out:
-        text += f"\n{len(left_out):,} more are not named here. Only a search finds them.\n"
-    if any(skill.name not in layout.lines for skill in own):
-        text += "\nSome of the user's own are not described here, so search for every request.\n"
-    return SkillsIndex(text, layout.lines, layout.names, left_out)
+def shown_path(project: Project, path: str) -> str:
+    """A path as the model is given it: from the project where a clone has it too, else whole."""
+    if not project.user_wide and is_inside(path, shared_root(project)):
+        path = os.path.relpath(path, project.root)
+    return path.replace(os.sep, "/")
 
 
-class _Layout:
-    """Gives out the index's bytes: a skill gets a line with its description, or only its name."""
+def needs_paging(skill: Skill) -> bool:
+    """Whether a host's file tool would miss or misread the skill, so that `read` must give it."""
+    is_found = os.path.basename(skill.path) == "SKILL.md" and skill.path.isprintable()
+    return not (is_found and skill.is_plain_file)
 
-    def __init__(self, labels: dict[str, str], room: int) -> None:
-        self.labels, self.room = labels, room
-        self.lines: dict[str, str] = {}
-        self.names: set[str] = set()
 
-    def describe_all(self, skills: list[Skill], limits: Sequence[int], room: int) -> bool:
-        """Describe them all, at the first limit that fits into `room`. Says whether any does."""
-        if self.name_bytes(skills) > room:
-            return False
-        for limit in limits:
-            if sum(size(self._line(skill, limit)) for skill in skills) <= room:
-                self.describe_some(skills, limit, room)
-                return True
+def render_shared(project: Project, skills: list[Skill], remark: str = "") -> Index:
+    """One sorted line for each skill, and no total, so that branches merge."""
+    room, for_descriptions = MOST_BYTES - RULES_BYTES, DESCRIPTION_BYTES
+    if project.settings.personal_skills:
+        room -= PERSONAL_BYTES
+        for_descriptions -= PERSONAL_DESCRIPTION_BYTES
+    entries = _entries(project, skills)
+    opening = f"{INDEX_MARK}: this project\n{remark}"
+    return _render(opening, entries, len(entries), room, for_descriptions, one_per_line=True)
+
+
+def render_personal(project: Project, skills: list[Skill], shared_text: str = "") -> Index:
+    """The index of those of `skills` that `shared_text`, the shared file as it stands, lacks."""
+    shared = _parse(shared_text)
+    spent = sum(size(line.description) + LINE_BYTES for line in shared.values())
+    entries = []
+    for entry in _entries(project, skills):
+        line = shared.pop(entry.key, None)
+        if not (line and _is_enough(line.description, entry.skill)):
+            entries.append(entry)
+    if not entries and not shared:
+        return Index("", {})
+    opening = f"{INDEX_MARK}: this user\n"
+    if shared:
+        paths = [line.path for line in shared.values()]
+        opening += f"\nDo not use these of the project's index: {clip(' '.join(paths), 2000)}\n"
+    room = MOST_BYTES - RULES_BYTES - size(shared_text)
+    return _render(opening, entries, len(skills), room, DESCRIPTION_BYTES - spent)
+
+
+def descriptions_in(shared_text: str, project: Project, skills: list[Skill]) -> dict[str, str]:
+    """What the shared file says of those of `skills` that it names, by their paths."""
+    shared = _parse(shared_text)
+    entries = (entry for entry in _entries(project, skills) if entry.key in shared)
+    return {entry.skill.path: shared[entry.key].description for entry in entries}
+
+
+def says_the_same(one: str, other: str) -> bool:
+    """Whether two texts differ by no more than a Markdown formatter would change."""
+    return _letters(one) == _letters(other)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\s\\*_+-]", "", text)
+
+
+def _parse(shared_text: str) -> dict[tuple[str, str], Line]:
+    """The shared file's lines, by the key of each one's entry."""
+    found = {}
+    folder = ""
+    for line in shared_text.splitlines():
+        if heading := _HEADING.match(line):
+            folder = heading["folder"]
+        elif item := _ITEM.fullmatch(line):
+            name, description = item["name"], item["about"] or ""
+            found[folder, _letters(name)] = Line(f"{folder}/{name}", description)
+    return found
+
+
+def _is_enough(said: str, skill: Skill) -> bool:
+    """Whether the shared file's description is still true, and is there if the user wants one."""
+    if skill.starred_by and not said:
         return False
-
-    def describe_some(self, skills: list[Skill], limit: int, room: int) -> None:
-        """Describe the skills in order, until `room` is used up."""
-        for skill in skills:
-            line = self._line(skill, limit)
-            if (room := room - size(line)) < 0:
-                break
-            if line:
-                self.lines[skill.name] = line
-                self.room -= size(line)
-
-    def name_some(self, skills: list[Skill]) -> None:
-        for skill in skills:
-            if 0 < (cost := self.name_bytes([skill])) <= self.room:
-                self.names.add(skill.name)
-                self.room -= cost
-
-    def name_bytes(self, skills: list[Skill]) -> int:
-        return sum(size(self.labels[s.name]) + 1 for s in skills if s.name not in self.lines)
-
-    def text(self, skills: list[Skill]) -> str:
-        lines = "".join(self.lines.get(skill.name, "") for skill in skills)
-        names = sorted(self.labels[skill.name] for skill in skills if skill.name in self.names)
-        return lines + (f"\nBy name: {' '.join(names)}\n" if names else "")
-
-    def _line(self, skill: Skill, limit: int) -> str:
-        text = describe(skill, limit)
-        return text and f"- {self.labels[skill.name]}: {text}\n"
+    return _letters(one_line(skill.description)).startswith(_letters(said.removesuffix("…")))
 
 
-def _top(project: Project, skills: list[Skill], spelt: dict[str, str]) -> str:
-    top = f"# Skills index\n\n{count(len(skills), 'skill')}. Search: `{project.reader} {SEARCH}`\n"
-    if spelt and any(":" in skill.name for skill in skills):
-        top += f"A name such as a:b is spelt a.b in {LINKS}/ and in /skill.a.b\n"
-    return top + (PINS if any(skill.pinned_as for skill in skills) else "")
-
-
-def _budget(project: Project, skills: list[Skill]) -> int:
-    few = sum(skill.place.kind != "starter" for skill in skills) <= FEW_SKILLS
-    total = FEW_SKILLS_BYTES if few else MANY_SKILLS_BYTES
-    if project.settings.index_form == "summaries":
-        total = SUMMARIES_BYTES
-    # The other rules spell the reader's command twice, and our folder twice.
-    spelt = 2 * size(project.reader) + 2 * size(project.our_folder_in_rules)
-    return total - OTHER_RULES_BYTES - spelt - NOTE_BYTES
-
-
-def _label(project: Project, skill: Skill, spelt: dict[str, str]) -> str:
-    """The name as `read` takes it, and its other names."""
-    spelling = spelt.get(skill.name, "")
-    label = quote(skill.name)
-    if "~" in label:  # an escape, which only the reader would understand
-        label = spelling or re.sub(r"[~<>`]", "", one_line(skill.name))
-    elif spelling and spelling != skill.name.replace(":", "."):
-        attached = f", /skill.{spelling}" if project.settings.attach else ""
-        label += f" ({LINKS}/{spelling}{attached})"
-    if skill.pinned_as:
-        same = skill.pinned_as == skill.name
-        label += " (pinned)" if same else f" (pinned as {skill.pinned_as})"
-    return label
-
-
-def _own_order(skill: Skill) -> tuple[bool, bool]:
-    return not skill.starred_by, not skill.place.in_project
-
-
-def _other_order(skill: Skill) -> tuple[bool, bool, bool, int]:
-    """The order in which skills are named. Short names go first, since more of them fit."""
-    near = skill.place.in_project or skill.place.kind == "starter"
-    return not skill.pinned_as, not near, skill.place.kind != "home", len(skill.name)
-
-
-def _needing_descriptions(skills: list[Skill]) -> tuple[list[Skill], list[Skill]]:
-    """Those whose description speaks of "our" or "we", and those whose name says too little.
-
-    A word of a name says something if other skills use it too, or if the skill's description has
-    it in lower case. A code name such as `atlas` or `bx-2` passes neither test.
-    """
-    users = Counter(w for s in skills for w in _words(f"{s.name} {s.description}".lower()))
-    in_house, unclear = [], {}
+def _entries(project: Project, skills: list[Skill]) -> list[Entry]:
+    headings: dict[str, str] = {}
+    entries = []
     for skill in skills:
-        name, description = _words(skill.folder_name.lower()), _words(skill.description)
-        unquoted = re.sub(r'"[^"]*"|“[^”]*”|(?<!\w)\'[^\']*\'', "", skill.description)
-        if re.search(r"\b(?:[Oo]ur|[Ww]e)\b", unquoted):
-            in_house.append(skill)
-        elif (clear_words := sum(users[word] > 1 or word in description for word in name)) < 2:
-            # First come the names that share no word with their description.
-            unclear[skill.name] = (bool(name & _words(skill.description.lower())), clear_words)
-    in_house.sort(key=lambda skill: skill.place.kind in ("plugin", "library"))
-    return in_house, sorted((s for s in skills if s.name in unclear), key=lambda s: unclear[s.name])
+        folder, name = os.path.split(skill.folder)
+        if folder not in headings:
+            headings[folder] = one_line(shown_path(project, folder))
+        notes = []
+        if needs_paging(skill):
+            notes.append(f"paged: read {quote(skill.name)}")
+        elif skill.name.rpartition(":")[2] != name:
+            notes.append(f"called {quote(skill.name)}")
+        if skill.modes:
+            notes.append(f"only for mode {' or '.join(skill.modes)}")
+        entries.append(Entry(skill, headings[folder], one_line(name), one_line("; ".join(notes))))
+    return sorted(entries, key=lambda entry: (not entry.skill.own, entry.folder, entry.name))
+
+
+def _render(
+    opening: str,
+    entries: list[Entry],
+    total: int,
+    room: int,
+    for_descriptions: int,
+    one_per_line: bool = False,
+) -> Index:
+    """`total` counts the skills of both files. `room` is for all that follows the opening."""
+    room -= size(opening)
+    entries, left_out = _names_that_fit(entries, room - LEAST_DESCRIPTION_BYTES, one_per_line)
+    room -= size(_sections(entries, {}, one_per_line) + left_out)
+    below_usual = room - (MOST_BYTES - USUAL_BYTES)
+    if total <= USUAL_SKILLS and below_usual > 0:
+        room = below_usual
+    skills = [entry.skill for entry in entries]
+    descriptions = _share_out(skills, min(room, for_descriptions), total <= FEW_SKILLS)
+    return Index(opening + _sections(entries, descriptions, one_per_line) + left_out, descriptions)
+
+
+def _sections(entries: list[Entry], descriptions: dict[str, str], one_per_line: bool) -> str:
+    """A heading for each folder, then a line for each description, then the bare names."""
+    lines: dict[str, list[str]] = {}
+    names: dict[str, list[str]] = {}
+    for entry in entries:
+        heading = f"## `{entry.folder}`"
+        if entry.skill.own:
+            heading += " (the user's own)"
+        lines.setdefault(heading, [])
+        label = _label(entry)
+        if description := descriptions.get(entry.skill.path):
+            lines[heading].append(f"- {label}: {description}\n")
+        elif one_per_line or entry.notes:
+            lines[heading].append(f"- {label}\n")
+        else:
+            names.setdefault(heading, []).append(label)
+    text = ""
+    for heading, items in lines.items():
+        text += f"\n{heading}\n"
+        if items:
+            text += "\n" + "".join(items)
+        if heading in names:
+            text += f"\nBy name: {' '.join(names[heading])}\n"
+    return text
+
+
+def _label(entry: Entry) -> str:
+    name = _quoted(entry.name)
+    return f"{name} ({entry.notes})" if entry.notes else name
+
+
+def _quoted(name: str) -> str:
+    return f'"{name}"' if " " in name else name
+
+
+def _names_that_fit(entries: list[Entry], room: int, one_per_line: bool) -> tuple[list[Entry], str]:
+    """The entries to keep, and the lines that tell of the others.
+
+    The largest downloaded collections go first. If loose skills alone are too many, some go too.
+    """
+    excess = size(_sections(entries, {}, one_per_line)) - room
+    if excess <= 0:
+        return entries, ""
+    sizes = Counter(_collection(entry) for entry in entries)
+
+    def first_to_go(entry: Entry) -> tuple[object, ...]:
+        skill, collection = entry.skill, _collection(entry)
+        return skill.own, not skill.downloaded, _matters(skill), -sizes[collection], collection
+
+    in_order = sorted(entries, key=first_to_go)
+
+    def without_first(number: int) -> tuple[list[Entry], str]:
+        gone = {entry.skill.path for entry in in_order[:number]}
+        tally = Counter(_collection(entry) for entry in in_order[:number])
+        remarks = "".join(
+            f"\nOnly a search finds {count(how_many, 'more skill')} in `{collection}`.\n"
+            for collection, how_many in tally.most_common(20)
+        )
+        if len(tally) > 20:
+            remarks += f"\nThe same goes for {count(len(tally) - 20, 'smaller collection')}.\n"
+        return [entry for entry in entries if entry.skill.path not in gone], remarks
+
+    # Find the fewest that must go, by halving.
+    too_few, enough = 0, len(entries)
+    while enough - too_few > 1:
+        middle = (too_few + enough) // 2
+        kept, remarks = without_first(middle)
+        if size(_sections(kept, {}, one_per_line) + remarks) <= room:
+            enough = middle
+        else:
+            too_few = middle
+    return without_first(enough)
+
+
+def _collection(entry: Entry) -> str:
+    """The skills folder that it lies in, above any folders for categories."""
+    depth = os.path.dirname(entry.skill.folder).removeprefix(entry.skill.place.folder).count(os.sep)
+    return entry.folder.rsplit("/", depth)[0] if entry.skill.parts else entry.folder
+
+
+def _matters(skill: Skill) -> bool:
+    return skill.own or (skill.says_our and not skill.downloaded)
+
+
+def _share_out(skills: list[Skill], room: int, are_few: bool) -> dict[str, str]:
+    """Give out `room` in rounds. Each round describes some skills, or lengthens what they have."""
+    descriptions = {skill.path: "" for skill in skills}
+    ranked = _by_need(skills)
+    first = [skill for skill in ranked if _matters(skill)]
+    rest = [skill for skill in ranked if not _matters(skill)]
+    rounds = [(first, SHORT), (first, LONG), (rest, MEDIUM if are_few else SHORT)]
+    if are_few:
+        # Dividing by a fixed number keeps each line as it is when another skill is added.
+        rounds.insert(0, (ranked, min(SHORT, room // FEW_SKILLS - LINE_BYTES)))
+    for chosen, length in rounds:
+        for skill in chosen:
+            old, new = descriptions[skill.path], shorten(skill.description, max(length, 30))
+            cost = size(new) - size(old) + (0 if old else LINE_BYTES)
+            if cost > room:
+                break
+            if len(new) > len(old):
+                descriptions[skill.path] = new
+                room -= cost
+    return descriptions
+
+
+def _by_need(skills: list[Skill]) -> list[Skill]:
+    """In the order in which they get descriptions."""
+    words = {skill.path: _words(skill.description) for skill in skills}
+    users = Counter(word for skill in skills for word in {*map(str.lower, words[skill.path])})
+
+    def clear_words(skill: Skill) -> int:
+        """A word of a name is clear if the description has it in lower case, or others use it."""
+        name = _words(os.path.basename(skill.folder).lower())
+        return min(2, sum(word in words[skill.path] or users[word] > 1 for word in name))
+
+    def order(skill: Skill) -> tuple[object, ...]:
+        is_written_here = skill.own and skill.place.in_project
+        is_chosen = bool(skill.starred_by) or is_written_here
+        return not is_chosen, bool(skill.downloaded), not skill.says_our, clear_words(skill)
+
+    return sorted(skills, key=order)
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]{2,}", text))
-
-
-def _largest_categories(skills: list[Skill]) -> dict[str, list[Skill]]:
-    """The rest go under "Other", since each heading costs bytes."""
-    groups = by_category(sorted(skills, key=lambda skill: skill.name))
-    other = groups.pop("Other", [])
-    for small in sorted(groups, key=lambda name: -len(groups[name]))[MAX_CATEGORIES:]:
-        other += groups.pop(small)
-    return {**groups, "Other": other} if other else groups
+    return set(re.findall(r"[^\W_]{2,}", text[:1000]))

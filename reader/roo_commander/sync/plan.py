@@ -1,217 +1,231 @@
-"""Work out which generated files are out of date, and rewrite them."""
+"""Work out what the generated files of an install should hold, and write them."""
 
 from __future__ import annotations
 
+import json
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from ..discovery.catalogue import Catalogue, discover, for_team
-from ..project import (
-    CATALOGUE,
-    COMMANDS,
-    HIDDEN_LOCAL,
-    INDEX,
-    LEGACY_COPY,
-    STARRED_LOCAL,
-    Project,
-)
-from ..roo.prompt import spellings
+from .. import migrations
+from ..discovery.catalogue import Catalogue, discover, discover_for_team
+from ..hosts import CARRIERS, GLOBAL_INDEX, HOSTS, Host
+from ..project import SETTINGS, Project, modes_files, shared_root
 from ..skill.model import Skill
-from ..support.errors import Failure, Finding
-from ..support.files import read_text
+from ..support.errors import BadFile, Failure, Finding
+from ..support.files import back_up, read_text, remove_empty_folders, write_atomic
 from ..support.mutex import alone_with
-from ..support.text import count, one_line
-from . import attachments, catalogue_file, index, legacy_rules, links, pins, privacy
-from .changes import Change, seal, to_text
+from ..support.text import encode
+from . import index, places, privacy
 
-# Roo reads every command file at each keystroke in its `/` menu, so more would slow it down.
-MAX_ATTACHED = 300
-PRIVATE = ("catalogue", "attachment", "link")  # the kinds of file that are never committed
+MAX_SWITCHES = 1200  # A host's time for each request grows with the square of their number.
+NEVER_SWITCHED_OFF = ("kilo-", "customize-", *CARRIERS)  # how the hosts' built-in skills start
 
 
-class Plan(NamedTuple):
-    changes: list[Change]
-    findings: list[Finding]
-    skills_index: index.SkillsIndex
-    attached: dict[str, Skill]  # by their spelling in /skill.NAME
-    linked: dict[str, Skill]
-
-    def summary(self, project: Project) -> str:
-        star = "skills star -g NAME" if project.user_wide else "skills star NAME"
-        _, described, named, left_out = self.skills_index
-        return (
-            f"The index describes {count(len(described), 'skill')}, names {len(named):,} more and "
-            f"leaves out {len(left_out):,}. To put one first: roo-commander {star}"
-        )
+@dataclass
+class Synced:
+    changed: list[Path] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
 
-def sync(project: Project, catalogue: Catalogue | None = None, unasked: bool = False) -> Plan:
-    """Bring the generated files up to date, and give the changes that were needed.
-
-    If `unasked`, no file that git would commit is changed, and the plan has the changes left to do.
-    """
-    with alone_with(project.path(project.our_folder)):
-        return _sync(project, catalogue or discover(project), unasked)
-
-
-def _sync(project: Project, catalogue: Catalogue, unasked: bool) -> Plan:
-    privacy.exclude(private_paths(project, with_index=project.settings.personal_skills))
-    planned = plan(project, catalogue)
-    left = []
-    if unasked:
-        shared = privacy.not_ignored(c.path for c in planned.changes if c.kind != "modes")
-        left = [c for c in planned.changes if c.path in shared or c.kind in ("pin", "legacy")]
-    left_paths = {change.path for change in left}
-    for change in planned.changes:
-        if change.path not in left_paths:
-            change.make()
-    if not project.settings.personal_skills:  # Only now does the index name no personal skill.
-        privacy.exclude([project.path(INDEX)], wanted=False)
-    links.record_checksums(project, planned.linked.values())
-    return planned._replace(changes=left) if unasked else planned
+def sync(install: Project, catalogue: Catalogue | None = None, with_shared: bool = True) -> Synced:
+    """Bring the generated files up to date. Without `with_shared`, only those that git ignores."""
+    our_folder = install.path(install.our_folder)
+    with alone_with(our_folder):
+        if not os.path.exists(os.path.join(our_folder, SETTINGS)):
+            raise Failure("Roo Commander has just been uninstalled.")
+        if not install.settings.hosts:
+            raise Failure(f"This install is from an older release. Run `{install.update_command}`.")
+        done = Synced(findings=migrations.remove_links(install))
+        if with_shared:
+            for path, text in shared_texts(install).items():
+                _write_shared(install, path, text, done)
+        elif not install.settings.personal_skills:  # There is no personal index to make up for it.
+            done.findings += map(out_of_date, stale_shared_files(install))
+        texts = personal_texts(install, catalogue or discover(install))
+        for path, text in texts.items():
+            _write_personal(path, text, done)
+        if install.user_wide and (text := texts.get(Path(install.path(GLOBAL_INDEX)), "")):
+            _write_into_modes_files(install, text, done)
+    return done
 
 
-def plan(project: Project, catalogue: Catalogue, output: str | None = None) -> Plan:
-    """Work out the changes, and make none. With `output`, plan only the index, at that path."""
-    findings: list[Finding] = []
-    indexed = _indexed(project, catalogue, "" if output else project.path(INDEX), findings)
-    linked = linked_skills(project, catalogue, indexed) if project.installed else {}
-    spelt = spellings(skill.name for skill in indexed) if project.installed else {}
-    spelt.update({s.name: name for name, s in linked.items() if project.settings.personal_skills})
-    written = index.render(project, indexed, spelt)
-    if output:
-        return Plan(to_text("index", output, seal(written.text)), findings, written, {}, {})
+def shared_texts(install: Project) -> dict[Path, str]:
+    """What the committed files should hold."""
+    if install.user_wide or not install.settings.hosts:
+        return {}
+    skills = discover_for_team(install).offered
+    texts = {}
+    for host in install.settings.hosts:
+        remark = ""
+        if source := _legacy_rules(install, host):  # A fresh clone has no copy of them yet.
+            remark = (
+                f"\nThis project also has rules in `{source}`. Unless your instructions hold a copy"
+                " of that file, read it first and follow it.\n"
+            )
+        path = places.in_rules(install, host, places.SHARED_INDEX)
+        texts[path] = index.render_shared(install, skills, remark).text
+    return texts
 
-    changes, attached = [], {}
-    if project.installed:
-        eligible = catalogue.offered if project.settings.personal_skills else indexed
-        attached = _attached(project, linked, eligible, written)
-        changes = _private_changes(project, catalogue, linked, attached, findings)
-    if project.is_user_install:
-        from . import modes_files  # It needs YAML, which is slow to import.
 
-        changes += modes_files.changes(project, written.text, findings)
+def shared_index_on_disk(install: Project) -> str:
+    paths = places.shared_files(install, install.settings.hosts)
+    return read_text(str(paths[0])) if paths else ""
+
+
+def personal_index(install: Project, catalogue: Catalogue) -> index.Index:
+    if not install.settings.personal_skills:
+        return index.Index("", {})
+    return index.render_personal(install, catalogue.offered, shared_index_on_disk(install))
+
+
+def personal_texts(install: Project, catalogue: Catalogue) -> dict[Path, str]:
+    """What the git-ignored files should hold. No text means that a file should not exist."""
+    hosts = install.settings.hosts
+    texts = dict.fromkeys(places.personal_files(install, hosts), "")
+    text = personal_index(install, catalogue).text
+    for host in hosts:
+        path = places.personal_index(install, host)
+        texts[path] = _as_description(text) if path.name == "SKILL.md" else text
+        if switches := places.switch_file(install, host):
+            texts[switches] = _switches(install, catalogue.skills)
+        if source := _legacy_rules(install, host):
+            rules = read_text(install.path(source))
+            copy = f"{places.COPY_MARK} {source}. Edit that file. -->\n\n{rules}"
+            texts[places.in_rules(install, host, places.LEGACY_COPY)] = copy
+    return texts
+
+
+def stale_shared_files(install: Project) -> list[Path]:
+    """The committed files that `sync-index` would change."""
+    texts = shared_texts(install)
+    return [path for path in texts if not index.says_the_same(texts[path], read_text(str(path)))]
+
+
+def out_of_date(path: Path) -> Finding:
+    fix = "Run `sync-index`, and commit the result."
+    return Finding("warning", "index", str(path), "the committed index is out of date", fix)
+
+
+def watched_paths(install: Project) -> list[str]:
+    """The files that a refresh depends on, apart from the skills."""
+    hosts = install.settings.hosts
+    generated = places.personal_files(install, hosts) + places.shared_files(install, hosts)
+    paths = list(map(str, generated))
+    if install.user_wide:
+        return paths + modes_files(install)
+    for host in hosts:
+        paths += map(install.path, (host.rules, *host.legacy_rules))
+    return [*paths, os.path.join(shared_root(install), ".git", "info", "exclude")]
+
+
+def remove_generated(install: Project, hosts_that_stay: list[Host]) -> list[Path]:
+    """Remove the generated files of all other hosts. Gives those that were there."""
+    others = [host for host in HOSTS.values() if host not in hosts_that_stay]
+    removed = []
+    for path in places.personal_files(install, others) + places.shared_files(install, others):
+        if places.is_generated(path):
+            path.unlink()
+            remove_empty_folders(install.root, path.parent)
+            removed.append(path)
+        with suppress(Failure, OSError):  # A line too many in `info/exclude` does no harm.
+            privacy.forget(str(path))
+    return removed
+
+
+def _legacy_rules(install: Project, host: Host) -> str:
+    """The rule file that the host would read, if its rules folder had no file of ours."""
+    if install.user_wide:
+        return ""
+    found = [name for name in host.legacy_rules if read_text(install.path(name)).strip()]
+    ours = (places.SHARED_INDEX, places.PERSONAL_INDEX, places.LEGACY_COPY, *places.SHARED_RULES)
+    for path in Path(install.path(host.rules)).rglob("*") if found else ():
+        is_skipped = path.name.endswith((".DS_Store", ".bak", ".tmp", ".swp", ".log", ".old"))
+        if path.is_file() and path.name not in ours and not is_skipped:
+            return ""  # The user's own rules there have turned it off already.
+    return found[0] if found else ""
+
+
+def _as_description(text: str) -> str:
+    """A SKILL.md that has `text` as its description."""
+    indented = "".join(f"  {line}\n" for line in text.splitlines())
+    return f"{places.CARRIER_MARK}description: |\n{indented}---\n\nThe description says it all.\n"
+
+
+def _switches(install: Project, skills: Iterable[Skill]) -> str:
+    """Settings that take our skills off a host's own list. It goes on listing any other."""
+    if not install.settings.personal_skills:
+        skills = [skill for skill in skills if not skill.place.personal]
+    # The host would take * and ? for wildcards, and fill in what stands in braces.
+    names = {skill.title for skill in skills if re.fullmatch(r"[^*?{]+", skill.title)}
+    if len(names) > MAX_SWITCHES:
+        kept = {start[:2] for start in NEVER_SWITCHED_OFF}
+        names = {name if name[:2] in kept or len(name) < 2 else f"{name[:2]}*" for name in names}
+    if not install.user_wide:
+        names.update(CARRIERS)
+    # Under the plain key "skill", ours would replace the user's own setting.
+    permission = {"skill*": dict.fromkeys(sorted(names), "deny")}
+    # A host rewrites any such file that has no schema.
+    settings = {"$schema": "https://opencode.ai/config.json", "permission": permission}
+    return f"{places.SWITCHES_MARK}\n{json.dumps(settings, indent=2)}\n"
+
+
+def _write_shared(install: Project, path: Path, text: str, done: Synced) -> None:
+    if index.says_the_same(text, read_text(str(path))):
+        return
+    if places.is_users(path):
+        copy = back_up(Path(install.path(install.our_folder), "backup"), path.name, path)
+        cause = f"your file of this name is now kept as {copy}"
+        done.findings.append(Finding("warning", "backup", str(path), cause, "Keep what you need."))
+    write_atomic(path, encode(text), through_link=False)
+    done.changed.append(path)
+
+
+def _write_personal(path: Path, text: str, done: Synced) -> None:
+    if not text:
+        if places.is_generated(path):
+            path.unlink()
+            done.changed.append(path)
+    elif refusal := why_not_written(path):
+        done.findings.append(refusal)
+    elif text != read_text(str(path)):
+        write_atomic(path, encode(text))
+        done.changed.append(path)
+
+
+def why_not_written(path: Path) -> Finding | None:
+    """Why personal text may not go to this path. If it may, git now ignores the path."""
+    if places.is_users(path):
+        cause = "a file of yours stands where a generated one belongs"
+        return Finding("warning", "index", str(path), cause, "Move what it holds to another file.")
+    try:
+        privacy.require_private(str(path))
+    except privacy.NotIgnored:
+        cause = "not written, since it holds personal text and git would commit it"
+        fix = "Run `git rm --cached` on it, and remove any ! line for it from .gitignore."
+    except Failure as failure:
+        cause = f"not written, since git cannot say whether it is ignored ({failure})"
+        fix = "Put that right."
     else:
-        changes += to_text("index", project.path(INDEX), seal(written.text))
-        for path, text in pins.refreshed(project, catalogue, findings).items():
-            changes += to_text("pin", path, text)
-        legacy = legacy_rules.render(project, findings)
-        changes += to_text("legacy", project.path(LEGACY_COPY), legacy)
-    return Plan(changes, findings, written, attached, linked)
+        return None
+    return Finding("warning", "tracked", str(path), cause, fix)
 
 
-def stale(project: Project, changes: list[Change]) -> list[Change]:
-    """The changes that make the install out of date. A missing file that git ignores does not."""
-    if not project.settings.personal_skills:  # A team's check must ignore personal skills.
-        changes = [change for change in changes if change.kind not in ("catalogue", "link")]
-    never_made: set[str] = set()
-    with suppress(Failure):
-        never_made = privacy.ignored(c.path for c in changes if not os.path.lexists(c.path))
-    return [change for change in changes if change.path not in never_made]
+def _write_into_modes_files(install: Project, index_text: str, done: Synced) -> None:
+    """Put the global index into Roo's mode. Where git has the modes file, only say where it is."""
+    from ..hosts import roo_modes  # It needs YAML, which is slow to import.
 
-
-def private_paths(project: Project, with_index: bool) -> list[str]:
-    """The paths that may hold personal text, and that git must therefore ignore."""
-    names = [INDEX] if with_index and not project.is_user_install else []
-    if project.installed:
-        names += [f"{COMMANDS}/{attachments.PREFIX}*.md", f"{project.our_folder}/{CATALOGUE}"]
-        names += [links.folder(project)]
-    paths = [project.path(name) for name in names]
-    paths += filter(os.path.exists, map(project.path, (HIDDEN_LOCAL, STARRED_LOCAL)))
-    return [os.path.realpath(path) if os.path.isfile(path) else path for path in paths]
-
-
-def _indexed(
-    project: Project, catalogue: Catalogue, path: str, findings: list[Finding]
-) -> list[Skill]:
-    """The skills that an index at `path` may name."""
-    if not project.settings.personal_skills:
-        return _team_skills(project, catalogue)
-    if not path or project.is_user_install or not project.installed:
-        return catalogue.offered
-    real = os.path.realpath(path)
-    if not (reason := privacy.not_ignored([real]).get(real)):
-        return catalogue.offered
-    fix = (
-        f"Run `git rm --cached {INDEX}` and commit."
-        " For one index that a team shares, answer roo_personal_skills=false."
-    )
-    # The first release's index was committed. It keeps the personal skills that it has.
-    there = _names_in(read_text(path))
-    team = {skill.path for skill in _team_skills(project, catalogue)}
-    allowed = [skill for skill in catalogue.offered if skill.path in team or skill.name in there]
-    cause = f"no personal skill is added to it, and it is not kept fresh: {one_line(reason)}"
-    level = "warning" if len(allowed) < len(catalogue.offered) else "note"
-    findings.append(Finding(level, "tracked", path, cause, fix))
-    return allowed
-
-
-def _names_in(index_text: str) -> set[str]:
-    """The skills that an index names: at the start of an item, or in a line of bare names."""
-    lists = re.findall(r"^[^-#<\n][^`\n]*(?<!\.)$", index_text, re.M)
-    name = r"""('.+?'|".+?"|[^\s,]+?)"""  # One that holds a space is in quotes.
-    items = re.findall(rf"^- {name}:? ", index_text, re.M)
-    listed = re.findall(rf"{name}(?![^\s,])", "\n".join(lists))
-    return {found.strip("'\"") for found in (*items, *listed)}
-
-
-def _team_skills(project: Project, catalogue: Catalogue) -> list[Skill]:
-    """Those that a clone has too, or gets from the lock: none that git ignores."""
-    shared = [s for s in catalogue.scan.found if s.place.in_project and not s.locked]
-    ignored: set[str] = set()
-    with suppress(Failure):
-        ignored = privacy.ignored(path for s in shared for path in (s.folder, s.path))
-    without = {s.path for s in shared if s.folder in ignored or s.path in ignored}
-    return for_team(catalogue, without=without).offered
-
-
-def linked_skills(project: Project, catalogue: Catalogue, indexed: list[Skill]) -> dict[str, Skill]:
-    """The skills that get a link, by its name."""
-    skills = catalogue.linkable
-    spelt = spellings(skills)
-    if not project.settings.personal_skills:  # A team's names are spelt the same for everyone.
-        team = spellings(skill.name for skill in indexed)
-        taken = {spelling.lower() for spelling in team.values()}
-        spelt = {name: s for name, s in spelt.items() if s.lower() not in taken} | team
-    return {spelt[name]: skill for name, skill in skills.items() if spelt.get(name, ".")[0] != "."}
-
-
-def _attached(
-    project: Project, linked: dict[str, Skill], eligible: list[Skill], written: index.SkillsIndex
-) -> dict[str, Skill]:
-    everything = project.settings.attach_all or len(eligible) <= MAX_ATTACHED
-    named = {*written.described, *written.named}
-    paths = {skill.path for skill in eligible if everything or skill.own or skill.name in named}
-    return {
-        name: skill
-        for name, skill in linked.items()
-        if project.settings.attach and skill.offered and (skill.path in paths or skill.starred_by)
-    }
-
-
-def _private_changes(
-    project: Project,
-    catalogue: Catalogue,
-    linked: dict[str, Skill],
-    attached: dict[str, Skill],
-    findings: list[Finding],
-) -> list[Change]:
-    """The changes to links, attachments and the catalogue, less those that git would commit."""
-    known = links.known_checksums(project, catalogue.skills)
-    path = os.path.realpath(project.path(f"{project.our_folder}/{CATALOGUE}"))
-    changes = [
-        *links.changes(project, linked, known, findings),
-        *attachments.changes(project, attached, known, findings),
-        *to_text("catalogue", path, catalogue_file.render(project, linked)),
-    ]
-    shared = privacy.not_ignored(change.path for change in changes if not change.removes)
-    if not (project.user_wide or privacy.is_safe_from_git_init(project, CATALOGUE)):
-        # An earlier release made this install, and its rules have no use for these files yet.
-        changes = [change for change in changes if change.kind == "attachment"]
-    for path, reason in list(shared.items())[:3]:
-        cause = f"not written, since it may hold personal text: {one_line(reason)}"
-        fix = "If git tracks it, run `git rm --cached` on it. Then run `sync-index`."
-        findings.append(Finding("warning", "tracked", path, cause, fix))
-    return [change for change in changes if change.path not in shared]
+    for path in filter(os.path.isfile, modes_files(install)):
+        text = index_text
+        if privacy.would_be_committed(path):
+            where = index.shown_path(install, install.path(GLOBAL_INDEX))
+            text = f"The skills index is the file `{where}`. Read it in your first reply.\n"
+        try:
+            if roo_modes.write_index(Path(path), text):
+                done.changed.append(Path(path))
+        except BadFile as error:
+            error.cause = f"the index in it is not refreshed: {error.cause}"
+            done.findings.append(error.finding("index", path, "warning"))

@@ -1,7 +1,7 @@
-"""Nothing personal is written to a path until git has said that it ignores that path.
+"""The one gate for personal text: nothing is written to a path until git has said it ignores it.
 
-A checkout can take `.roo/.gitignore` away and leave the personal files behind. So they are also
-named in the repository's `info/exclude`, which no checkout touches.
+A checkout can take our lines out of `.gitignore` and leave the personal files behind. So they are
+also named in the repository's `info/exclude`, which no checkout touches.
 """
 
 from __future__ import annotations
@@ -10,83 +10,84 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
+from pathlib import Path
 
-from ..project import Project
 from ..support import git
 from ..support.errors import Failure
-from ..support.files import read_bytes, read_text, repository_of, write_atomic
+from ..support.files import repository_of, write_atomic
 
 COMMENT = b"# Roo Commander: this machine's only\n"  # stands above each of our lines
 
 
-def is_safe_from_git_init(project: Project, name: str) -> bool:
-    """Outside a repository there is no git to ask, so our `.gitignore` must name the file."""
-    ours = read_text(project.path(".roo/.gitignore"))
-    return name in ours or bool(repository_of(os.path.realpath(project.root)))
+class NotIgnored(Failure):
+    """Git would commit a file that is to hold personal text."""
 
 
 def require_private(path: str) -> None:
     """Have git ignore `path`, or raise. Call this before writing personal text there."""
-    exclude([path])
-    if reason := not_ignored([path]).get(path):
-        raise Failure(f"{path} was not written, since it would hold personal text: {reason}.")
+    top, name = _in_repository(path)
+    if top:
+        with suppress(OSError):  # A .gitignore may name it all the same.
+            _add_exclude_line(top, name)
+    if would_be_committed(path):
+        raise NotIgnored(
+            f"{path} was not written, since it would hold personal text and git does not ignore"
+            " it.\nIf git tracks it, run `git rm --cached` on it."
+        )
 
 
-def ignored(paths: Iterable[str]) -> set[str]:
-    """Those that lie in a repository which ignores them. Raises if git cannot say."""
-    found: set[str] = set()
-    for top, names in by_repository(paths).items():
-        found.update(names[name] for name in git.ignored(top, names))
-    return found
+def would_be_committed(path: str) -> bool:
+    """Whether git tracks the file, or would add it. Raises if git cannot say."""
+    top, name = _in_repository(path)
+    # With "./" before it, git reads no name as an option or a special pattern.
+    return bool(top) and not git.ignored(top, [f"./{name}"])
 
 
-def not_ignored(paths: Iterable[str]) -> dict[str, str]:
-    """Those that git tracks or would add, or cannot say about, each with the reason."""
-    found = {}
-    for top, names in by_repository(paths).items():
-        try:
-            private, reason = git.ignored(top, names), "git does not ignore it"
-        except Failure as failure:
-            private, reason = set(), str(failure)
-        found.update({path: reason for name, path in names.items() if name not in private})
-    return found
+def forget(path: str) -> None:
+    """Take our line for `path` out of `info/exclude`, unless a worktree still has that file."""
+    top, name = _in_repository(path)
+    if not top:
+        return
+    worktrees = re.findall(
+        r"^worktree (.+)", git.text(top, "worktree", "list", "--porcelain"), re.M
+    )
+    if not any(Path(tree, name).exists() for tree in (top, *worktrees)):
+        remove_exclude_lines([path])
 
 
-def exclude(paths: Iterable[str], wanted: bool = True) -> None:
-    """Add a line for each path to `info/exclude`, or take ours out. A file name may hold a `*`."""
-    for top, names in by_repository(paths).items():
-        with suppress(Failure, OSError):  # Whoever writes to such a path asks git first.
-            file = os.path.join(top, git.text(top, "rev-parse", "--git-path", "info/exclude"))
-            old = read_bytes(file) if os.path.exists(file) else b""
-            entries = [COMMENT + _pattern(name) + b"\n" for name in names]
-            if not wanted:
-                new = re.sub(b"|".join(map(re.escape, entries)), b"", old)
-                if new != old:
-                    write_atomic(file, new)
-            elif missing := b"".join(entry for entry in entries if entry not in old):
-                os.makedirs(os.path.dirname(file), exist_ok=True)
-                with open(file, "ab") as stream:  # Two runs that append lose no line.
-                    stream.write(missing if old.endswith(b"\n") or not old else b"\n" + missing)
-
-
-def _pattern(name: str) -> bytes:
-    return os.fsencode("/" + re.sub(r"([\\\[?]|\*(?=.*/))", r"\\\1", name[2:]).replace("\n", "?"))
-
-
-def by_repository(paths: Iterable[str]) -> dict[str, dict[str, str]]:
-    """For each repository, git's name for each path that really lies in it, and that path."""
-
-    @cache
-    def locate(folder: str) -> tuple[str, str]:
-        real = os.path.realpath(folder)
-        top = repository_of(real)
-        return top, real[len(top.rstrip(os.sep)) :].replace(os.sep, "/").rstrip("/")
-
-    groups: dict[str, dict[str, str]] = {}
+def remove_exclude_lines(paths: Iterable[str]) -> None:
     for path in paths:
-        folder, name = os.path.split(path)
-        top, inside = locate(folder)
-        if top:  # With "./" before it, git reads no name as an option or a special pattern.
-            groups.setdefault(top, {})[f".{inside}/{name}"] = path
-    return groups
+        top, name = _in_repository(path)
+        if top and (file := _exclude_file(top)).exists():
+            old = file.read_bytes()
+            if _entry(name) in old:
+                write_atomic(file, old.replace(_entry(name), b""))
+
+
+def _add_exclude_line(top: str, name: str) -> None:
+    file = _exclude_file(top)
+    old = file.read_bytes() if file.exists() else b""
+    if _entry(name) not in old:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        gap = b"\n" if old and not old.endswith(b"\n") else b""
+        with file.open("ab") as stream:  # Two runs that append lose no line.
+            stream.write(gap + _entry(name))
+
+
+def _exclude_file(top: str) -> Path:
+    if os.path.isdir(os.path.join(top, ".git")):
+        return Path(top, ".git/info/exclude")
+    return Path(top, git.text(top, "rev-parse", "--git-path", "info/exclude"))  # in a worktree
+
+
+def _entry(name: str) -> bytes:
+    """Our two lines for a path. A `*` in the file's own name stays a wildcard."""
+    pattern = re.sub(r"([\\\[?]|\*(?=.*/))", r"\\\1", name).replace("\n", "?")
+    return COMMENT + os.fsencode(f"/{pattern}\n")
+
+
+def _in_repository(path: str) -> tuple[str, str]:
+    """The repository that the file really lies in, if any, and its path there."""
+    real = os.path.realpath(path)
+    top = repository_of(os.path.dirname(real))
+    return top, Path(real).relative_to(top).as_posix() if top else ""

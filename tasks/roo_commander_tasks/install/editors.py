@@ -9,6 +9,8 @@ from pathlib import Path
 from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_text
 
+from .splice import blank_comments
+
 MODES_FILE = "settings/custom_modes.yaml"
 # Each extension's id, and the prefix of its settings.
 EXTENSIONS = {
@@ -28,7 +30,6 @@ SERVERS = (
 COMMAND_LINE_STORAGE = ".vscode-mock/global-storage"
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
-_STRING_OR_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.S)
 
 
 def modes_files() -> list[Path]:
@@ -59,7 +60,7 @@ def _custom_storage(settings_files: list[Path], prefix: str) -> list[Path]:
     folders = []
     for path in settings_files:
         try:
-            text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", read_text(str(path)))
+            text = blank_comments(read_text(str(path)))
             values = re.findall(rf'"{prefix}\.customStoragePath"\s*:\s*({_STRING})', text)
             folders += [Path(json.loads(value)) for value in values[-1:]]
         except (BadFile, OSError, ValueError):

@@ -1,40 +1,63 @@
-"""Our part of each file that we share with the user. All of these take text and return text."""
+"""Our entry in each kind of file that belongs to the user. All take text and return text."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any, Protocol
 
 import yaml
 
-from roo_commander.project import INDEX_END, INDEX_START, SLUG
-from roo_commander.roo.modes import STRAIGHTEN, compose, is_json, modes
+from roo_commander.hosts.roo_modes import (
+    INDEX_END,
+    INDEX_START,
+    STRAIGHTEN,
+    compose,
+    is_json,
+    modes,
+)
+from roo_commander.project import SLUG
 from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_json
 from roo_commander.support.yamltree import fields, is_text, line_of, plain
 
 from ..files import as_bytes, as_text
 from . import splice
-from .template_files import merge_edits
+from .our_files import merge_edits
 
 
-class Part(Protocol):
-    file: str
+class Entry(Protocol):
+    """`base` is always our entry as it was last installed, if it was."""
 
-    def current(self, text: str) -> Any:
-        """Our part as it stands, or None."""
+    def is_in(self, text: str) -> bool: ...
 
     def merge(self, text: str, new: Any, base: Any) -> str:
-        """Add our part, or update it from `base` (as last installed) to `new`, keeping edits."""
+        """Add our entry, or bring it up to `new`, keeping the user's edits."""
 
-    def is_edited(self, text: str, base: Any) -> bool: ...
+    def is_edited(self, text: str, base: Any) -> bool:
+        """Whether removing the entry would lose something of the user's."""
 
-    def remove(self, text: str) -> str: ...
+    def remove(self, text: str, base: Any) -> str: ...
 
 
-class MappingPart:
+def entry_in(root: Path, name: str) -> Entry:
+    """The kind of entry that a file takes. `name` starts from `root`, or is absolute."""
+    path = root / name
+    if path.name == ".roomodes":
+        return Mode()
+    if path.name == "mcp.json":
+        return Server()
+    if path.suffix in (".json", ".jsonc"):
+        return Instructions(path.stem)
+    if path.suffix == ".md":
+        return Block("<!-- {} -->")
+    if name.startswith("../"):  # Several projects may have their lines in that file.
+        return Block("# {} " + root.resolve().relative_to(path.resolve().parent).as_posix())
+    return Block("# {}") if path.name.startswith(".") else GlobalMode(path)
+
+
+class Mapping:
     """A mapping of ours in a list or mapping of the user's, merged field by field."""
 
-    file: str
     key: str
     kind: type[yaml.Node]
 
@@ -53,6 +76,9 @@ class MappingPart:
                 fix = f"Put your entries in {shape} under a top-level `{self.key}`."
                 raise BadFile(f"{self.key} is not {shape} at the top level", fix, line_of(found))
         return node if isinstance(node, self.kind) else None
+
+    def is_in(self, text: str) -> bool:
+        return self.route(text) is not None
 
     def current(self, text: str) -> Any:
         route = self.route(text)
@@ -86,12 +112,12 @@ class MappingPart:
         """The entry without what Roo and the reader change by themselves."""
         return {field: value for field, value in entry.items() if field != "source"}
 
-    def remove(self, text: str) -> str:
+    def remove(self, text: str, base: Any = None) -> str:
         return splice.drop(text, self.route(text) or ())
 
 
-class Mode(MappingPart):
-    file, key, kind = ".roomodes", "customModes", yaml.SequenceNode
+class Mode(Mapping):
+    key, kind = "customModes", yaml.SequenceNode
 
     def route(self, text: str) -> splice.Route | None:
         listed = self.collection(text)
@@ -115,23 +141,22 @@ class Mode(MappingPart):
 class GlobalMode(Mode):
     """Our entry in an editor's modes file. Its long texts are merged line by line, like files."""
 
-    INDEX = re.compile(f"(?<={INDEX_START}\n).*?(?={INDEX_END})", re.S)
+    INDEX = re.compile(f"(?<={INDEX_START}\n).*(?={INDEX_END})", re.S)
 
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: Path) -> None:
         self.file = file
 
     def old_file(self) -> Path | None:
         """The JSON file of an older Roo, which Roo converts only while there is no YAML file."""
-        names = [] if Path(self.file).exists() else ["custom_modes.json", "cline_custom_modes.json"]
-        return next(filter(Path.is_file, map(Path(self.file).with_name, names)), None)
+        for name in ("custom_modes.json", "cline_custom_modes.json"):
+            if self.file.with_name(name).is_file() and not self.file.exists():
+                return self.file.with_name(name)
+        return None
 
     def merge(self, text: str, new: Any, base: Any) -> str:
         if old_file := self.old_file():
             text = _as_yaml(old_file)
             text = self.remove(text) if self.route(text) else text  # v9's mode
-        if base is None and self.route(text) and self.is_edited(text, new):
-            fix = "Remove that mode, or have `init --global --force` back it up and replace it."
-            raise BadFile(f"it has a mode {SLUG} that this install did not write", fix)
         merged = super().merge(text, new, base)
         if _roo_accepts(text) and not _roo_accepts(merged):
             fix = "Save it as plain YAML, or remove our entry from it."
@@ -177,8 +202,8 @@ def _roo_accepts(text: str) -> bool:
     return True
 
 
-class Server(MappingPart):
-    file, key, kind = ".roo/mcp.json", "mcpServers", yaml.MappingNode
+class Server(Mapping):
+    key, kind = "mcpServers", yaml.MappingNode
 
     def route(self, text: str) -> splice.Route | None:
         if text.strip("\ufeff \r\n") and not is_json(text):
@@ -197,49 +222,94 @@ class Server(MappingPart):
         return splice.put(text if is_json(text) else text + "{}\n", (self.key,), {SLUG: new})
 
 
-class Block:
-    """Lines of ours between two comments, in a text file of the user's."""
+class Instructions:
+    """One item in the `instructions` of Kilo's or OpenCode's settings, which may have comments."""
 
-    def __init__(self, file: str, comment: str) -> None:
-        self.file = file
-        self.begin, self.end = comment.format(f"{SLUG}:begin"), comment.format(f"{SLUG}:end")
+    ITEM = re.compile(rf'"\.\w+/{SLUG}/\*\.md"(\s*,)?')
 
-    def _find(self, text: str) -> tuple[re.Match[str], re.Match[str]] | None:
-        marks = list(
-            re.finditer(rf"(?:^|(?<=\ufeff))({self.begin}|{self.end})[ \t]*\r?$\n?", text, re.M)
-        )
-        if marks and [mark[1] for mark in marks] != [self.begin, self.end]:
-            line = text.count("\n", 0, marks[-1].start()) + 1
-            raise BadFile("our markers do not pair up", "Keep one pair, or delete the block.", line)
-        return (marks[0], marks[1]) if marks else None
+    def __init__(self, host: str) -> None:
+        self.site = "app.kilo.ai" if host == "kilo" else "opencode.ai"
 
-    def current(self, text: str) -> str | None:
-        marks = self._find(text)
-        return text[marks[0].end() : marks[1].start()].replace("\r\n", "\n") if marks else None
+    def is_in(self, text: str) -> bool:
+        return bool(self.ITEM.search(splice.blank_comments(text)))
 
-    def merge(self, text: str, new: str, base: str | None) -> str:
-        newline = "\r\n" if "\r\n" in text else "\n"
-        if marks := self._find(text):
-            if self.current(text) != base:
-                return text
-            return text[: marks[0].end()] + new.replace("\n", newline) + text[marks[1].start() :]
-        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        return text + f"{gap}{self.begin}\n{new}{self.end}\n".replace("\n", newline)
-
-    def is_edited(self, text: str, base: str | None) -> bool:
-        return self.current(text) != base
-
-    def remove(self, text: str) -> str:
-        if not (marks := self._find(text)):
+    def merge(self, text: str, new: str, base: Any) -> str:
+        if self.is_in(text):
             return text
-        before, after = text[: marks[0].start()], text[marks[1].end() :]
-        if not after or after.startswith(("\r", "\n")):
-            before = re.sub(r"(?<=\n)\r?\n\Z", "", before)
+        if not text.strip("\ufeff \r\n"):  # The host would rewrite a file that has no schema.
+            text += f'{{\n  "$schema": "https://{self.site}/config.json"\n}}\n'
+        root = compose(splice.blank_comments(text))
+        listed = fields(root).get("instructions")
+        if not (isinstance(root, yaml.MappingNode) and root.flow_style):
+            raise BadFile("not a JSON object", "Correct it.")
+        if listed is not None and not isinstance(listed, yaml.SequenceNode):
+            raise BadFile("instructions is not a list", "Make it one.", line_of(listed))
+        # At the start of a list or an object, no comment or trailing comma is in the way.
+        parent: Any = listed or root
+        member = json.dumps(new) if listed else f'"instructions": [{json.dumps(new)}]'
+        start: int = parent.start_mark.index + 1
+        indentation = re.compile(r"(\r?\n[ \t]*)?").match(text, start)
+        member = (indentation[0] if indentation else "") + member + "," * bool(parent.value)
+        return text[:start] + member + text[start:]
+
+    def is_edited(self, text: str, base: Any) -> bool:
+        return False
+
+    def remove(self, text: str, base: Any) -> str:
+        bare = splice.blank_comments(text)
+        whole = re.search(rf'"instructions":\s*\[\s*{self.ITEM.pattern}\s*\](\s*,)?', text)
+        if not (found := whole or self.ITEM.search(bare)):
+            return text
+        before, after = text[: found.start()], text[found.end() :]
+        comma = len(bare[: found.start()].rstrip()) - 1
+        if bare[comma] == "," and not found[0].endswith(","):  # It has become the last.
+            before = before[:comma] + before[comma + 1 :]
+        if not re.search("//.*\\s*$", before):  # The line end stays if it closes a comment.
+            before = re.sub(r"\r?\n[ \t]*$", "", before)
         return before + after
 
 
-MODE, SERVER = Mode(), Server()
-AGENTS_BLOCK = Block("AGENTS.md", "<!-- {} -->")
-IGNORES = Block(".roo/.gitignore", "# {}")
-ATTRIBUTES = Block(".roo/.gitattributes", "# {}")
-PARTS: tuple[Part, ...] = (MODE, SERVER, AGENTS_BLOCK, ATTRIBUTES, IGNORES)
+class Block:
+    """Lines of ours between two comments. Any line that the user put among them is kept."""
+
+    def __init__(self, comment: str) -> None:
+        self.begin, self.end = (comment.replace("{}", f"{SLUG}:{at}") for at in ("begin", "end"))
+
+    def _split(self, text: str) -> tuple[str, list[str], str] | None:
+        """What precedes the block, the lines in it, and what follows."""
+        either = f"{re.escape(self.begin)}|{re.escape(self.end)}"
+        marks = list(re.finditer(rf"(?:^|(?<=\ufeff))({either})[ \t]*\r?$\n?", text, re.M))
+        if not marks:
+            return None
+        if [mark[1] for mark in marks] != [self.begin, self.end]:
+            line = text.count("\n", 0, marks[-1].start()) + 1
+            raise BadFile("our markers do not pair up", "Keep one pair, or delete the block.", line)
+        begin, end = marks
+        return (
+            text[: begin.start()],
+            text[begin.end() : end.start()].splitlines(),
+            text[end.end() :],
+        )
+
+    def is_in(self, text: str) -> bool:
+        return self._split(text) is not None
+
+    def merge(self, text: str, new: str, base: str | None) -> str:
+        newline = "\r\n" if "\r\n" in text else "\n"
+        gap = "" if not text else newline if text.endswith("\n") else newline * 2
+        before, lines, after = self._split(text) or (text + gap, [], "")
+        users = [line for line in lines if line not in f"{new}{base or ''}".splitlines()]
+        lines = [self.begin, *new.splitlines(), *users, self.end]
+        return before + "".join(line + newline for line in lines) + after
+
+    def is_edited(self, text: str, base: Any) -> bool:
+        return False
+
+    def remove(self, text: str, base: str | None) -> str:
+        newline = "\r\n" if "\r\n" in text else "\n"
+        before, lines, after = self._split(text) or (text, [], "")
+        users = [line for line in lines if line.strip() and line not in (base or "").splitlines()]
+        after = "".join(line + newline for line in users) + after
+        if not after or after.startswith(("\r", "\n")):  # Take out the empty line that we added.
+            before = re.sub(r"(?<=\n)\r?\n\Z", "", before)
+        return before + after

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from roo_commander.roo.modes import compose, is_json
+from roo_commander.hosts.roo_modes import compose, is_json
 from roo_commander.support.errors import BadFile
 from roo_commander.support.yamltree import fields, line_of, plain
 
@@ -53,6 +53,15 @@ def source_of(text: str, route: Route) -> str:
     node = document.at(list(route))
     end = document.end(node)
     return document.text[node.start_mark.index : end if _is_flow(node) else document.line_end(end)]
+
+
+def blank_comments(text: str) -> str:
+    """JSON with a space for each character of a comment, so that all else keeps its position."""
+
+    def blanked(found: re.Match[str]) -> str:
+        return found[1] or re.sub(r"[^\r\n]", " ", found[0])
+
+    return re.sub(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/|\t', blanked, text, flags=re.S)
 
 
 def _inside(data: Any, route: list[str | int]) -> Any:

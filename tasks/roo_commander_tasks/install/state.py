@@ -1,104 +1,107 @@
-"""state.json, which records what we installed so that edits can be recognised, and the answers."""
+"""What an install has stored: the answers, and state.json, by which we recognise edits."""
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import BaseModel
 
-from roo_commander.project import OUR_FOLDER, ZIPAPP
+from roo_commander import migrations
+from roo_commander.project import Project
 from roo_commander.support.errors import BadFile, Failure
-from roo_commander.support.files import read_bytes, read_json
-from roo_commander.sync.changes import is_ours
+from roo_commander.support.files import back_up, read_bytes, read_json
 
-from ..files import back_up, digest, read_if_exists, with_line_ends_of, write_if_changed
+from ..files import digest, read_if_exists, with_line_ends_of, write_if_changed
 
 Answers = dict[str, Any]
 
 USUAL_ANSWERS = ".copier-answers.yml"
 SECOND_ANSWERS = ".copier-answers.roo-commander.yml"  # where another template has the usual name
+GLOBAL_ANSWERS = ".roo-commander/answers.yml"
 FORMAT = 2
 
 
-class State:
-    """`root` is a project or the home folder, and `our_folder` is a path in it."""
+class Stored(BaseModel):
+    """The keys of state.json. A file's name starts from the project, or from the home folder."""
 
-    def __init__(self, root: Path, our_folder: str = OUR_FOLDER) -> None:
-        self.root, self.our_folder = root, our_folder
-        self.name = f"{our_folder}/state.json"
-        self.zipapp = ZIPAPP if our_folder == OUR_FOLDER else f"{our_folder}/{Path(ZIPAPP).name}"
+    format: int = FORMAT
+    answers_file: str = ""
+    displaced: str = ""  # the backup of a user's file that had the index's name
+    files: dict[str, str] = {}  # the digest of each whole file, as we last wrote it
+    shared: dict[str, dict[str, Any]] = {}  # our entry in each file of the user's: user_files.py
+    # The global install's files as we last wrote them, to merge edits from. A project needs none,
+    # since they can be rendered again from the commit in its answers.
+    texts: dict[str, str] = {}
+
+
+class State:
+    def __init__(self, root: Path, is_global: bool = False) -> None:
+        self.root, self.is_global = root, is_global
+        self.install = Project(str(root), installed=True, user_wide=is_global)
+        self.our_folder = self.install.our_folder.removeprefix("~/")
+        self.zipapp = self.install.zipapp.removeprefix("~/")
+        self.name = f"{self.our_folder}/state.json"
+        self.backups = root / self.our_folder / "backup"
         self.exists = (root / self.name).exists()
-        init = "roo-commander init" if our_folder == OUR_FOLDER else "roo-commander init --global"
-        fix = f"Restore an earlier copy, or delete it and run `{init}`."
+        self.stored = self._load() if self.exists else Stored()
+
+    def _load(self) -> Stored:
+        fix = f"Restore an earlier copy, or delete it and run `{self.install.init_command}`."
         try:
-            stored: Any = read_json(str(root / self.name)) if self.exists else {"format": FORMAT}
-            if stored["format"] > FORMAT:
+            fields: Any = read_json(str(self.root / self.name))
+            if fields["format"] > FORMAT:
                 raise Failure(f"{self.name} is from a newer Roo Commander. Upgrade this one.")
-            if stored["format"] == 1:
-                _migrate_format_1(stored)
-            self.answers_file = str(stored.get("answers_file", ""))
-            self.displaced = str(stored.get("displaced", ""))  # the backup of the user's own index
-            self.files: dict[str, str] = dict(stored.get("files", {}))  # name: digest as written
-            self.shared: dict[str, Any] = {  # see user_files.py
-                name if our_folder == OUR_FOLDER else str(root / name): record
-                for name, record in stored.get("shared", {}).items()
-            }
-            # Each file's text as written, to merge edits from. A project does not store these,
-            # since Copier can render them again from the commit in its answers.
-            self.texts: dict[str, str] = dict(stored.get("texts", {}))
-        except (BadFile, AttributeError, KeyError, TypeError, ValueError):
+            migrations.upgrade_state(fields)
+            stored = Stored.model_validate({**fields, "format": FORMAT})
+        except (BadFile, KeyError, TypeError, ValueError):
             raise Failure(f"{self.name} is damaged. {fix}") from None
-        # The file comes with a clone, and `uninstall` deletes what it names.
-        for name in (*self.files, self.answers_file, self.displaced):
-            if leaves_project(name):
+        # A project's state comes with a clone, and we change and delete what it names.
+        shared = [name for name in stored.shared if not re.fullmatch(r"(\.\./)+\.gitignore", name)]
+        for name in (*stored.files, *shared, stored.answers_file, stored.displaced):
+            if leaves_folder(name) and not self.is_global:
                 raise Failure(f"{self.name} names {name!r}, which is outside the project. {fix}")
+        return stored
 
     def save(self) -> None:
-        stored = {
-            "format": FORMAT,
-            "answers_file": self.answers_file,
-            "displaced": self.displaced,
-            "files": self.files,
-            "shared": {self.as_stored(name): record for name, record in self.shared.items()},
-            **({"texts": self.texts} if self.texts else {}),
-        }
-        data = json.dumps(stored, indent=2, sort_keys=True).encode() + b"\n"
+        fields = self.stored.model_dump(exclude=set() if self.is_global else {"texts"})
+        data = json.dumps(fields, indent=2, sort_keys=True).encode() + b"\n"
         path = self.root / self.name
-        write_if_changed(path, with_line_ends_of(read_if_exists(path) or b"", data))
+        old = read_if_exists(path) or b""
+        try:
+            is_same = json.loads(old) == fields  # The user's formatter may have laid it out anew.
+        except ValueError:
+            is_same = False
+        if not is_same:
+            write_if_changed(path, with_line_ends_of(old, data))
 
-    def as_stored(self, name: str) -> str:
-        """A path in the home folder is stored from there, since that folder may be moved."""
-        path = Path(name)
-        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else name
+    def name_of(self, path: Path) -> str:
+        """A path as it is stored: from the root if it lies there, since that may be moved."""
+        return (
+            path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
+        )
 
-    def is_ours(self, name: str) -> bool:
-        """Did we write this file, and is it still as we wrote it?"""
+    def is_unedited(self, name: str) -> bool:
         path = str(self.root / name)
-        if name not in self.files:  # A generated file changes too often for a recorded digest.
-            return is_ours(path)
-        return os.path.isfile(path) and digest(read_bytes(path)) == self.files[name]
-
-    def is_rendered(self, name: str) -> bool:
-        """Whether a name in `files` is that of a rule, a command, a skill or the settings."""
-        return name not in (self.zipapp, self.answers_file) and name.startswith(".roo")
-
-    @property
-    def backups(self) -> Path:
-        return self.root / self.our_folder / "backup"
+        return os.path.isfile(path) and digest(read_bytes(path)) == self.stored.files.get(name)
 
     def back_up(self, name: str, data: bytes) -> str:
-        """Returns the name of the copy."""
-        return back_up(self.backups, name, data).relative_to(self.root).as_posix()
+        """Gives the name of the copy."""
+        name = Path(name).name if leaves_folder(name) else name
+        return self.name_of(back_up(self.backups, name, data))
 
-    def find_answers(self) -> tuple[str | None, Answers]:
-        """The name of a project's answers file, among any of other templates, and what it holds."""
+    def find_answers(self) -> tuple[str, Answers]:
+        """The name of our answers file, and what it holds. It may not exist yet."""
+        if self.is_global:
+            return GLOBAL_ANSWERS, read_answers(self.root / GLOBAL_ANSWERS)
         names = sorted(path.name for path in self.root.glob(".copier-answers*.y*ml"))
-        for name in filter(None, [self.answers_file, *names]):
+        for name in filter(None, [self.stored.answers_file, *names]):
             answers = read_answers(self.root / name)
             if "roo_python" in answers:
                 return name, answers
-        return None, {}
+        return SECOND_ANSWERS if USUAL_ANSWERS in names else USUAL_ANSWERS, {}
 
 
 def read_answers(path: Path) -> Answers:
@@ -111,11 +114,5 @@ def read_answers(path: Path) -> Answers:
     return answers if isinstance(answers, dict) else {}
 
 
-def leaves_project(name: str) -> bool:
+def leaves_folder(name: str) -> bool:
     return ".." in Path(name).parts or bool(Path(name).anchor)
-
-
-def _migrate_format_1(stored: dict[str, Any]) -> None:
-    """Format 1 had keys of their own for the digests of the reader and of the answers file."""
-    digests = {ZIPAPP: stored.pop("zipapp", ""), stored["answers_file"]: stored.pop("answers", "")}
-    stored["files"].update({name: digest for name, digest in digests.items() if digest})

@@ -1,47 +1,74 @@
-"""This package's template: where it came from, and having Copier render it."""
+"""The template: where it came from, which version an update takes, and having Copier render it."""
 
+import io
 import json
 import os
 import re
 import shutil
 import tempfile
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import redirect_stderr, suppress
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-import copier
 import yaml
-from copier.errors import CopierError
-from plumbum import local
+from packaging.version import InvalidVersion, Version
 
-from roo_commander.support.git import HOOK_VARIABLES
+from roo_commander.support import git
+from roo_commander.support.errors import Failure
 
 from .. import SOURCE
 from ..files import files_under
-from ..git import try_git
+from ..git import try_git, without_secrets
 from .state import USUAL_ANSWERS, Answers
 
 REPOSITORY = "gh:jezweb/roo-commander"
 
 
-def origin(template: str = "") -> dict[str, str]:
-    """Copier's `_src_path` and `_commit` for this package. `template` replaces the first."""
+def origin() -> dict[str, str]:
+    """Copier's `_src_path` and `_commit` for this package."""
     if (SOURCE / "COMMIT").exists():
         source, commit = _origin_of_the_bundle()
     else:  # The package is run from its repository.
         source, commit = str(SOURCE), try_git(SOURCE, "describe", "--tags", "--always")
-    return {"_src_path": _address(template) or source, **({"_commit": commit} if commit else {})}
+    return {"_src_path": source, "_commit": commit} if commit else {"_src_path": source}
 
 
-def local_folder(address: str) -> str | None:
-    """The folder that a `_src_path` names, on this or another machine. None for a remote one."""
-    if address.startswith(("file://", "git+file://")):
-        return url2pathname(urlsplit(address).path)
-    return os.path.expanduser(address) if re.match(r"[/\\~]|[A-Za-z]:[/\\]", address) else None
+def _origin_of_the_bundle() -> tuple[str, str]:
+    record = metadata.distribution("roo-commander").read_text("direct_url.json")
+    installed = json.loads(record or "{}")
+    commit = (SOURCE / "COMMIT").read_text().strip()
+    if "vcs_info" in installed:
+        return f"git+{installed['url']}", commit or installed["vcs_info"]["commit_id"]
+    if "dir_info" in installed:
+        folder = url2pathname(urlsplit(installed["url"]).path)
+        if Path(folder, ".git").exists():
+            return folder, commit
+    return REPOSITORY, commit
+
+
+def set_origin(answers: Answers, template: str | None = None) -> None:
+    """Record this package's commit. The source stays as it was, unless `template` is given."""
+    package = origin()
+    answers.pop("_commit", None)
+    source = template or answers.get("_src_path") or package["_src_path"]
+    answers.update(package, _src_path=as_source(source))
+
+
+def as_source(template: str) -> str:
+    """A folder or URL as `_src_path` stores it: good from any folder, and with no home path."""
+    local = template.removeprefix("git+")
+    if local.startswith("file://"):
+        local = url2pathname(urlsplit(local).path)
+    if os.path.isdir(os.path.expanduser(local)):
+        folder, home = Path(local).expanduser().resolve(), Path.home().resolve()
+        if folder.is_relative_to(home):
+            return f"~/{folder.relative_to(home).as_posix()}"
+        return template if template.startswith("git+") else str(folder)
+    return f"git+{template}" if "://" in template and not template.startswith("git+") else template
 
 
 def is_same_commit(one: str, other: str) -> bool:
@@ -52,87 +79,89 @@ def is_same_commit(one: str, other: str) -> bool:
     return one == other
 
 
-def mode_entry() -> Answers:
-    return dict(yaml.safe_load((SOURCE / "tasks/mode.yml").read_bytes()))
+def clone(source: str, folder: Path) -> bool:
+    """Clone the repository that a `_src_path` names, with nothing checked out. Says if it could."""
+    url = re.sub(r"^gh:/?", "https://github.com/", source.removeprefix("git+"))
+    url = re.sub(r"^gl:/?", "https://gitlab.com/", url)
+    try:
+        git.run(
+            None, "clone", "--quiet", "--no-checkout", "--", os.path.expanduser(url), str(folder)
+        )
+    except Failure:
+        return False
+    return True
 
 
-def render(answers: Answers) -> dict[str, bytes]:
+def check_out(repository: Path, commit: str) -> bool:
+    """Says whether the repository has that commit, and a template in it."""
+    if not commit.startswith("-"):
+        try_git(repository, "checkout", "--quiet", "--force", "--detach", commit)
+    return (repository / "copier.yml").exists()
+
+
+def newest_commit(repository: Path, installed: str) -> str:
+    """The highest tag or else HEAD, as for Copier, unless a commit that we know is past that."""
+    releases = {}
+    for tag in git.text(repository, "tag").split():
+        with suppress(InvalidVersion):
+            if not Version(tag).is_prerelease:
+                releases[Version(tag)] = tag
+    newest = releases[max(releases)] if releases else "HEAD"
+    for commit in (installed, origin().get("_commit", "")):
+        if includes(repository, commit, newest):
+            newest = commit
+    return newest
+
+
+def includes(repository: Path, commit: str, other: str) -> bool:
+    """Whether the repository has both commits, and `other` is `commit` or leads to it."""
+    behind = try_git(repository, "rev-list", "--count", "--end-of-options", f"{commit}..{other}")
+    return bool(commit and other) and behind == "0"
+
+
+def render(answers: Answers, source: Path = SOURCE, ask: Sequence[str] = ()) -> dict[str, bytes]:
     """Every file, by its name in a project. The answers file has the usual name."""
-    # From a copy that is no git repository, which saves Copier a clone.
-    with tempfile.TemporaryDirectory() as plain:
-        shutil.copy(SOURCE / "copier.yml", plain)
+    import copier  # It is slow to import, and `uninstall` and `doctor` do without it.
+    from copier.errors import CopierError
+
+    data = {key: value for key, value in answers.items() if not key.startswith("_")}
+    asked = {key: data.pop(key) for key in ask if key in data}
+    data["_origin"] = {key: answers[key] for key in ("_src_path", "_commit") if key in answers}
+    data["_for_task"] = True
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        # From a copy that is no git repository, which saves Copier a clone.
+        plain, output = Path(scratch, "template"), Path(scratch, "output")
+        skipped = shutil.ignore_patterns("__pycache__", "roo_commander_tasks")
         for name in ("template", "tasks"):
-            skipped = shutil.ignore_patterns("__pycache__", "roo_commander_tasks")
-            shutil.copytree(SOURCE / name, Path(plain, name), ignore=skipped)
-        return _render(answers, plain, None)
+            shutil.copytree(source / name, plain / name, ignore=skipped)
+        shutil.copy(source / "copier.yml", plain)
+        try:
+            with redirect_stderr(io.StringIO()):
+                copier.run_copy(
+                    str(plain),
+                    output,
+                    data,
+                    answers_file=USUAL_ANSWERS,
+                    user_defaults=asked,
+                    ask=ask,
+                    defaults=True,
+                    quiet=True,
+                    skip_tasks=True,
+                )
+        except (CopierError, ValueError, yaml.YAMLError) as error:
+            raise Failure(f"Nothing was changed. {without_secrets(str(error)).strip()}") from None
+        paths = files_under(output)
+        return {path.relative_to(output).as_posix(): path.read_bytes() for path in paths}
 
 
 def render_as_installed(answers: Answers) -> dict[str, bytes]:
     """The files of the commit that `answers` names, or none if that commit cannot be had."""
-    if not answers:
-        return {}
     ours, commit = origin(), str(answers.get("_commit", ""))
     if is_same_commit(commit, ours.get("_commit", "")):
         return render(answers)
-    try:  # A template that is bundled in a wheel has no history, but its origin has.
-        return _render(answers, ours["_src_path"], commit)
-    except (CopierError, ValueError, OSError):
-        return {}
-
-
-def _render(answers: Answers, source: str, commit: str | None) -> dict[str, bytes]:
-    data = {key: value for key, value in answers.items() if not key.startswith("_")}
-    data["_origin"] = {key: answers[key] for key in ("_src_path", "_commit") if key in answers}
-    data["_for_task"] = True
-    with tempfile.TemporaryDirectory() as folder, copier_settings():
-        copier.run_copy(
-            source,
-            folder,
-            data,
-            answers_file=USUAL_ANSWERS,
-            vcs_ref=commit,
-            defaults=True,
-            quiet=True,
-            skip_tasks=True,
-        )
-        paths = files_under(Path(folder))
-        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-
-
-@contextmanager
-def copier_settings(*git_settings: str) -> Iterator[None]:
-    """Silence Copier's warnings, and let its git work whatever the user's settings are.
-
-    Copier commits files in temporary repositories. That fails under core.safecrlf, and inside a
-    git hook it would go to the hook's repository instead.
-    """
-    settings = [f"'{setting}'" for setting in ("core.safecrlf=false", *git_settings)]
-    name = "GIT_CONFIG_PARAMETERS"
-    parameters = " ".join([os.environ.get(name, ""), *settings]).strip()
-    # Copier's own git gets plumbum's copy of the environment, and its libraries get Python's.
-    removed = {key: os.environ.pop(key) for key in HOOK_VARIABLES if key in os.environ}
-    try:
-        with local.env(**{name: parameters}), warnings.catch_warnings():
-            for key in HOOK_VARIABLES:
-                local.env.pop(key, "")
-            warnings.simplefilter("ignore")
-            yield
-    finally:
-        os.environ.update(removed)
-
-
-def _origin_of_the_bundle() -> tuple[str, str]:
-    record = metadata.distribution("roo-commander").read_text("direct_url.json")
-    installed = json.loads(record or "{}")
-    commit = (SOURCE / "COMMIT").read_text().strip()
-    if "vcs_info" in installed:
-        return f"git+{installed['url']}", commit or installed["vcs_info"]["commit_id"]
-    folder = local_folder(installed["url"]) if "dir_info" in installed else None
-    return (folder if folder and Path(folder, ".git").exists() else REPOSITORY), commit
-
-
-def _address(template: str) -> str:
-    """A folder or URL, spelled so that Copier takes it for a git repository from anywhere."""
-    if template and os.path.isdir(os.path.expanduser(template)):
-        return str(Path(template).expanduser().resolve())
-    return f"git+{template}" if "://" in template and not template.startswith("git+") else template
+    for source in dict.fromkeys([ours["_src_path"], str(answers.get("_src_path", ""))]):
+        with tempfile.TemporaryDirectory() as scratch, suppress(Failure):
+            if commit and clone(source, Path(scratch)) and check_out(Path(scratch), commit):
+                return render(answers, Path(scratch))
+    return {}

@@ -1,112 +1,101 @@
-"""Put our part into a file of the user's, keep it current, and take it out again exactly.
+"""Put our entry into a file of the user's, keep it current, and take it out again exactly.
 
-For each file the state holds `installed`, our part as last installed, and `undo`: what is left to
-do once the part is cut out, such as dropping a final newline that we added, or the file itself.
+For each file the state holds `installed`, our entry as last installed, and `undo`: what is left to
+do once the entry is cut out, such as dropping a final newline that we added, or the file itself.
 """
 
-from pathlib import Path
 from typing import Any
 
-from roo_commander.roo.modes import host_text, modes
+from roo_commander.hosts.roo_modes import host_text, modes
 from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_bytes
 from roo_commander.support.text import common_start
 
 from ..files import as_bytes, delete, digest, write_if_changed
-from .entries import Mode, Part
+from .entries import GlobalMode, Mode, entry_in
+from .our_files import CONFLICT
 from .report import Event, Note
 from .state import State
-from .template_files import CONFLICT
 
 
-def read_user_file(state: State, part: Part) -> str | None:
-    path = state.root / part.file
+def merge_all(state: State, entries: dict[str, Any], force: bool) -> list[Note]:
+    """`entries` has what ours should be in each file. `force` backs up and drops edits to them."""
+    notes = []
+    for name, new in entries.items():
+        try:
+            notes += _merge(state, name, new, force)
+        except (BadFile, OSError) as error:
+            notes.append(_refusal(name, error))
+    return notes
+
+
+def _merge(state: State, name: str, new: Any, force: bool) -> list[Note]:
+    entry = entry_in(state.root, name)
+    record = state.stored.shared.get(name, {})
+    base, original, notes = record.get("installed"), _read(state, name), []
+    # An entry with no record is version 9's, or came here with a settings sync or dotfiles.
+    if original and entry.is_in(original) and (force or not record):  # noqa: SIM102
+        if entry.is_edited(original, base or new):
+            notes.append(Note(Event.BACKED_UP, name, state.back_up(name, as_bytes(original))))
+            original = entry.remove(original, base)
+    text = original or ""
+    merged = entry.merge(text, new, base)
+    is_new = not entry.is_in(text)
+    if is_new and not (record and notes):
+        # Save `undo` first, since it cannot be worked out once the file is written.
+        record = {"installed": new, "undo": _undo(entry.remove(merged, new), original)}
+        state.stored.shared[name] = record
+        state.save()
+    if write_if_changed(state.root / name, as_bytes(merged)):
+        notes.append(Note(Event.ENTRY_ADDED if is_new else Event.ENTRY_RENEWED, name))
+    state.stored.shared[name] = {**record, "installed": new}
+    state.save()
+    if as_bytes(merged).count(CONFLICT) > as_bytes(text).count(CONFLICT):
+        notes.append(Note(Event.CONFLICT, name))
+    elif base != new and entry.is_edited(merged, new):
+        notes.append(Note(Event.ENTRY_EDITED, name))
+    if isinstance(entry, Mode):
+        try:
+            modes(merged)
+        except BadFile as error:  # One faulty mode of the user's makes Roo hide ours too.
+            notes.append(Note(Event.MODES_REJECTED, f"{name}:{error.line}", str(error)))
+    return notes
+
+
+def remove(state: State, name: str) -> list[Note]:
+    """Take our entry out. An edited one stays, unless it would name a reader that is gone."""
+    entry = entry_in(state.root, name)
+    record, notes = state.stored.shared[name], []
+    try:
+        text = _read(state, name) or ""
+        if entry.is_in(text):
+            if not entry.is_edited(text, record["installed"]):
+                notes.append(Note(Event.ENTRY_REMOVED, name))
+            elif isinstance(entry, GlobalMode):
+                notes.append(Note(Event.BACKED_UP, name, state.back_up(name, as_bytes(text))))
+            else:
+                return [Note(Event.ENTRY_EDITED, name)]
+            _write_without(state, name, entry.remove(text, record["installed"]), record)
+    except (BadFile, OSError) as error:
+        return [_refusal(name, error)]
+    del state.stored.shared[name]
+    state.save()
+    return notes
+
+
+def _read(state: State, name: str) -> str | None:
+    path = state.root / name
     return host_text(read_bytes(str(path))) if path.exists() else None
 
 
-def merge_part(state: State, part: Part, new: Any) -> list[Note]:
-    """Add our part, or bring it up to `new`, keeping the user's edits to it."""
-    record = state.shared.get(part.file, {})
-    base = record.get("installed")
-    try:
-        original = read_user_file(state, part)
-        merged = part.merge(original or "", new, base)
-        is_new = part.current(original or "") is None
-        if is_new:
-            record = {"installed": new, "undo": _undo(part.remove(merged), original)}
-    except (BadFile, OSError) as error:
-        return [_refusal(part, error)]
-    if is_new:  # Save `undo` first, since it cannot be worked out once the file is written.
-        state.shared[part.file] = record
-        state.save()
-    notes = []
-    if write_if_changed(state.root / part.file, as_bytes(merged)):
-        notes.append(Note(Event.PART_ADDED if is_new else Event.PART_RENEWED, part.file))
-    if as_bytes(merged).count(CONFLICT) > as_bytes(original or "").count(CONFLICT):
-        notes.append(Note(Event.CONFLICT, part.file))
-    elif base != new and not is_new and part.is_edited(merged, new):
-        notes.append(Note(Event.PART_EDITED, part.file))
-    state.shared[part.file] = {**record, "installed": new}
-    state.save()
-    return notes
-
-
-def remove_part(state: State, part: Part) -> list[Note]:
-    """Take our part out, if we put it there and the user has not edited it."""
-    if part.file not in state.shared:
-        return []
-    record, notes = state.shared[part.file], []
-    try:
-        text = read_user_file(state, part) or ""
-        if part.current(text) is not None:
-            if part.is_edited(text, record["installed"]):
-                return [Note(Event.PART_EDITED, part.file)]
-            _cut(state, part, text, record.get("undo", {}))
-            notes.append(Note(Event.PART_REMOVED, part.file))
-    except (BadFile, OSError) as error:
-        return [_refusal(part, error)]
-    del state.shared[part.file]
-    state.save()
-    return notes
-
-
-def remove_edited_part(state: State, part: Part) -> str | None:
-    """If the part is edited or not ours at all, take it out. Returns the file's backup."""
-    record = state.shared.get(part.file, {})
-    try:
-        text = read_user_file(state, part) or ""
-        if part.current(text) is None or not part.is_edited(text, record.get("installed")):
-            return None
-        name = Path(part.file).name if _is_editors_modes_file(part) else part.file
-        backup = state.back_up(name, as_bytes(text))
-        _cut(state, part, text, record.get("undo", {}))
-    except (BadFile, OSError):
-        return None  # merge_part and remove_part say what is wrong with it.
-    return backup
-
-
-def check_modes(state: State, part: Mode) -> list[Note]:
-    """One faulty entry of the user's makes Roo hide ours too."""
-    try:
-        if part.file in state.shared:  # Otherwise merge_part has said what is wrong.
-            modes(read_user_file(state, part) or "")
-    except BadFile as error:
-        return [Note(Event.MODES_REJECTED, f"{part.file}:{error.line}", str(error))]
-    return []
-
-
-def _refusal(part: Part, error: BadFile | OSError) -> Note:
+def _refusal(name: str, error: BadFile | OSError) -> Note:
     if isinstance(error, OSError):
-        return Note(Event.PART_REFUSED, part.file, f"{error.strerror}. Put that right.")
-    return Note(Event.PART_REFUSED, f"{part.file}:{error.line}", str(error))
-
-
-def _is_editors_modes_file(part: Part) -> bool:
-    return Path(part.file).is_absolute()
+        return Note(Event.ENTRY_REFUSED, name, f"{error.strerror}. Put that right.")
+    return Note(Event.ENTRY_REFUSED, f"{name}:{error.line}", str(error))
 
 
 def _undo(bare: str, original: str | None) -> dict[str, Any]:
-    """How to get from `bare`, the file with our part cut out again, back to `original`.
+    """How to get from `bare`, the file with our entry cut out again, back to `original`.
 
     `when` is the digest of `bare`: the step applies only while the rest of the file is unchanged.
     """
@@ -121,19 +110,16 @@ def _undo(bare: str, original: str | None) -> dict[str, Any]:
     return {"when": when, "length": len(bare), "replace": edit}
 
 
-def _cut(state: State, part: Part, text: str, undo: dict[str, Any]) -> None:
-    path = state.root / part.file
-    text = part.remove(text)
-    untouched = undo.get("when") == digest(as_bytes(text))
-    if untouched and undo.get("delete"):
-        if path.is_symlink() or _is_editors_modes_file(
-            part
-        ):  # The link, or the editor's folder, stays.
+def _write_without(state: State, name: str, bare: str, record: dict[str, Any]) -> None:
+    path, undo = state.root / name, record.get("undo", {})
+    is_untouched = undo.get("when") == digest(as_bytes(bare))
+    if is_untouched and undo.get("delete"):
+        if path.is_symlink() or state.is_global:  # The link, or the editor's folder, stays.
             path.resolve().unlink()
         else:
-            delete(state.root, part.file)
+            delete(state.root, name)
         return
-    if untouched and undo["length"] == len(text):
+    if is_untouched and undo["length"] == len(bare):
         start, end, old = undo["replace"]
-        text = text[:start] + old + text[end:]
-    write_if_changed(path, as_bytes(text))
+        bare = bare[:start] + old + bare[end:]
+    write_if_changed(path, as_bytes(bare))

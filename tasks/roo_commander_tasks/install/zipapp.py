@@ -3,16 +3,18 @@
 import hashlib
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import zipfile
+import zlib
 from importlib import metadata
 from pathlib import Path
 
-from roo_commander import __version__
-from roo_commander.checks.installation import reader_version, version_numbers
+from packaging.version import Version
+
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import write_atomic
 
@@ -31,13 +33,22 @@ READER = SOURCE / "reader"
 def install(state: State) -> list[Note]:
     path = state.root / state.zipapp
     was_built = _build_if_stale(path)
-    state.files[state.zipapp] = digest(path.read_bytes())
+    state.stored.files[state.zipapp] = digest(path.read_bytes())
     state.save()
     return [Note(Event.RENEWED, state.zipapp)] if was_built else []
 
 
-def is_newer_than_this_package(path: Path) -> bool:
-    return version_numbers(reader_version(str(path))) > version_numbers(__version__)
+def version_of(path: Path) -> Version | None:
+    """The version of the reader in a zipapp. None if that is absent or damaged."""
+    try:
+        source = _members(path)["site-packages/roo_commander/__init__.py"]
+        return version_in(source.decode())
+    except (OSError, KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+        return None
+
+
+def version_in(init_py: str) -> Version:
+    return Version("".join(re.findall(r'__version__ = "(.+)"', init_py)))
 
 
 def _build_if_stale(path: Path) -> bool:

@@ -1,1 +1,0 @@
-"""What Roo itself accepts: modes files, and the files that it puts into a prompt."""

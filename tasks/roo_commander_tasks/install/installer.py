@@ -1,0 +1,289 @@
+"""The one installer. Every step is safe to run again, so a run that is cut short is repeated."""
+
+import os
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from roo_commander import migrations
+from roo_commander.hosts import HOSTS, ROO, Host
+from roo_commander.project import MODES_FILES, OUR_FOLDER, open_project, open_user_install
+from roo_commander.support.errors import Failure
+from roo_commander.support.files import TEMP_SUFFIX, repository_of
+from roo_commander.support.mutex import alone_with
+from roo_commander.sync import places
+
+from ..files import (
+    as_bytes,
+    as_text,
+    delete,
+    digest,
+    read_if_exists,
+    with_line_ends_of,
+    write_if_changed,
+)
+from . import editors, template, user_files, zipapp
+from .our_files import OurFiles
+from .report import Event, Installed, Note
+from .state import USUAL_ANSWERS, Answers, State
+
+# Packagers that read one of these do not read .gitignore.
+OTHER_IGNORE_FILES = (".npmignore", ".vscodeignore", ".dockerignore")
+MACHINE_FILES = ("*.local.txt", "backup", "installed", "unfinished*", "**/__pycache__")
+
+
+@dataclass
+class Job:
+    state: State
+    answers_file: str
+    old_answers: Answers
+    answers: Answers  # those that are known; the template has a default for the rest
+    is_update: bool = False
+    force: bool = False
+    ask: Sequence[str] = ()  # the questions to put to the user
+    deleted: Collection[str] = ()  # see copier_update.py
+    modes_files: Sequence[Path] = ()  # more of Roo's, for the global install
+    skills_commands: Sequence[Sequence[str]] = ()  # to run before the index is written
+
+
+class FilesInTheWay(Failure):
+    """The user has files where ours would go. Whoever catches this says how to force the way."""
+
+
+def install(job: Job) -> Installed:
+    state = job.state
+    with alone_with(state.root / state.our_folder):
+        rendered = template.render({**job.answers, "roo_global": state.is_global}, ask=job.ask)
+        answers = yaml.safe_load(rendered[USUAL_ANSWERS])
+        hosts = [host for name, host in HOSTS.items() if name in answers["roo_agents"]]
+        notes = _write_files(job, _placed(state, rendered, hosts), answers, hosts)
+        notes += zipapp.install(state)
+        entries = _host_entries(job, rendered, hosts)
+        notes += user_files.merge_all(state, entries, job.force)
+        if state.is_global:
+            notes += _list_modes_files(state, entries, hosts)
+        else:
+            ignores = _ignore_entries(state, hosts)
+            notes += user_files.merge_all(state, ignores, job.force)
+            notes += _set_aside_users_index(state, job.force)
+            entries |= ignores
+        # Reading skills needs python-frontmatter. Plain Copier lacks it, but the zipapp holds it.
+        sys.path.append(str(state.root / state.zipapp / "site-packages"))
+        done = Installed(state.install, not state.exists, job.old_answers, answers, notes)
+        _write_index(job, done)
+        # Only now, since an entry that is no longer wanted may have kept a personal index private.
+        for name in sorted(state.stored.shared.keys() - entries.keys()):
+            done.notes += user_files.remove(state, name)
+    return done
+
+
+def _write_index(job: Job, done: Installed) -> None:
+    from roo_commander.checks.generated import summary
+    from roo_commander.discovery.catalogue import discover
+    from roo_commander.sync import plan
+
+    from ..cli import run
+
+    install = open_user_install() if job.state.is_global else open_project(str(job.state.root))
+    assert install
+    for words in job.skills_commands:
+        if run(["skills", *words]):
+            done.notes.append(Note(Event.SKILLS_FAILED, words[0]))
+    if not job.state.is_global:
+        for line in migrations.upgrade_project(install, discover(install).skills):
+            done.notes.append(Note(Event.MIGRATED, detail=line))
+    plan.remove_generated(install, install.settings.hosts)
+    done.findings = plan.sync(install).findings
+    done.install, done.index_summary = install, summary(install, discover(install))
+
+
+def _placed(state: State, rendered: dict[str, bytes], hosts: list[Host]) -> dict[str, bytes]:
+    """The rendered files that belong to this install, by the names that they have in it."""
+    placed = {}
+    for name, data in rendered.items():
+        if name.startswith(f"{OUR_FOLDER}/"):
+            placed[state.our_folder + name.removeprefix(OUR_FOLDER)] = data
+            continue
+        for host in hosts:
+            is_its = name.split("/")[0] == host.rules.split("/")[0]
+            if is_its and (path := places.place(state.install, host, name)):
+                placed[state.name_of(path)] = data
+    return placed
+
+
+def _write_files(
+    job: Job, new: dict[str, bytes], answers: Answers, hosts: list[Host]
+) -> list[Note]:
+    """Write the rendered files, the state and the answers, in that order."""
+    state, stored = job.state, job.state.stored
+
+    def as_last_installed() -> dict[str, bytes]:
+        if state.is_global:
+            return {name: as_bytes(text) for name, text in stored.texts.items()}
+        return template.render_as_installed(job.old_answers)
+
+    files = OurFiles(state, new, as_last_installed, job.is_update, job.force, job.deleted)
+    is_v9 = not state.exists and (state.root / migrations.V9_RULE).exists()
+    own_commands = [] if is_v9 else _own_commands(job, files, answers, hosts)
+    _refuse_if_in_the_way(job, files, own_commands, is_v9)
+    remove_temporary_files(state, new)
+    notes = []
+    if is_v9:
+        names = migrations.V9_GLOBAL_FILES if state.is_global else migrations.V9_PROJECT_FILES
+        for name in names:
+            if (data := read_if_exists(state.root / name)) is not None:
+                notes.append(Note(Event.BACKED_UP, name, state.back_up(name, data)))
+                delete(state.root, name)
+    stored.answers_file = job.answers_file
+    notes += files.write_all(own_commands)
+    if state.is_global:
+        stored.texts = {name: as_text(data) for name, data in new.items() if name in stored.files}
+    answers["roo_own_commands"] = sorted({Path(name).stem for name in own_commands})
+    return notes + _store_answers(job, answers)
+
+
+def _own_commands(job: Job, files: OurFiles, answers: Answers, hosts: list[Host]) -> list[str]:
+    """The user's files that have our commands' names, and those that they have just taken over."""
+    state = job.state
+    examples = [places.place(state.install, host, f"{host.commands}/any.md") for host in hosts]
+    folders = [path.parent for path in examples if path]
+    taken_over = set(answers["roo_own_commands"]) - set(job.old_answers.get("roo_own_commands", []))
+    own = []
+    for name in files.new:
+        is_taken_over = Path(name).stem in taken_over and files.users_content(name) is not None
+        if (state.root / name).parent in folders and (files.is_foreign(name) or is_taken_over):
+            own.append(name)
+    return own
+
+
+def _refuse_if_in_the_way(job: Job, files: OurFiles, own_commands: list[str], is_v9: bool) -> None:
+    root = job.state.root
+    for folder in sorted({parent for name in files.new for parent in Path(name).parents}):
+        path = root / folder
+        if path.is_file():
+            raise Failure(
+                f"Nothing was changed: {path} is a file, and we need a folder there.\n"
+                "Move it away, then run this again."
+            )
+        if not (job.state.is_global or path.resolve().is_relative_to(root.resolve())):
+            raise Failure(
+                f"Nothing was changed: {folder.as_posix()} is a link that leaves the project.\n"
+                "Make it a real folder, with links to single files in it if you like."
+            )
+    names = [name for name in files.new if files.is_foreign(name) and name not in own_commands]
+    if job.force or job.old_answers or job.state.exists or not (names or is_v9):
+        return
+    # Take away whatever plain Copier has just written.
+    for name in files.new:
+        if read_if_exists(root / name) == files.new[name]:
+            delete(root, name)
+    delete(root, job.answers_file)
+    if is_v9:
+        raise FilesInTheWay("Nothing was changed: this was set up by Roo Commander v9.")
+    raise FilesInTheWay(f"Nothing was changed: ours would replace your {', '.join(names)}.")
+
+
+def remove_temporary_files(state: State, more: Collection[str] = ()) -> None:
+    """Clear up after a run that was killed. Such a file lies beside the real one."""
+    names = [*more, *state.stored.files, *state.stored.shared, state.name, USUAL_ANSWERS]
+    for folder in {(state.root / name).resolve().parent for name in names}:
+        for path in folder.glob(f".*{TEMP_SUFFIX}"):
+            path.unlink()
+
+
+def _store_answers(job: Job, answers: Answers) -> list[Note]:
+    """The file is rewritten only if an answer has changed. The user's comments then go on top."""
+    state, path = job.state, job.state.root / job.answers_file
+    old = read_if_exists(path) or b""
+    update = state.install.update_command
+    heading = f"# Roo Commander's answers. Change one with: {update} -d NAME=VALUE\n"
+    comments = [line for line in as_text(old).splitlines() if line.startswith("#")]
+    comments = [line for line in comments if "NAME=VALUE" not in line and "'s answers." not in line]
+    text = yaml.safe_dump(answers, allow_unicode=True)
+    data = as_bytes(heading + "".join(f"{line}\n" for line in comments) + text)
+    is_unchanged = bool(job.old_answers) and answers == job.old_answers == yaml.safe_load(old)
+    notes = []
+    if not is_unchanged and b" #" in old:  # A comment after a value has no place in the new file.
+        notes.append(Note(Event.BACKED_UP, job.answers_file, state.back_up(job.answers_file, old)))
+    state.stored.files[job.answers_file] = digest(as_bytes(heading + text))
+    state.save()
+    if not is_unchanged:
+        write_if_changed(path, with_line_ends_of(old, data))
+    return notes
+
+
+def _host_entries(job: Job, rendered: dict[str, bytes], hosts: list[Host]) -> dict[str, Any]:
+    """Our entry in each of the hosts' files, as template/_entries/ gives them."""
+    entries: dict[str, Any] = {}
+    for host in hosts:
+        entries |= yaml.safe_load(rendered.get(f"_entries/{host.name}.yml", b"")) or {}
+    if mode := entries.pop(editors.MODES_FILE, None):
+        entries |= dict.fromkeys(_modes_files(job), mode)
+    for name in [name for name in entries if name.endswith(".json")]:
+        # Where the user keeps these settings as JSON with comments, our entry goes there.
+        if places.is_users(job.state.root / f"{name}c") and name not in job.state.stored.shared:
+            entries[f"{name}c"] = entries.pop(name)
+    return entries
+
+
+def _modes_files(job: Job) -> list[str]:
+    """Those that we know, find or are given. Editors may share one through a link."""
+    state = job.state
+    known = [state.root / name for name in state.stored.shared]
+    known = [path for path in known if path.parent.is_dir()]
+    names: dict[Path, str] = {}
+    for path in (*known, *editors.modes_files(), *job.modes_files):
+        names.setdefault(path.resolve(), state.name_of(path))
+    return list(names.values())
+
+
+def _list_modes_files(state: State, entries: dict[str, Any], hosts: list[Host]) -> list[Note]:
+    """The reader keeps the index in these fresh."""
+    names = "".join(f"{name}\n" for name in entries if name in state.stored.shared)
+    write_if_changed(Path(state.install.path(MODES_FILES)), as_bytes(names))
+    return [Note(Event.NO_MODES_FILE)] if ROO in hosts and not entries else []
+
+
+def _ignore_entries(state: State, hosts: list[Host]) -> dict[str, str]:
+    """Our lines in the files that tell git and packagers how to treat ours."""
+    personal = places.personal_files(state.install, hosts)
+    names = [state.name_of(path) for path in personal if not places.is_users(path)]
+    names += [f"{OUR_FOLDER}/{name}" for name in MACHINE_FILES]
+    lines = "".join(f"**/{name}\n" for name in names)
+    entries = {name: lines for name in OTHER_IGNORE_FILES if (state.root / name).is_file()}
+    entries[_nearest_gitignore(state.root)] = lines
+    entries[".roo/.gitattributes"] = "/roo-commander.pyz binary\n"
+    for path in places.shared_files(state.install, hosts):
+        attributes = f"{state.name_of(path).split('/')[0]}/.gitattributes"
+        # With this, two branches that each add a line to the index merge.
+        entries[attributes] = entries.get(attributes, "") + f"{path.name} merge=union\n"
+    return entries
+
+
+def _nearest_gitignore(root: Path) -> str:
+    """Some packagers read only the nearest one, so a new one must not hide one further up."""
+    top = Path(repository_of(str(root)) or root)
+    for folder in (root, *root.parents):
+        if folder.is_relative_to(top) and (folder / ".gitignore").exists():
+            return Path(os.path.relpath(folder / ".gitignore", root)).as_posix()
+    return ".gitignore"
+
+
+def _set_aside_users_index(state: State, force: bool) -> list[Note]:
+    """Back up a user's file that has the index's name. Without --force, `uninstall` restores it."""
+    name = f"{ROO.rules}/{places.SHARED_INDEX}"
+    if (
+        state.exists
+        or not places.is_users(state.root / name)
+        or ".roomodes" not in state.stored.shared
+    ):
+        return []
+    backup = state.back_up(name, (state.root / name).read_bytes())
+    state.stored.displaced = "" if force else backup
+    state.save()
+    delete(state.root, name)
+    return [Note(Event.BACKED_UP, name, backup)]

@@ -1,0 +1,95 @@
+"""`uninstall`: remove what we added and the user has not changed."""
+
+import shutil
+from argparse import Namespace
+from contextlib import suppress
+
+from roo_commander import migrations
+from roo_commander.hosts import ROO
+from roo_commander.project import HIDDEN_LOCAL, MODES_FILES, STARRED_LOCAL
+from roo_commander.support.errors import Failure
+from roo_commander.support.files import remove_empty_folders
+from roo_commander.support.mutex import alone_with
+from roo_commander.sync import places, plan, privacy
+
+from ..files import delete, files_under
+from . import copier_update, installer, options, report, user_files
+from .report import Event, Note
+from .state import State
+
+EXAMPLE = """\
+roo-commander uninstall
+roo-commander uninstall --global"""
+
+add_arguments = options.add_scope
+
+
+def run(args: Namespace) -> int:
+    state = options.open_state(args)
+    with alone_with(state.root / state.our_folder):
+        # A teammate's uninstall takes the state away, and leaves this machine's generated files.
+        notes = [Note(Event.LEFT_OTHER, f.message) for f in migrations.remove_links(state.install)]
+        had_generated = plan.remove_generated(state.install, hosts_that_stay=[])
+        if not (state.exists or had_generated):
+            remove_empty_folders(state.root, state.root / state.our_folder)
+            raise Failure(
+                f"{state.root} has no {state.name}, the record of what was installed.\nIf Roo"
+                f" Commander is there all the same, run `{state.install.init_command}` first."
+            )
+        notes += _remove(state)
+    # The state goes last, so a run that is cut short or meets a bad file can be repeated.
+    is_finished = not any(note.event in report.FAILURES for note in notes)
+    if is_finished:
+        delete(state.root, state.name)
+    headline = "Removed Roo Commander from" if is_finished else "Not all could be removed from"
+    report.show([f"{headline} {state.root}.", *report.describe(notes + _left_behind(state, notes))])
+    return 0 if is_finished else 1
+
+
+def _remove(state: State) -> list[Note]:
+    root, install, notes = state.root, state.install, []
+    copier_update.put_back(state)
+    installer.remove_temporary_files(state)
+    # Whole files before entries: on a full disk, that frees space to rewrite the user's files in.
+    for name in state.stored.files:
+        path = root / name
+        if state.is_unedited(name) and not path.is_symlink():
+            path.unlink()
+        elif path.is_file():
+            notes.append(Note(Event.LEFT_EDITED, name))
+        if path.suffix == ".py":  # Running a script can leave bytecode beside it.
+            shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
+        remove_empty_folders(root, path.parent)
+    if state.is_global:
+        delete(root, install.path(MODES_FILES))
+    else:
+        migrations.upgrade_project(install, [])
+        _put_back_users_index(state)
+    for name in list(state.stored.shared):
+        notes += user_files.remove(state, name)
+    for name in (HIDDEN_LOCAL, STARRED_LOCAL):
+        with suppress(Failure):
+            privacy.forget(install.path(name))
+    if files_under(state.backups) == [state.backups / ".gitignore"]:
+        shutil.rmtree(state.backups)
+    return notes
+
+
+def _put_back_users_index(state: State) -> None:
+    backup, index = (
+        state.root / state.stored.displaced,
+        state.root / ROO.rules / places.SHARED_INDEX,
+    )
+    if backup.is_file() and not index.exists():
+        index.parent.mkdir(exist_ok=True)
+        backup.replace(index)
+
+
+def _left_behind(state: State, said: list[Note]) -> list[Note]:
+    """What is still in our folder and has not been named yet. A folder is named as a whole."""
+    named = {state.root / name for name in (state.name, *(note.subject for note in said))}
+    notes = []
+    for path in sorted((state.root / state.our_folder).glob("*")):
+        if set(files_under(path) if path.is_dir() else [path]) - named:
+            notes.append(Note(Event.LEFT_OTHER, state.name_of(path)))
+    return notes
