@@ -19,14 +19,15 @@ MAX_WORDS = 150
 WORD_IN_HEAD, WORD_IN_TEXT = 2.5, 1.8
 PHRASE_IN_HEAD, PHRASE_IN_TEXT = 0.55, 1.2
 SYNONYM, PAIR, NEAR = 0.7, 0.6, 0.5  # the kinds of phrase
-COMMON = 0.5  # what is left of a general word, or of a pair with a stop word
+COMMON = 0.6  # what is left of a general word, or of a pair with a stop word
 NAME_COUNTS, OPENING_COUNTS = 3, 3  # a word there counts as this many elsewhere
 RARITY_POWER = 0.6  # damps a word's rarity, as the rarest word of a sentence is often incidental
 
 SHORT_LIFT, SHORT_CHARACTERS = 2.5, 1000  # a body of that size gets half of the lift
 OWN_LIFT = 3
-SHARE_THAT_FITS = 0.3  # of a phrasing, in a skill's head
-BELOW_THE_BEST = 0.9
+GOOD_FIT = 0.3
+BELOW_THE_BEST = 0.9  # how near the top a skill that fits badly may be lifted
+TIE_BREAK = 0.001  # keeps the order of those that are lifted so far
 
 
 class Ranking:
@@ -45,37 +46,41 @@ class Ranking:
         One that fits the phrasing counts for more again if it is the user's own. One that does not
         fit may be lifted to near the top, but never to first place.
         """
-        plain = {
+        scores = {
             number: self._head_scores[number] + in_text
             for number, in_text in self._text_scores.items()
         }
-        ceiling = BELOW_THE_BEST * max(plain.values(), default=0)
-        fitting = self._fitting()
-        scores = {}
-        for number, score in plain.items():
+        ceiling = BELOW_THE_BEST * max(scores.values(), default=0)
+        for number, fit in self._fits().items():
+            plain = scores[number]
             shortness = SHORT_CHARACTERS / (SHORT_CHARACTERS + self._store.body_sizes[number])
-            lifted = score + SHORT_LIFT * shortness * self._head_scores[number]
-            if number not in fitting:
-                scores[number] = max(score, min(lifted, ceiling + lifted / 1000))
+            lifted = plain + SHORT_LIFT * shortness * self._head_scores[number]
+            if fit < GOOD_FIT:
+                scores[number] = max(plain, min(lifted, ceiling + lifted * TIE_BREAK))
             elif self._store.skills[number].own:
                 scores[number] = OWN_LIFT * lifted
             else:
                 scores[number] = lifted
         return scores
 
-    def _fitting(self) -> set[int]:
-        """The skills whose head holds enough of the phrasing. One common word is never enough."""
-        held: dict[int, float] = defaultdict(float)
+    def _fits(self) -> dict[int, float]:
+        """The share of the phrasing that a skill's head holds, times the number of words held.
+
+        A word counts by how rare it is in texts and in heads, and a general one not at all. The
+        whole is never less than one very rare word, so that a common word alone fits badly.
+        """
+        held = defaultdict(list)
         whole = 0.0
         for word, counts in self.found.items():
             if word in GENERAL_WORDS:
                 continue
-            whole += self._rarity[word]
-            for number, (name, description, _, _) in counts.items():
-                if name or description:
-                    held[number] += self._rarity[word]
-        enough = SHARE_THAT_FITS * max(whole, self._rarity_of(1))
-        return {number for number, amount in held.items() if amount >= enough}
+            holders = [number for number, parts in counts.items() if any(parts[:2])]
+            rarity = (self._rarity[word] + self._rarity_of(len(holders))) / 2
+            whole += rarity
+            for number in holders:
+                held[number].append(rarity)
+        whole = max(whole, self._rarity_of(1))
+        return {number: len(words) * sum(words) / whole for number, words in held.items()}
 
     def is_weak(self, number: int) -> bool:
         """Whether the skill neither has two of the words in its head nor holds most of them."""
