@@ -18,6 +18,7 @@ DEPLOY = "Deploy the web shop to production. Use when asked to ship or roll back
 @pytest.fixture
 def check(do, project):
     """Gives the level and kind of each finding, in a project with one sound skill."""
+    shutil.rmtree(project / ".roo")
     skill(project / SKILLS / "deploy", DEPLOY)
 
     def call(*args, status):
@@ -30,7 +31,6 @@ def check(do, project):
 
 
 def test_a_sound_project_with_no_install_passes_and_nothing_is_written(check, do, project):
-    shutil.rmtree(project / ".roo")
     write(project / TESTS, "deploy:\n  - ship the release\n  - roll back production\n")
     before = snapshot(project)
     assert do("check").out.startswith("0 errors, 0 warnings, 0 notes\n\nChecked 1 skill and 2")
@@ -78,9 +78,9 @@ def test_the_lock_is_checked_offline(check, do, upstream, project):
     assert check(status=1) == [("error", "lock")]
 
 
-def test_only_a_committed_index_can_be_stale(check, cli, project):
+def test_a_stale_committed_index_fails(check, cli, project):
     assert check(status=0) == []
-    write(project / ".roo/commander/settings.json", '{"personal_skills": false}')
+    write(project / ".roo/commander/settings.json", '{"agents": ["roo"]}')
     cli("sync-index")
     assert check(status=0) == []
     skill(project / SKILLS / "bread", "Bake rye bread at home.")
@@ -99,7 +99,6 @@ def test_a_request_must_be_in_the_first_three_hits(check, do, project):
 def test_the_home_folder_and_the_local_lists_change_nothing(check, project, home, skills):
     write(project / TESTS, "deploy: [a release]\nmine: [bake bread]\n")
     alone = check(status=1)
-    (project / ".roo/commander/settings.json").unlink()
     for name in ("mine", "deploy", "release", "release-it", "release-now"):
         skill(skills / name, "Make a release, and bake bread.")
     write(skills / "broken/SKILL.md", "")

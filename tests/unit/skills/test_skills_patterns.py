@@ -111,7 +111,7 @@ def test_the_home_folder_does_not_become_a_project(do, home, monkeypatch):
 
 
 def test_eight_at_once_lose_nothing(project):
-    write(project / ".roo/commander/settings.json", "{}")
+    write(project / ".roo/commander/settings.json", '{"agents": ["roo"]}')
     names = [f"noisy{number}" for number in range(8)]
     for name in names:
         skill(project / SKILLS / name)
@@ -145,7 +145,7 @@ def test_under_only_the_global_install_a_personal_skill_is_hidden_everywhere(
     do, project, home, skills
 ):
     (project / ".roo/commander/settings.json").unlink()
-    write(home / ".roo-commander/settings.json", "{}")
+    write(home / ".roo-commander/settings.json", '{"agents": ["roo"]}')
     skill(skills / "merger")
     assert "with -g" in do("hide", "--local", "merger", status=1).err
     assert "for all projects" in do("hide", "merger").out

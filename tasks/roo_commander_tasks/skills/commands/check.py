@@ -19,10 +19,10 @@ from roo_commander.support import yamltree
 from roo_commander.support.errors import BadFile, Failure, Finding, UsageError
 from roo_commander.support.files import is_inside, read_text
 from roo_commander.support.text import clip, count, one_line
+from roo_commander.sync.plan import out_of_date, stale_shared_files
 
 from ...git import WorkTree
 from ..contents import OverLimit, required_skills
-from ..lock import lockfile
 from ..lock.store import Store, is_version
 from ..terminal import counting, say, shown, skills_command
 from . import audit, workspace
@@ -48,6 +48,9 @@ def run(args: Namespace) -> int:
     requests = []
     if not args.source:
         findings += _check_lock(args, store)
+        if project.installed:
+            for path in stale_shared_files(project):
+                findings.append(out_of_date(path)._replace(level="error"))
         tests = str(store.our_folder / TESTS_FILE)
         try:
             requests = _read_requests(tests)
@@ -157,7 +160,7 @@ def _as_locked(store: Store) -> set[Path]:
     """The folders that match the lock. Their findings were agreed to when they were locked."""
     folders = set()
     with suppress(Failure):  # The check of the lock reports it.
-        for name, entry in lockfile.load(store.lock_file).skills.items():
+        for name, entry in store.lock.skills.items():
             if is_version(store.read(name, entry).files, entry):
                 folders.add(store.skills / name)
     return folders
@@ -179,7 +182,6 @@ def _not_agreed(args: Namespace, folder: Path, store: Store) -> Iterator[Finding
 
 def _check_lock(args: Namespace, store: Store) -> Iterator[Finding]:
     try:
-        lock = lockfile.load(store.lock_file)
         problems = store.problems()
     except Failure as failure:
         yield Finding("error", "lock", str(store.lock_file), "it cannot be checked", str(failure))
@@ -190,7 +192,7 @@ def _check_lock(args: Namespace, store: Store) -> Iterator[Finding]:
     )
     for problem in problems:
         yield Finding("error", "lock", str(store.lock_file), problem, fix)
-    for path in store.left_out_of_git(list(lock.skills)):
+    for path in store.left_out_of_git(store.lock.skills):
         cause = "git ignores it, so a clone would lack it"
         yield Finding("warning", "ignored", str(path), cause, "Commit it with `git add --force`.")
 

@@ -51,7 +51,7 @@ def run(args: Namespace) -> int:
         raise UsageError(f"Windows cannot have a folder called {name}. Choose another name.")
     with workspace.changing(args) as store:
         folder = store.skills / name
-        if os.path.lexists(folder) or name in lockfile.load(store.lock_file).skills:
+        if os.path.lexists(folder) or name in store.lock.skills:
             raise Failure(f"{shown(folder)} exists, or is in the lock. Choose another name.")
         words = name.replace("-", " ")
         text = TEMPLATE.format(name=name, words=words, title=words.capitalize())
