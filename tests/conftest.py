@@ -1,18 +1,15 @@
 import gc
 import os
-import runpy
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
-from plumbum import local
 
-from helpers import QUICK_PYTHON, REAL_ENV, REPO, commit, copy, edit, run, use_home, write
+from helpers import REAL_ENV, REPO, commit, copy, edit, run, use_home, write
 from roo_commander.cli import main
-from roo_commander.project import open_project
-from roo_commander.sync.plan import sync
+from roo_commander_tasks import cli as package_cli
 
 settings.register_profile(
     "seeded",
@@ -43,16 +40,6 @@ def pytest_collection():
 
 def pytest_collection_finish():
     gc.freeze()  # What is imported by now stays, so the garbage collector need not look at it.
-
-
-@pytest.fixture(scope="session", autouse=True)
-def quick_python(tmp_path_factory, sessionpatch):
-    """Load quick_python/sitecustomize.py in this process, and in each that it starts."""
-    folders = {"PYTHONPATH": QUICK_PYTHON, "TESTS_BYTECODE": tmp_path_factory.mktemp("bytecode")}
-    for name, folder in folders.items():
-        sessionpatch.setenv(name, str(folder))
-        sessionpatch.setitem(local.env, name, str(folder))
-    runpy.run_path(str(QUICK_PYTHON / "sitecustomize.py"))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -114,6 +101,24 @@ def cli(capsysbinary):
     return call
 
 
+@pytest.fixture
+def rc(source, capfd, monkeypatch):
+    """Run the `roo-commander` command in this process, and check its exit status.
+
+    Gives all that it printed. The package counts as installed from `source`, or from `checkout`.
+    """
+
+    def call(*args, status=0, checkout=source):
+        monkeypatch.setattr("roo_commander_tasks.install.template.SOURCE", checkout)
+        capfd.readouterr()
+        got = package_cli.run([str(arg) for arg in args])
+        out = "".join(capfd.readouterr())
+        assert "Unexpected" not in out and status in (got, None), out
+        return out
+
+    return call
+
+
 @pytest.fixture(scope="session")
 def copier_template_paths():
     return SHIPPED
@@ -153,10 +158,6 @@ def default_install(source, tmp_path_factory):
 @pytest.fixture
 def installed(default_install, project):
     shutil.copytree(default_install, project, symlinks=True, dirs_exist_ok=True)
-    if os.name == "nt":  # There the attachments are copies, which name the project's folder.
-        with pytest.MonkeyPatch.context() as patch:
-            use_home(patch, default_install.with_name("no-skills"))  # not the skills of this test
-            sync(open_project(str(project)))
     return project
 
 

@@ -10,13 +10,18 @@ from pathlib import Path
 from plumbum import local
 
 REPO = Path(__file__).resolve().parents[1]
-QUICK_PYTHON = REPO / "tests/quick_python"
 REAL_ENV = dict(os.environ)  # for package managers, whose settings live in the real home folder
 PROGRAMS = "Scripts" if os.name == "nt" else "bin"  # the folder in a virtual environment
 INDEX = ".roo/rules/01-skills-index.md"
+PERSONAL_INDEX = ".roo/rules/01-skills-personal.md"
 ZIPAPP = ".roo/roo-commander.pyz"
 RULE = ".roo/rules/03-skill-patterns.md"
 RELEASE = ".roo/commands/release.md"
+TEXTS = {
+    ".roo/rules/": "rules",
+    ".roo/rules-roo-commander/": "commander",
+    ".roo/commands/": "commands",
+}
 USER_MODES = "# Mine\ncustomModes:\n  - slug: docs # keep\n    name: Docs\n    roleDefinition: Write.\n    groups: [read]\n"  # noqa: E501
 
 
@@ -109,7 +114,7 @@ def update(project, *args, **options):
 
 def import_path(source=REPO, first=()):
     """The environment in which Python imports the reader and the package from a checkout."""
-    folders = [*first, source / "reader", source / "tasks", QUICK_PYTHON]
+    folders = [*first, source / "reader", source / "tasks"]
     return {"PYTHONPATH": os.pathsep.join(map(str, folders)), "PYTHONDONTWRITEBYTECODE": "1"}
 
 
@@ -122,6 +127,9 @@ def package(*args, source=REPO, wrapper=(), path=(), env=None, **options):
 
 def template_file(template, name):
     """The source of one of a project's files, with or without .jinja."""
+    for folder, texts in TEXTS.items():
+        if name.startswith(folder):
+            return template / "template/_texts" / texts / name.removeprefix(folder)
     plain = template / "template" / name
     return plain if plain.exists() else plain.with_name(f"{plain.name}.jinja")
 
@@ -131,7 +139,7 @@ def release(template):
     for name in (RULE, RELEASE, ".roo/commands/github-release.md"):
         path = template_file(template, name)
         write(path, read(path) + "\nNewer.\n")
-    edit(template / "tasks/mode.yml", "description: ", "description: Newer. ")
+    edit(template / "template/_entries/roo.yml.jinja", "description: ", "description: Newer. ")
     commit(template)
 
 

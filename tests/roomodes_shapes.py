@@ -4,9 +4,16 @@ import json
 
 import yaml
 
-from helpers import REPO, USER_MODES
+from helpers import USER_MODES
 
-OURS = yaml.safe_load((REPO / "tasks/mode.yml").read_text())
+OURS = {
+    "slug": "roo-commander",
+    "name": "Roo Commander",
+    "description": "Picks skills and delegates",
+    "roleDefinition": "You are Roo Commander. You match a request to the project's skills.",
+    "groups": [],
+    "whenToUse": "Use this mode for work that a skill may cover.\n(In any mode: read `this`.)",
+}
 THEIRS = yaml.safe_load(USER_MODES)
 INDENTLESS = yaml.safe_dump(THEIRS)
 SHAPES = {

@@ -119,11 +119,14 @@ def includes(repository: Path, commit: str, other: str) -> bool:
     return bool(commit and other) and behind == "0"
 
 
-def render(answers: Answers, source: Path = SOURCE, ask: Sequence[str] = ()) -> dict[str, bytes]:
-    """Every file, by its name in a project. The answers file has the usual name."""
+def render(
+    answers: Answers, ask: Sequence[str] = (), source: Path | None = None
+) -> dict[str, bytes]:
+    """Every file, by its name in a project. `source` is a checkout of another version."""
     import copier  # It is slow to import, and `uninstall` and `doctor` do without it.
     from copier.errors import CopierError
 
+    source = source or SOURCE
     data = {key: value for key, value in answers.items() if not key.startswith("_")}
     asked = {key: data.pop(key) for key in ask if key in data}
     data["_origin"] = {key: answers[key] for key in ("_src_path", "_commit") if key in answers}
@@ -163,5 +166,5 @@ def render_as_installed(answers: Answers) -> dict[str, bytes]:
     for source in dict.fromkeys([ours["_src_path"], str(answers.get("_src_path", ""))]):
         with tempfile.TemporaryDirectory() as scratch, suppress(Failure):
             if commit and clone(source, Path(scratch)) and check_out(Path(scratch), commit):
-                return render(answers, Path(scratch))
+                return render(answers, source=Path(scratch))
     return {}
