@@ -99,7 +99,7 @@ def _corrections(store: Store, phrasings: list[list[str]]) -> dict[str, str]:
             unknown.append(word)
     if not unknown:
         return {}
-    heads = fold(" ".join(" ".join(head_of(skill)) for skill in store.skills.values()))
+    heads = " ".join(fold(" ".join(head_of(skill))) for skill in store.skills.values())
     return {word: meant for word in unknown[:MAX_CORRECTED] if (meant := word_meant(word, heads))}
 
 

@@ -21,6 +21,8 @@ PHRASE_IN_HEAD, PHRASE_IN_TEXT = 0.55, 1.2
 SYNONYM, PAIR, NEAR = 0.7, 0.6, 0.5  # the kinds of phrase
 COMMON = 0.6  # what is left of a general word, or of a pair with a stop word
 NAME_COUNTS, OPENING_COUNTS = 3, 3  # a word there counts as this many elsewhere
+LENGTH_MATTERS = 0.4  # BM25's b for the whole text; for the head it is 1
+SATURATION = 1.2  # BM25's k1
 RARITY_POWER = 0.6  # damps a word's rarity, as the rarest word of a sentence is often incidental
 
 SHORT_LIFT, SHORT_CHARACTERS = 2.5, 1000  # a body of that size gets half of the lift
@@ -74,7 +76,7 @@ class Ranking:
         for word, counts in self.found.items():
             if word in GENERAL_WORDS:
                 continue
-            holders = [number for number, parts in counts.items() if any(parts[:2])]
+            holders = [number for number, parts in counts.items() if _is_in_head(parts)]
             rarity = (self._rarity[word] + self._rarity_of(len(holders))) / 2
             whole += rarity
             for number in holders:
@@ -85,7 +87,7 @@ class Ranking:
     def is_weak(self, number: int) -> bool:
         """Whether the skill neither has two of the words in its head nor holds most of them."""
         held = [word for word, counts in self.found.items() if number in counts]
-        in_head = [word for word in held if any(self.found[word][number][:2])]
+        in_head = [word for word in held if _is_in_head(self.found[word][number])]
         if len(in_head) >= 2:
             return False
         missing = [word for word in self.found.keys() - held if not _is_filler(word, held)]
@@ -136,7 +138,7 @@ class Ranking:
                 length = store.head_sizes[number] / store.mean_head_size
                 self._head_scores[number] += head_weight * _bm25(times, length)
             times += OPENING_COUNTS * opening + rest
-            length = 0.6 + 0.4 * store.body_sizes[number] / store.mean_body_size
+            length = 1 + LENGTH_MATTERS * (store.body_sizes[number] / store.mean_body_size - 1)
             self._text_scores[number] += text_weight * _bm25(times, length)
 
     def _rarity_of(self, holders: int) -> float:
@@ -144,8 +146,13 @@ class Ranking:
         return log((len(self._store.skills) + 1) / (holders + 0.5))
 
 
+def _is_in_head(parts: list[int]) -> bool:
+    name, description, _, _ = parts
+    return name + description > 0
+
+
 def _bm25(times: int, relative_length: float) -> float:
-    return 2.2 * times / (times + 1.2 * relative_length)
+    return (1 + SATURATION) * times / (times + SATURATION * relative_length)
 
 
 def _pairs(words: list[str]) -> list[tuple[str, str]]:

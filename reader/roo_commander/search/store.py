@@ -23,16 +23,15 @@ from ..support.files import read_bytes
 from ..support.text import encode
 from .words import fold, is_unspaced, second_spellings, split
 
-# The parts of a skill. Its name and description are its head, and the other two its body.
-PARTS = ("name", "description", "opening", "rest")
-OPENING_CHARACTERS = 1200
+PARTS = 4  # A skill's head is its name and description, and its body an opening and the rest.
+OPENING_CHARACTERS = 1200  # A body says what it is about at its start.
 
 SPARE_SKILLS = 2000  # The store starts anew past twice the largest search, and this many more.
 LOCK_WAIT_SECONDS = 2.0
 
 _TOKENIZER = "tokenize='porter unicode61 remove_diacritics 2'"
 
-# A row of `parts` has the id `4 * skill + part`. Only its words are kept, and not its text.
+# A row of `parts` has the id `PARTS * skill + part`. Only its words are kept, and not its text.
 # `among` is how many skills the search that added this one had.
 # The only way to reach SQLite's stemmer is to put text in a table and look at the result.
 _OPEN = f"""
@@ -99,9 +98,9 @@ class Store:
     def _by_skill(self, rows: Iterable[tuple[int, int]]) -> Counts:
         counts: Counts = {}
         for row, times in rows:
-            number, part = divmod(row, len(PARTS))
+            number, part = divmod(row, PARTS)
             if number in self.skills:
-                counts.setdefault(number, [0, 0, 0, 0])[part] = times
+                counts.setdefault(number, [0] * PARTS)[part] = times
         return counts
 
     def _empty_if_overgrown(self) -> None:
@@ -123,7 +122,7 @@ class Store:
         number = self._db.execute(insert, [key, head_size, len(body), among]).lastrowid or 0
         for part, text in enumerate([name, description, body[:cut], body[cut:]]):
             words = encode(" ".join([text, *second_spellings(text)]))
-            row = len(PARTS) * number + part
+            row = PARTS * number + part
             self._db.execute("INSERT INTO parts(rowid, text) VALUES (?, ?)", [row, words])
         return number, head_size, len(body)
 
