@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from roo_commander.skill import header
 from roo_commander.support.errors import BadFile, Failure
@@ -33,13 +33,11 @@ class Limit:
     megabytes: int
     advice: str = "Put the skills that you need in a smaller repository or folder."
 
-    def allows(self, files: int, size: int) -> bool:
-        return files <= self.files and size <= self.megabytes * 1_000_000
-
     def check(self, what: str, files: int, size: int) -> None:
-        if not self.allows(files, size):
-            limit = f"{self.files:,} files" if files > self.files else f"{self.megabytes:,} MB"
-            raise OverLimit(f"{what} is over the limit of {limit}. {self.advice}")
+        if files > self.files:
+            raise OverLimit(f"{what} is over the limit of {self.files:,} files. {self.advice}")
+        if size > self.megabytes * 1_000_000:
+            raise OverLimit(f"{what} is over the limit of {self.megabytes:,} MB. {self.advice}")
 
 
 SOURCE_LIMIT = Limit(files=100_000, megabytes=1_000)
@@ -48,7 +46,7 @@ SKILL_LIMIT = Limit(files=10_000, megabytes=200, advice="Move the large files ou
 
 class File(NamedTuple):
     data: bytes  # for a link, its target
-    kind: Literal["file", "executable", "link"] = "file"
+    kind: str = "file"  # or executable, or link
 
     @property
     def is_text(self) -> bool:
@@ -108,33 +106,48 @@ def differences(old: Files, new: Files) -> dict[str, str]:
     return found
 
 
-def list_folder(folder: Path) -> dict[str, int]:
-    """The size of each file and link. Links are not followed, and a `.git` is not entered."""
-    sizes = {}
+class Item(NamedTuple):
+    """A file that has not been read yet."""
+
+    kind: str  # as for a File, or else "repository"
+    size: int
+    key: str  # its path on disk, or git's name for its content
+
+
+def walk_folder(folder: Path) -> Iterator[tuple[str, Item]]:
+    """Links are not followed, and a `.git` is not entered."""
     queue = [(".", str(folder))] if os.path.lexists(folder) else []
     for name, path in queue:
         status = os.lstat(path)
-        if stat.S_ISDIR(status.st_mode) and posixpath.basename(name) != ".git":
-            prefix = "" if name == "." else f"{name}/"
-            children = (child for child in os.listdir(path) if child not in LITTER)
-            queue += [(prefix + child, os.path.join(path, child)) for child in children]
-        elif stat.S_IFMT(status.st_mode) in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
-            sizes[name] = status.st_size
-    return sizes
+        if stat.S_ISLNK(status.st_mode):
+            yield name, Item("link", status.st_size, path)
+        elif stat.S_ISREG(status.st_mode):
+            runs = os.name != "nt" and status.st_mode & 0o100
+            yield name, Item("executable" if runs else "file", status.st_size, path)
+        elif posixpath.basename(name) == ".git":
+            yield name, Item("repository", 0, path)
+        elif stat.S_ISDIR(status.st_mode):
+            for child in set(os.listdir(path)) - LITTER:
+                queue.append((f"{name}/{child}".removeprefix("./"), os.path.join(path, child)))
 
 
-def read_files(folder: Path, sizes: dict[str, int]) -> Files:
-    """`sizes` is what `list_folder` gave, or a part of that."""
-    SKILL_LIMIT.check(str(folder), len(sizes), sum(sizes.values()))
-    files: Files = {}
-    for name in sizes:
-        path = folder / name
-        mode = path.lstat().st_mode
-        if stat.S_ISLNK(mode):
-            files[name] = File(os.fsencode(os.readlink(path)), "link")
-        elif stat.S_ISREG(mode):
-            runs = os.name != "nt" and mode & 0o100
-            files[name] = File(path.read_bytes(), "executable" if runs else "file")
+def list_folder(folder: Path) -> dict[str, Item]:
+    return dict(walk_folder(folder))
+
+
+def read_from_disk(item: Item) -> bytes:
+    if item.kind == "link":
+        return os.fsencode(os.readlink(item.key))
+    return Path(item.key).read_bytes()
+
+
+def read_files(folder: Path, items: dict[str, Item]) -> Files:
+    """`items` is what `list_folder` gave, or a part of that."""
+    SKILL_LIMIT.check(str(folder), len(items), sum(item.size for item in items.values()))
+    files = {}
+    for name, item in items.items():
+        if item.kind != "repository":
+            files[name] = File(read_from_disk(item), item.kind)
     return files
 
 

@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sized
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
@@ -49,9 +50,9 @@ def first_lines(lines: list[str], indent: str = "", most: int = 20) -> list[str]
 
 def counting(items: Iterable[Item], doing: str) -> Iterable[Item]:
     """The items. If they take long, a terminal shows a line such as "Checking 120 of 994"."""
-    if not (sys.stderr and sys.stderr.isatty()):
+    if not (sys.stderr and sys.stderr.isatty() and find_spec("tqdm")):  # Plain Copier lacks it.
         return items
-    from tqdm import tqdm  # It is slow to import, and plain Copier does not bring it.
+    from tqdm import tqdm  # It is slow to import.
 
     layout = "{desc} {n} of {total}" if isinstance(items, Sized) else "{desc}: {elapsed}"
     return tqdm(items, visible(doing), leave=False, delay=0.2, bar_format=layout)

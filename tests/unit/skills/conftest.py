@@ -28,7 +28,7 @@ def upstream(tmp_path):
 @pytest.fixture
 def do(project, capsysbinary):
     """Run a `skills` command in this process, in a project that has Roo Commander's settings."""
-    write(project / ".roo/commander/settings.json", "{}")
+    write(project / ".roo/commander/settings.json", '{"agents": ["roo"]}')
 
     def call(*args, status=0):
         capsysbinary.readouterr()

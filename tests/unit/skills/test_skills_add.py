@@ -77,7 +77,7 @@ def test_odd_names_and_places(do, tmp_path, project):
     do("add", tmp_path / "solo")
     assert set(locked(project)) == {"deploy", "two-deploy", "My-Skill", "技能", "skill-aux", "solo"}
     assert os.listdir(project / SKILLS / "solo") == ["SKILL.md"]
-    do("restore", "--check", "My Skill!", "aux", "two/deploy", "SOLO")
+    do("restore", "--check", "my-skill", "技能", "SOLO")
 
 
 def test_copies_and_samples_are_taken_only_by_name(do, upstream, project):

@@ -103,7 +103,8 @@ def test_a_followed_source_brings_its_new_skills(do, upstream, project):
     do("remove", "beta")
     do("update", "--check")
     do("add", f"{upstream}@gamma")
-    assert json.loads(read(project / LOCK))["follow"][0]["left_out"] == ["beta", "unwanted"]
+    do("update")
+    assert list(locked(project)) == ["alpha", "gamma", "newer"]
     shutil.rmtree(project / SKILLS / "mine")
     do("add", upstream, "--all", "--no-follow")
     assert lock_format(project) == 1

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import INDEX, read, run, skill, use_home, write
+from helpers import read, run, skill, use_home, write
 from roo_commander import cli as reader
 from roo_commander_tasks.cli import COMMANDS
 from skill_sources import SKILLS, git, locked, save
@@ -31,10 +31,10 @@ class Team:
         write(first / ".gitignore", ".env\n" + (".claude/\n" if skills_are_ignored else ""))
         save(first)
         git(first, "branch", "older")
-        write(first / ".roo/commander/settings.json", "{}")
+        write(first / ".roo/commander/settings.json", '{"agents": ["roo"]}')
         self.become(first)
         self.skills("add", upstream, "--skill", "alpha", "--skill", "beta")
-        assert PERSONAL in read(first / INDEX)
+        assert PERSONAL in read(first / ".roo/rules/01-skills-personal.md")
         save(first)
         git(folder, "clone", "-q", first, second)
         self.written = {first: set(), second: set()}

@@ -52,7 +52,7 @@ def test_a_removed_skill_stays_out(do, upstream, project):
     skill(upstream / "skills/gamma", extra="metadata:\n  requires: alpha\n")
     save(upstream)
     do("add", upstream, "--all", "--follow")
-    do("remove", "alpha", "zoo/beta")
+    do("remove", "alpha", "zoo-beta")
     git(upstream, "mv", "skills/alpha", "alpha")
     git(upstream, "rm", "-rq", "skills/beta")  # The other one now goes by the plain name.
     save(upstream)
@@ -100,7 +100,7 @@ def test_a_deleted_tag_does_not_give_way_to_a_branch(do, upstream):
     git(upstream, "tag", "v1.0")
     do("add", f"{upstream}#v1.0@beta")
     git(upstream, "tag", "-d", "v1.0")
-    assert "update beta --to REF" in do("update", status=1).err
+    assert "--to REF" in do("update", status=1).err
 
 
 def test_a_relative_source_is_the_same_in_every_worktree(do, upstream, home, monkeypatch):
@@ -134,4 +134,4 @@ def test_a_source_offers_what_its_marketplace_names(place, do, upstream, project
     save(upstream)
     do("add", upstream, "--all")
     assert list(locked(project)) == ["alpha", "beta", "gamma", "layout"]
-    do("remove", "kit:layout")
+    assert locked(project)["layout"]["plugin"] == "kit"

@@ -186,7 +186,7 @@ def test_the_global_lock_travels_in_dotfiles(do, upstream, server, home, tmp_pat
     mine = skill(laptop / SKILLS / "beta", "Written on the laptop.")
     said = do("restore", "-g", "--missing", status=1)
     assert "draft was not restored" in said.err and "Restored alpha, gamma." in said.out
-    assert "Written on" in read(mine) and "is not the beta of the lock" in said.out
+    assert "Written on" in read(mine) and "beta differs from the lock" in said.out
     shutil.copytree(home / "drafts", laptop / "drafts")
     do("restore", "-g")
     assert snapshot(laptop / SKILLS) == snapshot(home / SKILLS) and read(lock) == stored

@@ -221,7 +221,7 @@ def test_a_huge_file_in_a_skill_is_refused_unread(do, upstream, project):
     with open(project / SKILLS / "alpha/huge.bin", "wb") as file:
         file.truncate(700_000_000)
     move_on(upstream, "Step 1.", "Theirs.")
-    for command in ("restore --check", "restore", "update", "remove alpha", "accept alpha"):
+    for command in ("restore", "update", "remove alpha", "accept alpha"):
         assert "over the limit of 200 MB" in do(*command.split(), status=1).err
     (project / SKILLS / "alpha/huge.bin").unlink()
 
@@ -258,7 +258,7 @@ def test_npms_layout_is_adopted(real, links, do, upstream, project):
     assert list(locked(project)) == ["cloud-database"] and "Newest." in read(copy)
     copies = {path.resolve() for path in project.glob(".*/skills/*/SKILL.md")}
     assert copies == {project / SKILLS / "cloud-database/SKILL.md"}
-    do("remove", "Cloud Database")
+    do("remove", "cloud-database")
     assert not any(os.listdir(folder) for folder in project.glob(".*/skills"))
 
 

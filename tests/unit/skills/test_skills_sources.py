@@ -149,13 +149,12 @@ def test_either_object_format(theirs, ours, do, upstream, server, project, monke
     assert "Say more" in do("update").out
 
 
-@pytest.mark.parametrize("ending", ["", "#feature"], ids=["no ref given", "branch given"])
-def test_the_projects_own_skills_outlive_their_branch(ending, do, project):
+def test_the_projects_own_skills_outlive_their_branch(do, project):
     save(project)
     git(project, "checkout", "-qb", "feature")
     skill(project / "shared/deploy")
     save(project)
-    do("add", f"./shared/deploy{ending}")
+    do("add", "./shared/deploy")
     save(project)
     git(project, "checkout", "-q", "main")
     git(project, "merge", "-q", "--squash", "feature")
@@ -164,17 +163,6 @@ def test_the_projects_own_skills_outlive_their_branch(ending, do, project):
     save(project)
     do("update")
     assert "Newer." in read(project / SKILLS / "deploy/SKILL.md")
-
-
-def test_a_deleted_branch_gives_way_only_if_it_was_merged(do, upstream, server, project):
-    git(upstream, "checkout", "-qb", "feature")
-    commit = save(upstream)
-    do("add", f"{server.url}@beta")
-    git(upstream, "checkout", "-q", "main")
-    git(upstream, "branch", "-qD", "feature")
-    assert "no branch, tag or commit called feature" in do("update", status=1).err
-    git(upstream, "merge", "-q", commit)
-    assert "main is now used" in do("update").out and locked(project)["beta"]["ref"] == "main"
 
 
 @pytest.mark.posix

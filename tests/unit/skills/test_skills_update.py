@@ -64,7 +64,7 @@ def test_restore_backs_up_edits_and_mends_modes(do, upstream, project):
     write(project / SKILLS / "beta/mine.md", "Mine.")
     (project / SKILLS / "alpha/scripts/run.sh").chmod(0o644)
     said = do("restore", "--check", status=1).out
-    assert "beta: its files differ" in said and ("alpha: its executable" in said or os.name == "nt")
+    assert "beta: its files differ" in said and ("alpha: its files" in said or os.name == "nt")
     do("restore")
     do("restore", "--check")
     assert snapshot(project / SKILLS) == expected
@@ -77,8 +77,7 @@ def test_restore_after_history_was_rewritten(do, upstream, project):
     (upstream / ".git").rename(upstream.parent / "old.git")
     move_on(upstream)
     assert "no alpha with the locked hash" in do("restore", status=1).err
-    assert not (project / SKILLS).exists()
-    do("restore", "beta")
+    assert sorted(os.listdir(project / SKILLS)) == ["beta", "gamma"]
     assert "No commits can be listed" in do("update").out
     do("restore")
     assert len(os.listdir(project / SKILLS)) == 3
@@ -219,10 +218,10 @@ def test_a_broken_download_changes_nothing(do, upstream, server, project, tmp_pa
     shutil.rmtree(project / SKILLS / "aaa")
     shutil.rmtree(project / SKILLS / "beta")
     server.on_pack = lambda body: body[: len(body) // 2]
-    before = snapshot(project)
-    for command in (["update"], ["restore"], ["add", server.url, "--all"]):
+    before = snapshot(project / SKILLS), read(project / LOCK)
+    for command in (["update"], ["restore", "beta"], ["add", server.url, "--all"]):
         assert "Could not fetch" in do(*command, status=1).err
-        assert snapshot(project) == before
+        assert (snapshot(project / SKILLS), read(project / LOCK)) == before
 
 
 def test_a_slow_fetch_shows_progress_on_a_terminal(do, server, monkeypatch):

@@ -54,8 +54,8 @@ def _plan(args: Namespace, versions: Versions, name: str) -> SkillChange | None:
         restore = skills_command(args, "restore", name)
         raise Failure(f"It is not a folder with a SKILL.md.\nTo get it back, run: {restore}")
     advice = f"First run: {skills_command(args, 'update', name)}"
-    started_from = versions.installed_entry(name, folder)
-    if not started_from or started_from.expected.hash != entry.expected.hash:
+    started_from = versions.installed_entry(name, folder) or entry
+    if started_from.expected.hash != entry.expected.hash:
         cause = "The lock has changed since it was installed here, and accepting would undo that."
         raise Failure(f"{cause}\n{advice}")
     if not (original := versions.original(name, entry)):

@@ -1,15 +1,16 @@
 """`skills add`: copy skills from a source, with those that they require, and lock them."""
 
+import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import replace
 from pathlib import Path
 
 from roo_commander.roo.prompt import is_skill_name
 from roo_commander.support.errors import Failure, UsageError
+from roo_commander.support.files import read_text
 from roo_commander.support.text import clip, count, one_line
 
 from .. import terminal
-from ..contents import File
 from ..lock.lockfile import Follow, is_name
 from ..lock.store import Store
 from ..sources import addresses
@@ -66,7 +67,6 @@ def run(args: Namespace) -> int:
             plan.add_required()
             for name in plan.taken:
                 plan.describe(name)
-                _say_if_uncommitted(plan, name)
             plan.carry_out()
             npm.replace_with_links(store, copies)
             if args.follow:
@@ -104,6 +104,10 @@ def _choose(args: Namespace, fetcher: Fetcher, snapshot: Snapshot) -> list[Offer
     offers = find_offers(fetcher, snapshot)
     names = [name for name in (snapshot.source.skill, *args.skill) if name not in ("", "*")]
     chosen = offers.choose(names)
+    for offer in chosen:
+        on_disk = read_text(os.path.join(offer.location, "SKILL.md"))
+        if on_disk and on_disk != read_text(offer.skill.path):
+            say(f"{offer.name} has other text on disk. Nothing uncommitted is taken.")
     if names and args.follow is not None:
         raise UsageError("--follow takes all of a source's skills, so leave out @NAME.")
     if names:
@@ -167,15 +171,3 @@ def _add_all(plan: Plan, snapshot: Snapshot, offers: list[Offer]) -> None:
         plan.follows = [*others, replace(followed[0], ref=source.ref)]
     elif plan.args.follow:
         plan.follows.append(Follow(store.address_of(source), source.path, source.ref))
-
-
-def _say_if_uncommitted(plan: Plan, name: str) -> None:
-    """Of a repository on this machine the commit is taken, whatever its author has typed since."""
-    snapshot, bundle, _ = plan.taken[name]
-    if not (top := snapshot.source.folder) or not snapshot.commit:
-        return
-    for path in bundle.origins.values():
-        committed = File(snapshot.tree.read(path))
-        if (top / path).is_file() and File((top / path).read_bytes()).normal != committed.normal:
-            say(f"  {path} has other text on disk. Nothing uncommitted is taken.")
-            return

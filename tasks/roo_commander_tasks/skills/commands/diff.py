@@ -81,10 +81,10 @@ def _patch_for_source(versions: Versions, name: str) -> bytes:
         if how == "added":
             after[origin] = edited[path]
         elif how == "changed":
-            before[origin] = bundle.files[path]._replace(data=tree.read(origin))
+            before[origin] = tree.read(origin)
             after[origin] = _as_in_source(before[origin], bundle.files[path], edited[path])
         elif is_within(origin, entry.path):  # Deleting our copy of a licence is not for the source.
-            before[origin] = bundle.files[path]._replace(data=tree.read(origin))
+            before[origin] = tree.read(origin)
     if not (patch := _git_diff(before, after, "--binary")):
         return b""
     return (

@@ -8,7 +8,6 @@ from roo_commander.commands.common import number
 from roo_commander.output.console import err, out_json
 from roo_commander.search.query import check, search
 from roo_commander.support.errors import Failure, UsageError
-from roo_commander.support.files import read_text
 from roo_commander.support.text import clip, count, one_line
 
 from ...git import without_secrets
@@ -26,7 +25,9 @@ EXAMPLE = 'roo-commander skills find "fill in a PDF form" --in anthropics/skills
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("words", nargs="+", metavar="WORDS")
     about = "a source as `skills add` takes it; repeatable; by default those in the lock"
-    parser.add_argument("--in", dest="sources", action="append", metavar="SOURCE", help=about)
+    parser.add_argument(
+        "--in", dest="sources", action="append", default=[], metavar="SOURCE", help=about
+    )
     parser.add_argument("--limit", type=number, default=5, metavar="N", help="how many (default 5)")
     parser.add_argument("--json", action="store_true", help="a JSON array of skills")
     workspace.add_global(parser)
@@ -36,13 +37,11 @@ def run(args: Namespace) -> int:
     query = " ".join(args.words)
     check(query)
     store = workspace.open_store(args)
-    locked = {store.source_of(entry).location for entry in store.lock.skills.values()}
     lacking, installed = {}, {}  # by the path of the SKILL.md, which is unique, unlike the name
     with Fetcher() as fetcher:
         found = _search_sources(args, store, fetcher)
         for offer, typed in found:
-            text = read_text(str(store.skills / offer.name / "SKILL.md"))
-            if offer.location in locked or text == read_text(offer.skill.path):
+            if offer.location in store.names_by_location:
                 installed[offer.skill.path] = offer.name
             else:
                 lacking[offer.skill.path] = _as_json(args, offer, typed)
@@ -69,10 +68,13 @@ def run(args: Namespace) -> int:
 
 def _search_sources(args: Namespace, store: Store, fetcher: Fetcher) -> list[tuple[Offer, str]]:
     """Each skill, with its source as `skills add` takes it. A locked source may be out of reach."""
-    sources = {addresses.parse(t, Path.cwd()): without_secrets(t) for t in args.sources or ()}
-    for entry in () if args.sources else store.lock.skills.values():
-        source = replace(store.source_of(entry), path="")
-        sources[source] = source.as_typed
+    sources = {}
+    for typed in args.sources:
+        sources[addresses.parse(typed, Path.cwd())] = without_secrets(typed)
+    if not sources:
+        for entry in store.lock.skills.values():
+            source = replace(store.source_of(entry), path="")
+            sources[source] = source.as_typed
     if not sources:
         raise UsageError(f"No source is locked yet, so name one with --in, as in:\n  {EXAMPLE}")
     found = []

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from roo_commander.output.console import out_json
 from roo_commander.support.text import count
 
-from ..contents import OverLimit, list_folder
-from ..lock.store import Store, is_version
+from ..contents import walk_folder
+from ..lock.store import Store
 from ..terminal import counting, say, shown, skills_command
 from . import workspace
 
@@ -33,8 +33,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     store = workspace.open_store(args)
-    rows = [_locked_row(store, name) for name in counting(store.lock.skills, "Checking")]
-    rows = sorted(rows + _other_rows(store), key=lambda row: row.name)
+    rows = _other_rows(store)
+    for name, entry in counting(store.lock.skills.items(), "Checking"):
+        origin = entry.source, entry.ref or None, entry.commit or None
+        rows.append(Row(name, store.state(name), _size(store.skills / name), *origin))
+    rows.sort(key=lambda row: row.name)
     if args.json:
         out_json([row._asdict() for row in rows])
         return 0
@@ -54,30 +57,12 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _locked_row(store: Store, name: str) -> Row:
-    entry, size = store.lock.skills[name], _size(store.skills / name)
-    return Row(
-        name, _state(store, name), size, entry.source, entry.ref or None, entry.commit or None
-    )
-
-
-def _state(store: Store, name: str) -> str:
-    entry = store.lock.skills[name]
-    try:
-        files = store.read(name, entry).files
-    except OverLimit:
-        return "edited"
-    if is_version(files, entry):
-        return "accepted" if entry.accepted else "clean"
-    return "edited" if files else "missing"
-
-
 def _other_rows(store: Store) -> list[Row]:
     """The skills that are not in the lock, in such places as .roo/skills too."""
     files = store.skills.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")
     names = {file.parent.resolve(): file.parent.name for file in files}
-    for skill in () if store.is_global else workspace.skills_here().values():
-        if skill.place.in_project:
+    for skill in workspace.skills_here().values():
+        if skill.place.in_project and not store.is_global:
             names.setdefault(Path(skill.real_folder), skill.name)
     for name in store.lock.skills:
         names.pop((store.skills / name).resolve(), None)
@@ -85,7 +70,7 @@ def _other_rows(store: Store) -> list[Row]:
 
 
 def _size(folder: Path) -> int:
-    return sum(list_folder(folder.resolve()).values())
+    return sum(item.size for _, item in walk_folder(folder.resolve()))
 
 
 def _table(rows: list[Row]) -> list[str]:

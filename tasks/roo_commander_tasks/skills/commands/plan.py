@@ -11,7 +11,7 @@ from roo_commander.support.text import clip, count
 from ...git import Side
 from ..audit.review import audit_bundle
 from ..contents import Files, ancestors, differences, main_file, required_skills
-from ..lock.lockfile import Follow, LockEntry
+from ..lock.lockfile import LockEntry
 from ..lock.store import Store, is_version
 from ..lock.transaction import SkillChange
 from ..lock.versions import Update, Version, Versions, has_changed, short_commit
@@ -20,6 +20,9 @@ from ..sources.gather import IN_OTHER_SKILL, SHARED
 from ..sources.offers import Offer, find_offers, folder_name_for
 from ..terminal import first_lines, say, shown, skills_command
 from . import workspace
+
+MAX_HISTORIES = 100  # With more updated skills than this, their commits are not listed.
+_SIDES = {">": "commit ", "<": "undoes "}
 
 
 class NameTaken(Failure):
@@ -40,10 +43,7 @@ class Plan:
         self.relocked: list[SkillChange] = []  # unchanged skills, at another commit or ref
         self.taken: dict[str, Version] = {}  # of each skill that is added or updated
         self.failures: list[str] = []  # why parts of the job stay undone
-        # Those of the lock, and those planned.
-        self.names_by_location = {
-            store.source_of(entry).location: name for name, entry in store.lock.skills.items()
-        }
+        self.names_by_location = dict(store.names_by_location)  # with those that are planned
         self._folded_names = {name.casefold(): name for name in store.lock.skills}
         self._required: list[tuple[str, str]] = []  # a skill, and a name that it requires
 
@@ -197,15 +197,13 @@ class Plan:
         say(f"{name}: {move if has_changed(old, new) else 'as locked'}, in {new.source}")
         if old.path != new.path:
             say(f"  moved from {old.path or '.'} to {new.path or '.'}")
-        if old.commit and new.commit:
-            paths = [old.path, new.path, *bundle.origins.values()]
-            log = self.fetcher.repository(snapshot.source).log
-            if (commits := log(old.commit, new.commit, paths)) is not None:
-                say(*first_lines([f"commit {clip(line, 120)}" for line in commits], "  "))
-            elif (commits := log(new.commit, old.commit, paths)) is not None:
-                say(*first_lines([f"undoes {clip(line, 120)}" for line in commits], "  "))
+        if old.commit and new.commit and len(self.updates) <= MAX_HISTORIES:
+            paths = [old.path or ".", new.path or ".", *new.license, *new.shared]
+            log = self.fetcher.repository(snapshot.source).log(old.commit, new.commit, paths)
+            if log is None:
+                say("  No commits can be listed, since the two share no recent history.")
             else:
-                say("  No commits can be listed: neither is in the other's recent history.")
+                say(*first_lines([_SIDES[line[0]] + clip(line[1:], 120) for line in log], "  "))
         files = differences(update.old_files, bundle.files)
         say(*first_lines([f"{how} {path}" for path, how in files.items()], "  ", 100))
 
@@ -223,23 +221,12 @@ class Plan:
             where = f"to {shown(self.store.skills)}, locked in {shown(self.store.lock_file)}"
             done.append(f"Added {count(len(self.added), 'skill')} {where}.")
         changes = [*updated.values(), *self.added.values(), *self.relocked]
-        follows = list(map(self._without_added, self.follows))
-        workspace.commit(self.args, self.store, changes, done, follows)
-        for name, change in updated.items() if prefer == "mine" else ():
-            if change.entry and not is_version(change.after, change.entry):
+        workspace.commit(self.args, self.store, changes, done, self.follows)
+        for name, change in updated.items():
+            if prefer == "mine" and change.entry and not is_version(change.after, change.entry):
                 accept = skills_command(self.args, "accept", name)
                 say(f"To make your version the team's, run: {accept}")
         return stuck
-
-    def _without_added(self, follow: Follow) -> Follow:
-        """A skill that is added again is no longer left out."""
-        names, paths = set(follow.left_out), set(follow.left_out_paths)
-        for name in self.added if names else ():
-            path = self.store.path_in(follow, self.store.source_of(self.taken[name].entry).location)
-            if path is not None:
-                names.discard(name)
-                paths.discard(path)
-        return replace(follow, left_out=tuple(sorted(names)), left_out_paths=tuple(sorted(paths)))
 
     def _conflict_advice(self, name: str) -> str:
         ref = self.taken[name].entry.ref

@@ -30,7 +30,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with workspace.changing(args) as store, Fetcher() as fetcher:
         versions = Versions(store, fetcher)
-        declined = _on_offer(versions, set(args.names) - store.lock.skills.keys())
+        absent = set(args.names) - store.lock.skills.keys()
+        declined = _on_offer(versions, absent) if absent else {}
         typed = [name for name in args.names if name not in declined]
         names = workspace.locked_names(store, typed) if typed else []
         done = [f"Removed {', '.join(names)}."] if names else []
@@ -66,14 +67,11 @@ def _plan(versions: Versions, name: str) -> SkillChange:
 def _on_offer(versions: Versions, names: set[str]) -> dict[str, str]:
     """The locations of those of `names` that a followed source would bring."""
     locations = {}
-    for follow in versions.store.lock.follow if names else ():
+    for follow in versions.store.lock.follow:
         with suppress(Failure):  # The name is then refused as one that is not in the lock.
-            for offer in find_offers(versions.fetcher, versions.newest(follow, "")).skills:
-                if offer.name in names:
+            for offer in find_offers(versions.fetcher, versions.newest(follow)).skills:
+                if offer.name in names and offer.location not in versions.store.names_by_location:
                     locations[offer.name] = offer.location
-    for entry in versions.store.lock.skills.values() if locations else ():
-        locked = versions.store.source_of(entry).location  # perhaps under another name
-        locations = {name: place for name, place in locations.items() if place != locked}
     return locations
 
 

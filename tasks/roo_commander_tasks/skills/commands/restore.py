@@ -43,8 +43,7 @@ def run(args: Namespace) -> int:
     else:
         with workspace.changing(args) as store, Fetcher() as fetcher:
             _resolve_conflict(store)
-            restore = _restore_missing if args.missing else _restore
-            restore(args, Versions(store, fetcher), workspace.locked_names(store, args.names))
+            _restore(args, Versions(store, fetcher))
     return 0
 
 
@@ -68,44 +67,30 @@ def _resolve_conflict(store: Store) -> None:
         say(f"Resolved the merge conflict in {shown(store.lock_file)}. Stage it with `git add`.")
 
 
-def _restore(args: Namespace, versions: Versions, names: list[str]) -> None:
-    changes = []
-    for name in counting(names, "Checking"):
-        try:
-            changes.append(_plan(versions, name))
-        except Failure as failure:
-            cause = f"Nothing was restored, because of {name}. {failure}"
-            raise Failure(f"{cause}\nTo restore the others, name them.") from None
-    for name, files in () if args.names else versions.store.dropped().items():
-        changes.append(SkillChange(name, None, files, back_up=True))
-    _carry_out(args, versions.store, changes)
-    say(f"{count(len(names), 'skill')} as locked.")
-
-
-def _restore_missing(args: Namespace, versions: Versions, names: list[str]) -> None:
-    """On a new machine some source may be out of reach. The other skills still arrive."""
+def _restore(args: Namespace, versions: Versions) -> None:
+    """A source that is out of reach keeps back only its own skills."""
     store, changes, failures = versions.store, [], []
+    names = workspace.locked_names(store, args.names)
     for name in counting(names, "Checking"):
         try:
-            if not os.path.lexists(store.skills / name):
+            if not (args.missing and os.path.lexists(store.skills / name)):
                 changes.append(_plan(versions, name))
-            elif name not in store.records and store.problems([name]):
-                say(f"{shown(store.skills / name)} is not the {name} of the lock, and stays.")
+            elif store.state(name) == "edited":
+                say(f"{shown(store.skills / name)} differs from the lock, and stays as it is.")
         except Failure as failure:
             failures.append(f"{name} was not restored. {failure}")
-    _carry_out(args, store, changes)
+    restored = [change.name for change in changes if change.writes]
+    done = [f"Restored {', '.join(restored)}."] if restored else []
+    if not (args.names or args.missing):
+        for name, files in store.dropped().items():
+            changes.append(SkillChange(name, None, files, back_up=True))
+            done.append(f"Removed {name}: no longer in the lock.")
+    workspace.commit(args, store, changes, done)  # What the lock names has been agreed to.
+    workspace.refresh(args, set(restored))
     if failures:
         raise Failure("\n".join(failures))
-
-
-def _carry_out(args: Namespace, store: Store, changes: list[SkillChange]) -> None:
-    done = []
-    if restored := [change.name for change in changes if change.entry and change.writes]:
-        done.append(f"Restored {', '.join(restored)}.")
-    if dropped := [change.name for change in changes if not change.entry]:
-        done.append(f"Removed {', '.join(dropped)}: no longer in the lock.")
-    workspace.commit(args, store, changes, done)  # What the lock names was agreed to.
-    workspace.refresh(args, set(restored))
+    if not args.missing:
+        say(f"{count(len(names), 'skill')} as locked.")
 
 
 def _plan(versions: Versions, name: str) -> SkillChange:

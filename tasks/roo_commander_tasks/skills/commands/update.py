@@ -1,5 +1,6 @@
 """`skills update`: move to the sources' newest commits, or to a given one, merging local edits."""
 
+import re
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -8,10 +9,9 @@ from pathlib import Path
 from roo_commander.support.errors import Failure, UsageError
 
 from ..lock.lockfile import Follow, LockEntry
-from ..lock.versions import VERSION_TAG, Version, has_changed, short_commit
+from ..lock.versions import Version, has_changed, short_commit
 from ..sources.fetch import Fetcher, Snapshot
 from ..sources.offers import find_offers
-from ..sources.repository import NoSuchRef
 from ..terminal import counting, say, shown, skills_command
 from . import diff, workspace
 from .plan import Plan
@@ -20,6 +20,9 @@ EXAMPLE = """\
 roo-commander skills update --diff
 roo-commander skills update pdf
 roo-commander skills update pdf --to v1.2"""
+
+# As in v1.2 or kit@1.2.0-rc1: the name of a series of tags, and a version.
+_VERSION_TAG = re.compile(r"(?:refs/tags/)?(.*?)(\d+(?:\.\d+)+.*|(?<![^v])\d+)")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,7 +51,8 @@ def run(args: Namespace) -> int:
         plan = Plan(args, store, fetcher)
         gone = _plan_updates(plan, names, catch_up=not only_look)
         if not args.names:
-            plan.follows = [_plan_new_skills(plan, follow) for follow in store.lock.follow]
+            for follow in store.lock.follow:
+                _plan_new_skills(plan, follow)
         plan.add_required()
         for name, version in plan.taken.items():
             plan.describe(name)
@@ -73,40 +77,31 @@ def _plan_updates(plan: Plan, names: list[str], catch_up: bool) -> list[str]:
 
     Gives the skills that are gone from their sources.
     """
-    args, gone, replaced_refs = plan.args, [], set()
+    args, gone = plan.args, []
     for name in counting(names, "Checking"):
         old = plan.store.lock.skills[name]
         try:
-            new = _find_version(plan, name, _snapshot(plan, name))
+            new = _find_version(plan, name, _snapshot(plan, old))
+            if not new and args.to:
+                raise Failure(f"At {args.to} there is no {name}.")
             if not new:
                 gone.append(name)
-                continue
-            if new.entry.ref != old.ref and not args.to:
-                replaced_refs.add(f"In {old.source}, {new.entry.ref} is now used for {old.ref}.")
-            if has_changed(old, new.entry) or (catch_up and plan.versions.is_behind(name)):
+            elif has_changed(old, new.entry) or (catch_up and plan.versions.is_behind(name)):
                 plan.update(name, new, args.prefer)
             else:
                 plan.relock(name, new)
         except Failure as failure:
             raise Failure(f"Nothing was updated, because of {name}. {failure}") from None
-    if gone and args.to:
-        raise Failure(f"Nothing was updated: at {args.to} there is no {', '.join(gone)}.")
-    say(*sorted(replaced_refs))
     for name in gone:
         say(f"{name} is gone from {plan.store.lock.skills[name].source}, and stays as it is.")
         say(f"  To take it out, run: {skills_command(args, 'remove', name)}")
     return gone
 
 
-def _snapshot(plan: Plan, name: str) -> Snapshot:
-    old = plan.store.lock.skills[name]
-    try:
-        if plan.args.to:
-            return plan.fetcher.open(replace(plan.store.source_of(old), ref=plan.args.to))
-        return plan.versions.newest(old, old.commit)
-    except NoSuchRef as failure:
-        command = skills_command(plan.args, "update", name, "--to", "REF")
-        raise Failure(f"{failure}\nName one with: {command}") from None
+def _snapshot(plan: Plan, old: LockEntry) -> Snapshot:
+    if plan.args.to:
+        return plan.fetcher.open(replace(plan.store.source_of(old), ref=plan.args.to))
+    return plan.versions.newest(old, old.commit)
 
 
 def _find_version(plan: Plan, name: str, snapshot: Snapshot) -> Version | None:
@@ -129,13 +124,14 @@ def _find_version(plan: Plan, name: str, snapshot: Snapshot) -> Version | None:
     return moved[0] if len(moved) == 1 else None
 
 
-def _plan_new_skills(plan: Plan, follow: Follow) -> Follow:
+def _plan_new_skills(plan: Plan, follow: Follow) -> None:
     """Plan to add what is new in a followed source, unless the user has a skill of that name."""
     covered = (e.commit for e in plan.store.lock.skills.values() if plan.store.covers(follow, e))
     snapshot = plan.versions.newest(follow, next(covered, ""))
-    is_there = snapshot.tree.resolve(follow.path) in snapshot.tree.folders
+    if snapshot.tree.resolve(follow.path) not in snapshot.tree.folders:
+        return
     here = workspace.skills_here()
-    for offer in find_offers(plan.fetcher, snapshot).skills if is_there else ():
+    for offer in find_offers(plan.fetcher, snapshot).skills:
         is_known = offer.location in plan.names_by_location or plan.is_left_out(offer)
         if is_known or not offer.is_listed or plan.is_in_destination(offer):
             continue
@@ -147,7 +143,6 @@ def _plan_new_skills(plan: Plan, follow: Follow) -> Follow:
         else:
             say(f"{news}. To keep it out, run: {skills_command(plan.args, 'remove', offer.name)}")
             plan.add(offer)
-    return replace(follow, ref=snapshot.source.ref)
 
 
 def _fail_if_behind(plan: Plan, gone: list[str]) -> None:
@@ -177,13 +172,13 @@ def _say_newer_tags(plan: Plan, names: list[str]) -> bool:
 
 def _newer_tag(plan: Plan, entry: LockEntry) -> str:
     """The highest tag of the same series, if that is higher. Only a pre-release leads to one."""
-    if not (locked := VERSION_TAG.fullmatch(entry.ref)):
+    if not (locked := _VERSION_TAG.fullmatch(entry.ref)):
         return ""
     from packaging import version  # It is slow to import, and seldom needed.
 
     numbers = {}
     for tag in plan.fetcher.repository(plan.store.source_of(entry)).names("tags"):
-        if (parts := VERSION_TAG.fullmatch(tag)) and parts[1] == locked[1]:
+        if (parts := _VERSION_TAG.fullmatch(tag)) and parts[1] == locked[1]:
             with suppress(version.InvalidVersion):
                 numbers[tag] = version.parse(parts[2])
     if not (current := numbers.get(locked[1] + locked[2])):

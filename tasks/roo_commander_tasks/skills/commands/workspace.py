@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from roo_commander import migrations
 from roo_commander.discovery.catalogue import discover
 from roo_commander.output.console import err, out
 from roo_commander.project import find_root, is_home, open_project, open_user_install
-from roo_commander.skill.model import Skill, loose
+from roo_commander.skill.model import Skill
 from roo_commander.support.errors import Failure
 from roo_commander.support.mutex import alone_with
 from roo_commander.support.shell import quote
@@ -46,7 +47,9 @@ def open_store(args: Namespace) -> Store:
     """The store, to read. To write to it, use `changing`."""
     root = find_root()
     # In the home folder a project's lock and the user's would both be about ~/.claude/skills.
-    return global_store() if args.is_global or is_home(root) else project_store(Path(root))
+    store = global_store() if args.is_global or is_home(root) else project_store(Path(root))
+    migrations.upgrade_skill_records(store.skills, store.our_folder)
+    return store
 
 
 @contextmanager
@@ -60,28 +63,15 @@ def changing(args: Namespace) -> Iterator[Store]:
 
 
 def locked_names(store: Store, typed: list[str]) -> list[str]:
-    """The lock's names for the skills that were typed. None typed means all of them."""
-    skills = store.lock.skills
-    return sorted(
-        {name if name in skills else _locked_name(store, name) for name in typed} or skills
-    )
-
-
-def _locked_name(store: Store, typed: str) -> str:
-    """A skill is also known by its folder in the source, and as `plugin:name`."""
-    found = []
-    for name, entry in store.lock.skills.items():
-        folder = entry.path.rpartition("/")[2]
-        if loose(typed) in map(loose, (name, folder, entry.path, f"{entry.plugin}:{name}")):
-            found.append(name)
-    if len(found) > 1:
-        raise Failure(f"{typed} fits several skills. Use one of: {', '.join(found)}")
-    if not found:
-        raise Failure(
-            f"{typed} was not installed by `skills add`: it is not in {shown(store.lock_file)}."
-            f"\nThat has: {', '.join(sorted(store.lock.skills)) or 'nothing'}."
-        )
-    return found[0]
+    """The lock's names for the skills that were typed, in any case. None means all of them."""
+    names = {name.casefold(): name for name in store.lock.skills}
+    for name in typed:
+        if name.casefold() not in names:
+            raise Failure(
+                f"{name} was not installed by `skills add`: it is not in {shown(store.lock_file)}."
+                f"\nThat has: {', '.join(sorted(names.values())) or 'nothing'}."
+            )
+    return sorted({names[name.casefold()] for name in typed} or store.lock.skills)
 
 
 def finding_line(finding: AuditFinding) -> str:
@@ -161,7 +151,10 @@ def refresh(args: Namespace, arrived: Collection[str] = ()) -> None:
     candidates = (open_project(find_root()), open_user_install())
     installs = [install for install in candidates if install and install.installed]
     for install in installs:
-        sync(install)
+        if install.settings.hosts:
+            sync(install)
+        else:
+            err(f"The index is from an older release. To renew it, run: {install.update_command}")
     if not installs and not getattr(args, "is_global", False):
         err("Roo Commander is not installed here. To tell your agent of skills: roo-commander init")
     skills = skills_here() if arrived else {}

@@ -16,6 +16,7 @@ from roo_commander.support.files import repository_of
 from ...git import WorkTree, try_git
 from ..contents import (
     Files,
+    Item,
     OverLimit,
     ancestors,
     content_hash,
@@ -29,6 +30,8 @@ from ..sources.addresses import FOLDER, Source, absolute
 from ..terminal import counting
 from . import lockfile
 from .lockfile import Follow, Lock, LockEntry
+
+_PROBLEMS = {"missing": "missing", "edited": "its files differ from the lock"}
 
 
 class Record(NamedTuple):
@@ -44,12 +47,12 @@ class SkillFolder:
 
     path: Path
     files: Files
-    private: dict[str, int]  # the sizes of the files that are not the skill's, such as a .env
+    private: dict[str, Item]  # the files that are not the skill's, such as a .env
 
     def including(self, paths: Iterable[str]) -> Files:
         """Its files, and any private file that is in the way of `paths`."""
         places = {place for path in paths for place in (path, *ancestors(path))}
-        wanted = {path: size for path, size in self.private.items() if path in places}
+        wanted = {path: self.private[path] for path in places & self.private.keys()}
         return self.files | read_files(self.path, wanted)
 
 
@@ -68,6 +71,10 @@ class Store:
     @cached_property
     def lock(self) -> Lock:
         return lockfile.load(self.lock_file)
+
+    @cached_property
+    def names_by_location(self) -> dict[str, str]:
+        return {self.source_of(entry).location: name for name, entry in self.lock.skills.items()}
 
     @cached_property
     def work_tree(self) -> WorkTree:
@@ -130,26 +137,26 @@ class Store:
     def read(self, name: str, entry: LockEntry | None = None) -> SkillFolder:
         """Read a skill's folder. Git is asked which files are private only if some are unknown."""
         folder = self.skills / name
-        sizes = list_folder(folder)
+        items = list_folder(folder)
         recorded = self.records[name].paths if name in self.records else ()
-        unknown = sizes.keys() - {".", *recorded}
+        unknown = items.keys() - {".", *recorded}
         # A repository inside the skill is private. If the skill itself is one, only `.git` is.
-        nested = [posixpath.dirname(p) or p for p in sizes if posixpath.basename(p) == ".git"]
+        nested = [posixpath.dirname(p) or p for p in items if posixpath.basename(p) == ".git"]
         if entry and unknown and not nested:
             with suppress(OverLimit):
-                files = read_files(folder, sizes)
+                files = read_files(folder, items)
                 if content_hash(files) == entry.expected.hash:
                     return SkillFolder(folder, files, {})
         private = {}
         if unknown:
-            ignored = self.work_tree.ignored(sizes, inside=name)
-            if not self.work_tree.shares_any(sizes, inside=name):
+            ignored = self.work_tree.ignored(items, inside=name)
+            if not self.work_tree.shares_any(items, inside=name):
                 # Git cannot say what the user would share, so .env and .venv/ stay private.
-                ignored.update(path for path in sizes if "/." in f"/{path}")
+                ignored.update(path for path in items if "/." in f"/{path}")
             for path in unknown:
                 if path in ignored or any(is_within(path, top) for top in nested):
-                    private[path] = sizes.pop(path)
-        return SkillFolder(folder, read_files(folder, sizes), private)
+                    private[path] = items.pop(path)
+        return SkillFolder(folder, read_files(folder, items), private)
 
     def dropped(self) -> dict[str, Files]:
         """What was installed here, is unedited, and has since been taken out of the lock."""
@@ -163,18 +170,23 @@ class Store:
                         found[name] = files
         return found
 
+    def state(self, name: str) -> str:
+        """That of a locked skill: clean, accepted, edited or missing. It needs no network."""
+        entry = self.lock.skills[name]
+        try:
+            files = self.read(name, entry).files
+        except OverLimit:
+            return "edited"
+        if is_version(files, entry):
+            return "accepted" if entry.accepted else "clean"
+        return "edited" if files else "missing"
+
     def problems(self, names: list[str] | None = None) -> list[str]:
-        """How the skills, or those named, differ from the lock. It needs no network."""
+        """How the skills, or those named, differ from the lock."""
         lines = [] if names else [f"{name}: no longer in the lock" for name in self.dropped()]
         for name in counting(names or sorted(self.lock.skills), "Checking"):
-            entry = self.lock.skills[name]
-            files = self.read(name, entry).files
-            if not files:
-                lines.append(f"{name}: missing")
-            elif content_hash(files) != entry.expected.hash:
-                lines.append(f"{name}: its files differ from the lock")
-            elif not is_version(files, entry):
-                lines.append(f"{name}: its executable bits differ from the lock")
+            if problem := _PROBLEMS.get(self.state(name)):
+                lines.append(f"{name}: {problem}")
         if self.unfinished.exists():
             lines.append("An earlier change was interrupted.")
         return lines

@@ -33,8 +33,8 @@ from ..contents import (
     Files,
     check_file_name,
     has_executable_bits,
-    list_folder,
     read_files,
+    walk_folder,
     write_file,
     write_folder,
 )
@@ -86,7 +86,8 @@ def apply(store: Store, changes: list[SkillChange], follows: Sequence[Follow]) -
     skills = dict(store.lock.skills)
     writes: Writes = {}
     for change in counting(changes, "Preparing"):
-        _check_unchanged(store, change)
+        if change.writes:
+            _check_unchanged(store, change)
         writes |= {store.skills / change.name / path: new for path, new in change.writes.items()}
         if change.entry:
             skills[change.name] = change.entry
@@ -116,8 +117,7 @@ def apply(store: Store, changes: list[SkillChange], follows: Sequence[Follow]) -
 def _check_unchanged(store: Store, change: SkillChange) -> None:
     """The user may have saved a file while a source was fetched, or a question was open."""
     folder = store.skills / change.name
-    sizes = list_folder(folder) if change.writes else {}
-    now = read_files(folder, {path: sizes[path] for path in sizes.keys() & change.writes})
+    now = read_files(folder, {p: item for p, item in walk_folder(folder) if p in change.writes})
     for path in change.writes:
         check_file_name(path)
         if now.get(path) != change.before.get(path):

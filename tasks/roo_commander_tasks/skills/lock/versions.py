@@ -1,16 +1,14 @@
 """The installed, the locked and the newest version of a skill, and the way from one to another."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from roo_commander.support import git
 from roo_commander.support.errors import Failure
 
-from ...git import Side, try_git
+from ...git import Side
 from ..audit.review import audit_bundle, new_findings
 from ..contents import (
     Files,
@@ -24,16 +22,11 @@ from ..contents import (
 )
 from ..sources.fetch import Fetcher, Snapshot
 from ..sources.gather import Bundle, Extras, gather
-from ..sources.repository import NoSuchRef
 from ..sources.tree import Tree
 from . import edits, lockfile
-from .lockfile import Follow, Lock, LockEntry
+from .lockfile import Follow, LockEntry
 from .store import SkillFolder, Store, is_version
 from .transaction import SkillChange
-
-MAX_COMMITS_SEARCHED = 50
-# A tag such as v1.2 or kit@1.2.0-rc1: the name of its series, and its version.
-VERSION_TAG = re.compile(r"(?:refs/tags/)?(.*?)(\d+(?:\.\d+)+.*|(?<=v)\d+)")
 
 
 class Version(NamedTuple):
@@ -82,25 +75,12 @@ class Versions:
         )
         return Version(snapshot, bundle, entry)
 
-    def newest(self, item: LockEntry | Follow, commit: str) -> Snapshot:
-        """A locked source as it is now. `commit` is the locked one.
-
-        A branch that was merged and then deleted gives way to the default branch.
-        """
+    def newest(self, item: LockEntry | Follow, commit: str = "") -> Snapshot:
+        """A locked source as it is now. `commit` is the locked one."""
         source = self.store.source_of(item)
         if not source.ref:
             return self.fetcher.plain(source, with_ignored=False)
-        try:
-            return self.fetcher.newest(source, commit)
-        except NoSuchRef:
-            if source.folder == self.store.repository:
-                return self.fetcher.newest(replace(source, ref="HEAD"))
-            if not commit or VERSION_TAG.fullmatch(source.ref):
-                raise
-            default = self.fetcher.newest(replace(source, ref=""))
-            if self.fetcher.repository(source).log(commit, default.commit, []) is None:
-                raise
-            return default
+        return self.fetcher.newest(source, commit)
 
     def locked_tree(self, entry: LockEntry) -> Tree | None:
         """The source at the locked commit, if it has one and still has that."""
@@ -180,22 +160,7 @@ class Versions:
             return record.entry
         if name in self.store.work_tree.tracked_folders:
             return locked
-        if record:
-            return record.entry
-        past = (lock.skills[name] for lock in self._past_locks if name in lock.skills)
-        by_hash = {entry.expected.hash: entry for entry in (*past, locked)}
-        return locked if len(by_hash) == 1 else by_hash.get(found)
-
-    @cached_property
-    def _past_locks(self) -> list[Lock]:
-        """The lock as its latest commits, on any branch, have it."""
-        path = self.store.lock_file
-        options = ("--all", f"--max-count={MAX_COMMITS_SEARCHED}")
-        locks = []
-        for commit in try_git(path.parent, "rev-list", *options, "--", path.name).split():
-            with suppress(Failure):
-                locks.append(lockfile.from_git(path, commit) or Lock())
-        return locks
+        return record.entry if record else None
 
     def is_behind(self, name: str) -> bool:
         """Whether a pull has brought a newer lock, and left the skill's folder as it was."""

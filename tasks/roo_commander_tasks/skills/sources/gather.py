@@ -79,7 +79,7 @@ def gather(tree: Tree, folder: str, extras: Extras | None = None, new_name: str 
     for name, file in bundle.files.items():
         if file.data.startswith(_LFS_POINTER):
             bundle.left[name] = "kept in Git LFS, so only its pointer is here"
-        if name.lower().endswith(".md") and _may_refer(file):
+        if _is_markdown(name) and _may_refer(file):
             bundle.files[name] = _relink(tree, folder, name, file, bundle.extras.shared)
     places = {posixpath.basename(path): path for path in bundle.extras.license}
     places |= {f"{SHARED}/{path}": path for path in bundle.extras.shared}
@@ -112,8 +112,7 @@ def _list_folder(tree: Tree, folder: str) -> Bundle:
         else:
             bundle.left[name] = "a git submodule"
     for path in tree.ignored.get(folder, ()):
-        if LITTER.isdisjoint(path.split("/")):
-            bundle.left[path.removeprefix(f"{folder}/")] = "git ignores it in the source"
+        bundle.left[path.removeprefix(f"{folder}/")] = "git ignores it in the source"
     return bundle
 
 
@@ -122,8 +121,7 @@ def _read_files(tree: Tree, folder: str, bundle: Bundle) -> None:
     SKILL_LIMIT.check(f"The skill in {folder or '.'}", len(bundle.origins), size)
     for name, path in bundle.origins.items():
         if name not in bundle.files:
-            runs = tree.items[path].kind == "executable"
-            bundle.files[name] = File(tree.read(path), "executable" if runs else "file")
+            bundle.files[name] = tree.read(path)
 
 
 def _licence(tree: Tree, folder: str) -> tuple[str, ...]:
@@ -141,12 +139,14 @@ def _choose_shared(tree: Tree, folder: str, bundle: Bundle) -> tuple[str, ...]:
     """What the Markdown refers to outside the folder. A plugin's script brings its folder along."""
     shared: set[str] = set()
     for name, file in bundle.files.items():
-        for found in _references(_REFERENCE, file) if name.lower().endswith(".md") else ():
+        if not _is_markdown(name):
+            continue
+        for found in _references(_REFERENCE, file):
             target = _target(tree, folder, name, found)
             if not target or not _is_apart(target, folder) or _why_not_shared(tree, target, found):
                 continue
             around = posixpath.dirname(target)
-            is_script = tree.is_file(target) and not target.lower().endswith(".md")
+            is_script = tree.is_file(target) and not _is_markdown(target)
             if is_script and _is_apart(around, folder) and not _why_not_shared(tree, around, found):
                 target = around
             shared.update(_files_at(tree, target))
@@ -193,10 +193,14 @@ def _why_not_shared(tree: Tree, target: str, found: re.Match[str]) -> str:
     if len(paths) > MAX_SHARED_FOLDER_FILES:
         return "referred to, but a large folder"
     # `../.env` and `../../package.json` are more likely about the project that uses the skill.
-    is_top_file = tree.is_file(target) and "/" not in target and not target.lower().endswith(".md")
+    is_top_file = tree.is_file(target) and "/" not in target and not _is_markdown(target)
     if "/." in f"/{target}" or (is_top_file and not found["plugin"]):
         return "named, but perhaps as a file of your own project"
     return ""
+
+
+def _is_markdown(path: str) -> bool:
+    return path.lower().endswith(".md")
 
 
 def _may_refer(file: File) -> bool:
@@ -205,9 +209,10 @@ def _may_refer(file: File) -> bool:
 
 def _references(pattern: re.Pattern[str], file: File) -> Iterator[re.Match[str]]:
     """Each different line is searched once, and only if it may hold a reference."""
-    for line in dict.fromkeys(file.data.split(b"\n")) if _may_refer(file) else ():
-        if _may_refer(File(line)):
-            yield from pattern.finditer(as_text(line))
+    if _may_refer(file):
+        for line in dict.fromkeys(file.data.split(b"\n")):
+            if _may_refer(File(line)):
+                yield from pattern.finditer(as_text(line))
 
 
 def _target(tree: Tree, folder: str, referrer: str, found: re.Match[str]) -> str | None:
@@ -239,8 +244,6 @@ def _relink(tree: Tree, folder: str, name: str, file: File, shared: tuple[str, .
         end = "/" if found[0].endswith("/") else ""
         return (start or "../" * name.count("/")) + inside.replace(" ", "%20") + end
 
-    if not shared and b"CLAUDE_PLUGIN_ROOT" not in file.data:
-        return file
     return file._replace(data=as_bytes(_REFERENCE.sub(rewrite, as_text(file.data))))
 
 

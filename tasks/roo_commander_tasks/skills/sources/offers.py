@@ -14,7 +14,7 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import MAX_FILE_BYTES, decode
 from roo_commander.support.text import clip
 
-from ..contents import SOURCE_LIMIT, File, Files, ancestors, metadata_of, write_folder
+from ..contents import SOURCE_LIMIT, Files, ancestors, metadata_of, write_folder
 from ..lock.lockfile import is_name
 from ..terminal import first_lines
 from .fetch import Fetcher, Snapshot
@@ -107,7 +107,7 @@ class Offers:
                     size += tree.items[real].size
             SOURCE_LIMIT.check("The source, with its links followed,", number, size)
         for path, (name, real) in wanted.items():
-            self._files[name] = File(tree.read(real))
+            self._files[name] = tree.read(real)
             self._origins[name] = posixpath.dirname(path)
 
     def _named_by_manifests(self) -> list[Path]:

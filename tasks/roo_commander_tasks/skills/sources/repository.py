@@ -9,7 +9,6 @@ import re
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Generator
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property
@@ -22,10 +21,10 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.git import GitFailure
 
 from ...git import without_secrets
-from ..contents import SOURCE_LIMIT, ancestors
+from ..contents import SOURCE_LIMIT, Item
 from ..terminal import counting
 from .addresses import Source
-from .tree import Item, Tree
+from .tree import Tree
 
 DOWNLOAD_SECONDS = 900
 HISTORY_DEPTHS = (50, 1000)
@@ -38,16 +37,12 @@ _ENVIRONMENT = {
     "GIT_HTTP_LOW_SPEED_TIME": "60",
 }
 _NOBODY_TO_ASK = {"SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
-_KINDS = {"100755": "executable", "120000": "link", "160000": "submodule"}
+_KINDS = {"100755": "executable", "120000": "link", "160000": "repository"}
 _FETCH = (
     "-c fetch.unpackLimit=1 -c gc.auto=0 -c maintenance.auto=false"
     " fetch --quiet --no-tags --no-recurse-submodules"
 )
-_LOG = "log --no-show-signature --no-follow --no-color --no-renames -z --name-only"
-
-
-class NoSuchRef(Failure):
-    """The source has no such branch, tag or commit."""
+_LOG = "--literal-pathspecs log --no-show-signature --no-follow --no-color"
 
 
 class Repository:
@@ -56,7 +51,7 @@ class Repository:
     def __init__(self, source: Source, scratch: Path, cleanup: ExitStack) -> None:
         self._source, self._scratch, self._cleanup = source, scratch, cleanup
         self._trees: dict[str, Tree | None] = {}
-        self._logs: dict[tuple[str, str], dict[str, dict[int, str]] | None] = {}
+        self._related: dict[tuple[str, str], bool] = {}
 
     @cached_property
     def refs(self) -> dict[str, str]:
@@ -95,9 +90,10 @@ class Repository:
             return name, name
         if re.fullmatch(r"[0-9a-fA-F]{4,64}", name) and (commit := self._get(name.lower())):
             return commit, commit
-        raise NoSuchRef(
+        raise Failure(
             f"{self._source.public_url} has no branch, tag or commit called {name}.\n"
-            f"Its branches: {', '.join(self.names('heads')[:10]) or 'none'}."
+            f"Its branches: {', '.join(self.names('heads')[:10]) or 'none'}.\n"
+            "Name one as in `skills add SOURCE#REF`, or `skills update NAME --to REF`."
         )
 
     def tree(self, commit: str) -> Tree | None:
@@ -109,36 +105,23 @@ class Repository:
         return self._trees.setdefault(commit, None)
 
     def log(self, old: str, new: str, paths: list[str]) -> list[str] | None:
-        """The commits that touch `paths`, newest first. None if `old` does not lead to `new`."""
-        if (old, new) not in self._logs:
-            self._logs[old, new] = self._log_by_path(old, new) if self._leads(old, new) else None
-        if (by_path := self._logs[old, new]) is None:
+        """The commits that touch `paths`: after `>` those of `new` alone, after `<` those of `old`.
+
+        None if their recent histories do not meet.
+        """
+        if (old, new) not in self._related:
+            self._related[old, new] = self._fetch_history(old, new)
+        if not self._related[old, new]:
             return None
-        commits: dict[int, str] = {}
-        for path in paths:
-            commits |= by_path[path]
-        return [commits[number] for number in sorted(commits)]
+        return self._git(_LOG, "--format=%m%h %s", f"{old}...{new}", "--", *paths).split("\n")[:-1]
 
-    def _log_by_path(self, old: str, new: str) -> dict[str, dict[int, str]]:
-        """For each file and folder, the numbered commits that touch it. Git is asked only once."""
-        by_path: dict[str, dict[int, str]] = defaultdict(dict)
-        number, line = 0, ""
-        for field in self._git(_LOG, "--format=/%h %s", f"{old}..{new}").split("\0"):
-            if field.startswith("/"):  # No path starts so.
-                number, line = number + 1, field[1:]
-            elif path := field.removeprefix("\n"):
-                for place in (path, *ancestors(path)):
-                    by_path[place][number] = line
-        return by_path
-
-    def _leads(self, old: str, new: str) -> bool:
-        """Whether `old` is in the recent history of `new`. No more is fetched than shows that."""
-        for depth in (0, *HISTORY_DEPTHS):
-            if depth and (self._scratch / "shallow").exists():
-                self._fetch(new, depth)
+    def _fetch_history(self, old: str, new: str) -> bool:
+        """Fetch until the two histories meet, within reason. Says whether they do."""
+        for depth in HISTORY_DEPTHS:
             with suppress(GitFailure):
-                self._git("merge-base --is-ancestor", old, new)
-                return True
+                if (self._scratch / "shallow").exists():
+                    self._fetch(depth, old, new)
+                return bool(self._git("merge-base", old, new))
         return False
 
     def _get(self, commit: str) -> str:
@@ -152,7 +135,7 @@ class Repository:
                     "init --bare --template=", GIT_DEFAULT_HASH="sha256" if is_long else "sha1"
                 )
         if not self._whole_name(commit):
-            self._fetch(commit, 1)
+            self._fetch(1, commit)
         return self._whole_name(commit)
 
     def _whole_name(self, commit: str) -> str:
@@ -160,10 +143,10 @@ class Repository:
             return self._git("rev-parse --verify --quiet", f"{commit}^{{commit}}").strip()
         return ""
 
-    def _fetch(self, commit: str, depth: int) -> None:
+    def _fetch(self, depth: int, *commits: str) -> None:
         url = self._source.url
         try:
-            self._git(f"{_FETCH} --depth={depth} --", url, f"{commit}:refs/fetched/{commit}")
+            self._git(f"{_FETCH} --depth={depth} --", url, *commits)
         except GitFailure:  # Some servers give out only branches and tags, or only whole history.
             whole = "--unshallow" if (self._scratch / "shallow").exists() else ""
             refs = ("+refs/heads/*:refs/all/heads/*", "+refs/tags/*:refs/all/tags/*")

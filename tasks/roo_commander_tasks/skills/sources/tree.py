@@ -4,17 +4,25 @@ import json
 import os
 import posixpath
 import re
-import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from roo_commander.support.files import MAX_FILE_BYTES
 
 from ...git import WorkTree
-from ..contents import SOURCE_LIMIT, ancestors, is_safe_path, is_within
+from ..contents import (
+    SOURCE_LIMIT,
+    File,
+    Item,
+    ancestors,
+    is_safe_path,
+    is_within,
+    read_from_disk,
+    walk_folder,
+)
 
 PLUGIN_FOLDER = ".claude-plugin"
 MAX_LINKS = 40
@@ -22,12 +30,6 @@ MAX_LINK_BYTES = 4096
 
 LICENCE = re.compile(r"(?:(?:un)?licen[cs]e|copying)(?:[-.](?!py$|[jt]s$|sh$|json$)[\w.-]*)?", re.I)
 _LEGAL = re.compile(rf"{LICENCE.pattern}|notice(?:\.md|\.txt)?", re.I)
-
-
-class Item(NamedTuple):
-    kind: str  # file, executable, link or submodule
-    size: int
-    key: str  # git's name for the content, or the file's path on disk
 
 
 class Tree:
@@ -60,8 +62,8 @@ class Tree:
             path, _, name = path.rpartition("/")
             self.folders.setdefault(path, set()).add(name)
 
-    def read(self, path: str) -> bytes:
-        return self._reader(self.items[path])
+    def read(self, path: str) -> File:
+        return File(self._reader(self.items[path]), self.items[path].kind)
 
     def is_file(self, path: str | None) -> bool:
         return path in self.items and self.items[path].kind in ("file", "executable")
@@ -71,7 +73,7 @@ class Tree:
 
     def target(self, link: str) -> str:
         too_long = self.items[link].size > MAX_LINK_BYTES
-        return "/" if too_long else os.fsdecode(self.read(link))
+        return "/" if too_long else os.fsdecode(self.read(link).data)
 
     def resolve(self, path: str) -> str | None:
         """Where a path leads, whether or not that exists. None if it leaves the tree."""
@@ -148,7 +150,7 @@ class Tree:
         path = posixpath.join(top, PLUGIN_FOLDER, name)
         if self.is_file(path) and self.items[path].size <= MAX_FILE_BYTES:
             with suppress(ValueError, TypeError, RecursionError):
-                return dict(json.loads(self.read(path)))
+                return dict(json.loads(self.read(path).data))
         return {}
 
 
@@ -161,7 +163,7 @@ def _listed(value: object) -> list[object]:
 
 def folder_tree(folder: Path, with_ignored: bool = True) -> Tree:
     """The tree of a folder as it lies on disk."""
-    tree = Tree(str(folder), _list_folder(folder), _read_from_disk)
+    tree = Tree(str(folder), walk_folder(folder), read_from_disk)
     if with_ignored:
         return tree
     work_tree = WorkTree(folder)
@@ -169,30 +171,8 @@ def folder_tree(folder: Path, with_ignored: bool = True) -> Tree:
     if work_tree.top and not work_tree.shares_any(tree.items):  # .env stays out unnamed.
         ignored.update(path for path in tree.items if posixpath.basename(path).startswith("."))
     kept = ((path, item) for path, item in tree.items.items() if path not in ignored)
-    tree = Tree(str(folder), kept, _read_from_disk)
+    tree = Tree(str(folder), kept, read_from_disk)
     for path in sorted(ignored):
         for above in ancestors(path):
             tree.ignored.setdefault(above, []).append(path)
     return tree
-
-
-def _list_folder(top: Path) -> Iterator[tuple[str, Item]]:
-    queue = [("", str(top))]
-    for prefix, folder in queue:
-        SOURCE_LIMIT.check(str(top), len(queue), 0)
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                status = entry.stat(follow_symlinks=False)
-                if entry.is_symlink():
-                    yield prefix + entry.name, Item("link", status.st_size, entry.path)
-                elif entry.is_dir() and entry.name != ".git":
-                    queue.append((f"{prefix}{entry.name}/", entry.path))
-                elif stat.S_ISREG(status.st_mode):
-                    kind = "executable" if os.name != "nt" and status.st_mode & 0o100 else "file"
-                    yield prefix + entry.name, Item(kind, status.st_size, entry.path)
-
-
-def _read_from_disk(item: Item) -> bytes:
-    if item.kind == "link":
-        return os.fsencode(os.readlink(item.key))
-    return Path(item.key).read_bytes()
