@@ -115,7 +115,7 @@ class Refusal(Exception):
 class Server:
     def __init__(self, open_project: Callable[[], Project]) -> None:
         self._open_project = open_project  # called for each tool call, to see new settings
-        self._version = HANDSHAKE_VERSIONS[0]  # the one that the client last named
+        self._version = ""  # that of the handshake, or else of the first request to name one
 
     def serve(self, stream: BinaryIO) -> Iterator[object]:
         """Yield the reply to each line that needs one."""
@@ -166,8 +166,10 @@ class Server:
 
         meta = _object(params, "_meta")
         has_a_key = VERSION_KEY in meta or CAPABILITIES_KEY in meta
-        if has_a_key or method == "server/discover" or self._version == STATELESS_VERSION:
-            self._version = _version_in(meta)
+        version = self._version
+        if has_a_key or method == "server/discover" or version == STATELESS_VERSION:
+            version = _version_in(meta)
+            self._version = self._version or version
 
         result: Json
         if method == "server/discover":
@@ -175,12 +177,12 @@ class Server:
         elif method == "tools/list":
             result = {"tools": [_describe(name, tool) for name, tool in TOOLS.items()]}
         elif method == "tools/call":
-            result = self._call(str(params.get("name")), _object(params, "arguments"))
-        elif method == "ping" and self._version in HANDSHAKE_VERSIONS:
+            result = self._call(str(params.get("name")), _object(params, "arguments"), version)
+        elif method == "ping" and version != STATELESS_VERSION:
             result = {}
         else:
             raise Refusal(NO_METHOD, f"No method {method}.")
-        if self._version == STATELESS_VERSION:
+        if version == STATELESS_VERSION:
             result.update(
                 resultType="complete", _meta={"io.modelcontextprotocol/serverInfo": SERVER}
             )
@@ -188,7 +190,7 @@ class Server:
                 result.update(ttlMs=0, cacheScope="private")
         return result
 
-    def _call(self, name: str, given: Json) -> Json:
+    def _call(self, name: str, given: Json, version: str) -> Json:
         if name not in TOOLS:
             raise Refusal(BAD_PARAMS, f"No tool {name}. There are: {', '.join(TOOLS)}.")
         tool = TOOLS[name]
@@ -196,7 +198,7 @@ class Server:
         for key in [*tool.required, *arguments]:
             if not _fits(arguments.get(key), tool.arguments[key]):
                 problem = f"{name} needs {key}, of type {tool.arguments[key]['type']}."
-                if self._version < ARGUMENT_ERRORS_ARE_RESULTS:
+                if version < ARGUMENT_ERRORS_ARE_RESULTS:
                     raise Refusal(BAD_PARAMS, problem)
                 return _content(problem, failed=True)
         try:

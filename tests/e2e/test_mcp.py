@@ -7,9 +7,11 @@ import sys
 
 import pytest
 
-from helpers import ZIPAPP, read, skill, write
+from helpers import ZIPAPP, read, skill, snapshot, write
+from roo_commander.cli import main
 from roo_commander.mcp import CAPABILITIES_KEY, VERSION_KEY, Server
 from roo_commander.project import Project
+from roo_commander_tasks.cli import COMMANDS
 
 STATELESS = {VERSION_KEY: "2026-07-28", CAPABILITIES_KEY: {}}
 
@@ -124,9 +126,10 @@ def test_a_stateless_client_cannot_leave_out_its_meta_until_it_shakes_hands():
         request("server/discover", _meta=STATELESS),
         request("tools/list"),
         request("initialize", protocolVersion="2025-11-25"),
+        request("tools/list", _meta=STATELESS),
         request("tools/list"),
     )
-    assert ["error" in answer for answer in answers] == [True, False, True, False, False]
+    assert ["error" in answer for answer in answers] == [True, False, True, False, False, False]
 
 
 @pytest.mark.parametrize(
@@ -167,6 +170,26 @@ def test_a_call_refreshes_the_index(server, installed, skills):
     skill(skills / "late-comer")
     server(request("tools/call", name="list_skills"))
     assert any("late-comer" in read(path) for path in (installed / ".roo/rules").iterdir())
+
+
+def test_the_global_install_serves_from_any_folder(home, project, skills, default_install):
+    zipapp = write(
+        home / ".roo-commander/roo-commander.pyz", (default_install / ZIPAPP).read_bytes()
+    )
+    editor = ".vscode-server/data/User/globalStorage/rooveterinaryinc.roo-cline"
+    write(home / editor / "settings/custom_modes.yaml", "customModes: []\n")
+    assert main(["init", "--global"], COMMANDS) == 0
+    skill(skills / "personal", "About zeppelins.")
+    inside = skill(project / ".claude/skills/of-the-project", "About zeppelins.").parent
+    before = snapshot(project)
+    line = request("tools/call", name="search_skills", arguments={"query": "zeppelin"})
+    for folder in (home.anchor, home, inside):
+        command = [sys.executable, zipapp, "mcp"]
+        reply = subprocess.run(command, cwd=folder, input=line, capture_output=True).stdout
+        text = json.loads(reply)["result"]["content"][0]["text"]
+        assert "personal" in text
+        assert ("of-the-project" in text) == (folder == inside)
+    assert snapshot(project) == before
 
 
 def test_notifications_and_batches():
