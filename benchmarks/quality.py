@@ -86,7 +86,7 @@ def write_house_skills(folder: Path) -> list[Case]:
 
 def skills_in(folder: Path, own: bool) -> list[Skill]:
     found = discover(Project(str(folder), (os.path.abspath(folder),))).offered
-    return [skill._replace(collection="" if own else "a collection") for skill in found]
+    return [skill._replace(downloaded="" if own else "a collection") for skill in found]
 
 
 def score(skills: list[Skill], cases: list[Case], mode: str | None, misses: bool) -> None:

@@ -7,8 +7,8 @@ import random
 from helpers import write
 
 NAMES = ["deploy", "Deploy", "pdf", "kit", "skill", "cafe\u0301", "api", "1.2.0"]
-PLAIN = [*NAMES, "skills", "web", ".claude/skills", ".cursor/skills", ".curated"]
-PASSED_OVER = [".trash", "node_modules", "templates", "tests/fixtures", "a/b/c/d"]
+FOLDERS = [*NAMES, "skills", "web", ".claude/skills", ".cursor/skills", ".curated"]
+FOLDERS += [".trash", "node_modules", "templates", "tests/fixtures", "a/b/c/d"]
 PLACES = [
     *("repo/app/.roo/skills", "repo/app/.claude/skills", "repo/app/.kilocode/skills"),
     *("repo/app/more", "repo/.claude/skills", ".claude/skills", ".claude/skills", ".agent/skills"),
@@ -17,7 +17,7 @@ PLACES = [
 ]
 
 
-def grow(home, seed, folders=PLAIN + PASSED_OVER):
+def grow(home, seed):
     """Give the project's root, and every SKILL.md."""
     rng = random.Random(seed)
     root = home / "repo/app"
@@ -30,7 +30,7 @@ def grow(home, seed, folders=PLAIN + PASSED_OVER):
     files = []
     for number in range(rng.randint(3, 14)):
         above = rng.choice(tops + [path.parent for path in files[-1:]] * 2)
-        folder = above.joinpath(*rng.choices(folders, k=rng.choice([0, 0, 1, 1, 2])))
+        folder = above.joinpath(*rng.choices(FOLDERS, k=rng.choice([0, 0, 1, 1, 2])))
         folder = folder / rng.choice(NAMES) if rng.random() < 0.9 else folder
         title = rng.choice([folder.name, folder.name, rng.choice(NAMES), f"Title {number}"])
         manual = "disable-model-invocation: true\n" if rng.random() < 0.1 else ""

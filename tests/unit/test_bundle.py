@@ -116,7 +116,7 @@ def test_a_bundled_folder_link_checked_out_as_text(skills, cli):
     write(skills / "_shared/terms.md", "Terms.\n")
     write(skills / "a/references", "../_shared")
     assert "core.symlinks" in cli("read", "a", "references/terms.md").err
-    assert "core.symlinks" in cli("doctor", "a").out and "core.symlinks" in cli("doctor").out
+    assert "core.symlinks" in cli("doctor", "a").out
 
 
 def test_one_skill_as_the_source_shares_nothing(tmp_path, cli):

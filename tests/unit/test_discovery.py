@@ -21,7 +21,8 @@ def test_first_place_wins_and_the_rest_stay_reachable(project, home, cli):
     found = listed(cli)
     bodies = {cli("read", name).out.split("\n")[3] for name in found}
     assert bodies == {f"Number {i}." for i in range(len(order))}
-    assert [hit["name"] for hit in json.loads(cli("search", "same", "--json").out)] == ["same"]
+    hits = json.loads(cli("search", "same", "--json").out)
+    assert [hit["path"] for hit in hits] == list(map(str, paths[:2]))  # The second is for one mode.
     for number, path in enumerate(paths):
         assert listed(cli)["same"]["path"] == str(path)
         assert f"Number {number}." in cli("read", "same").out
@@ -123,11 +124,12 @@ def test_plugins(home, project, tmp_path, cli):
         mine=[at("old", scope="user"), at("mine", scope="project", projectPath=str(project))],
         elsewhere=[at("elsewhere", scope="project", projectPath=str(tmp_path / "proj"))],
         v1=at("v1"),
+        unmentioned=at("old"),
         junk=[7, {"installPath": None}],
     )
-    write(
-        home / ".claude/settings.json", '{"enabledPlugins": {"off@shop": false, "a@shop": false}}'
-    )
+    enabled = {"off@shop": False, "a@shop": False}
+    enabled.update({f"{name}@shop": True for name in ("mine", "elsewhere", "v1", "junk")})
+    write(home / ".claude/settings.json", json.dumps({"enabledPlugins": enabled}))
     write(project / ".claude/settings.json", '{"enabledPlugins": {"a@shop": true}}')
     found = {name: entry["description"] for name, entry in listed(cli).items()}
     assert found == {"a:tool": "new", "mine:tool": "mine", "v1:tool": "v1"}
@@ -163,8 +165,7 @@ def test_damaged_plugin_list_hides_nothing_else(home, skills, cli):
         ("x/thing", "category: Payments\n", "Payments"),
         ("x/thing", "metadata:\n  category: Payments\n", "Payments"),
         ("billing/skills/thing", "", "Billing"),
-        ("oauth-flow", "", "Auth"),
-        ("email-author", "", "Other"),
+        ("oauth-flow", "", "Other"),
     ],
 )
 def test_category(folder, extra, category, skills, cli):

@@ -51,33 +51,6 @@ def test_each_kind_of_trouble_has_its_place_and_fix(installed, skills, cli):
 
 
 @pytest.mark.parametrize(
-    ("folder", "header", "why"),
-    [
-        ("a", "name: A b\ndescription: x", "not its folder's"),
-        ("a_b", "name: a_b\ndescription: x", "lower-case"),
-        ("2048", "name: 2048\ndescription: x", "no name as text"),
-        ("a", f"name: a\ndescription: {'😀' * 513}", "over 1,024"),
-        ("a", "name: a\ndescription: x: y", "not valid YAML"),
-        ("a", "name: a\nname: a\ndescription: x", "twice"),
-        ("group/a", "name: a\ndescription: x", "directly in"),
-    ],
-    ids=[
-        "another name",
-        "underscore",
-        "number",
-        "long description",
-        "bad YAML",
-        "key twice",
-        "nested",
-    ],
-)
-def test_what_roo_would_refuse(folder, header, why, project, cli):
-    write(project / ".roo/skills" / folder / "SKILL.md", f"---\n{header}\n---\nBody")
-    (found,) = findings(cli, "native")
-    assert why in found["message"] and found["level"] == "warning"
-
-
-@pytest.mark.parametrize(
     ("text", "line", "why"),
     [
         (USER_MODES.replace("[read]", "[workflow]"), 6, "no group workflow"),
@@ -118,15 +91,15 @@ def test_missing_mode(installed, cli):
 
 def test_repeats_are_grouped_after_what_matters(project, skills, cli):
     for number in range(30):
-        write(skills / f"s{number}/SKILL.md", "---\nname: Other\ndescription: x\n---\nBody")
+        write(skills / f"s{number}/SKILL.md", "---\nname: Other\n---\nBody")
     for number in range(6):
         write(skills / f"empty{number}/SKILL.md", "")
     out = cli("doctor").out
-    assert out.startswith("6 errors, 0 warnings, 31 notes\n\n6 errors: the file is empty\n")
-    assert out.count(f"{os.sep}empty") == 6 and out.count("would refuse") == 1
+    assert out.startswith("6 errors, 30 warnings, 0 notes\n\n6 errors")
+    assert out.count(f"{os.sep}empty") == 6
     assert "and 27 more, which -v shows" in out
     assert cli("doctor", "-v").out.count("SKILL.md") == 36
-    assert len(findings(cli, "native")) == 30
+    assert len(findings(cli, "repaired")) == 30
 
 
 def test_damaged_settings_stop_no_other_check(installed, skills, cli):

@@ -10,22 +10,18 @@ GOOD = "Verify Stripe webhooks in Express."
 
 
 def found(cli, name="a", *more):
-    findings = json.loads(cli("doctor", name, "--json", *more).out)
-    return [finding for finding in findings if finding["kind"] != "size"]
+    return json.loads(cli("doctor", name, "--json", *more).out)
 
 
-def test_a_good_skill_has_only_its_size(skills, cli):
+def test_a_good_skill_has_no_finding(skills, cli):
     skill(skills / "a", GOOD, extra="license: MIT\nmetadata:\n  tags: [a, b]\n")
     done = cli("doctor", "a")
-    assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 1 note\n")
-    assert "in 1 page" in done.out
+    assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 0 notes\n")
 
 
-@pytest.mark.parametrize("lines", [900, 2500, 6000], ids=["short", "long", "very long"])
-def test_the_size_is_the_pages_that_read_gives(lines, skills, cli):
-    skill(skills / "a", GOOD, "A line of text that is long.\n" * lines)
-    pages = cli("read", "a").out.rpartition("Page 1 of ")[2].partition(".")[0]
-    assert f"in {pages} pages" in cli("doctor", "a").out
+def test_a_very_long_skill_is_a_warning(skills, cli):
+    skill(skills / "a", GOOD, "A line of text that is long.\n" * 2500)
+    assert [(finding["level"], finding["kind"]) for finding in found(cli)] == [("warning", "size")]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +67,7 @@ def test_the_specification(folder, header, line, why, skills, cli):
 def test_the_specification_allows_any_script_and_any_line_end(skills, cli):
     text = "\ufeff---\r\nname: データ\r\ndescription: 売上データを分析する。\r\n---\r\n本文\r\n"
     write(skills / "テ\u3099ータ/SKILL.md", text)
-    assert [finding["kind"] for finding in found(cli, "データ")] == ["native"]
+    assert found(cli, "データ") == []
 
 
 def test_claude_codes_keys_are_no_finding(skills, cli):
@@ -160,7 +156,7 @@ def test_vague_description_and_empty_body(description, body, kinds, skills, cli)
 def test_a_skill_that_did_not_load(skills, project, cli):
     write(skills / "empty/SKILL.md", "")
     skill(skills / ".trash/gone")
-    for name, why in (("empty", "the file is empty"), ("gone", "hidden folder")):
+    for name, why in (("empty", "the file is empty"), ("gone", "dot folder")):
         (finding,) = found(cli, name)
         assert why in finding["message"] and cli("doctor", name).status == 1
     skill(project / ".claude/skills/empty", GOOD)
@@ -173,4 +169,4 @@ def test_it_says_how_the_model_sees_the_skill(installed, skills, cli):
     out = cli("doctor", "a").out
     assert "counts as your own" in out and "The index describes it" in out
     write(installed / ".roo/commander/hidden.txt", "a")
-    assert "does not see it" in cli("doctor", "a").out
+    assert "No search offers it" in cli("doctor", "a").out

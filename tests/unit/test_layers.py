@@ -7,7 +7,7 @@ import pytest
 
 from helpers import REPO
 
-READER = "cli mcp commands checks output sync search discovery roo skill project support"
+READER = "cli mcp commands checks output sync search discovery skill project support"
 TASKS = "cli hooks commands install skills journal git files"
 
 

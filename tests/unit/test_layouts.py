@@ -7,10 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from helpers import listed, skill, write
-from roo_commander.discovery import disk, locations, survey
-from roo_commander.discovery.catalogue import discover, for_team
+from helpers import listed, run, skill, write
+from roo_commander.discovery import disk, locations
+from roo_commander.discovery.catalogue import discover, discover_for_team
+from roo_commander.hosts import CARRIERS
 from roo_commander.project import open_project
+from roo_commander.skill import parse
+from roo_commander.support import cache
 
 AGENTS = [".agent", ".claude", ".cursor", ".gemini", ".github", ".new-agent"]
 
@@ -64,7 +67,7 @@ def test_hidden_folders_are_passed_over(trash, skills, cli):
     assert set(listed(cli)) == {"deploy"}
     assert body(cli, "deploy") == body(cli, "synced/1:deploy") == "Live."
     assert set(explained(cli, "passed-over")) == set(map(str, deleted))
-    assert "hidden folder" in cli("read", "gone").err
+    assert "dot folder" in cli("read", "gone").err
 
 
 def test_copies_for_each_agent_are_one_skill(repository, cli):
@@ -78,11 +81,10 @@ def test_copies_for_each_agent_are_one_skill(repository, cli):
     assert not explained(cli, "shadowed", *repository.flags)
 
 
-def test_a_copy_is_still_read_by_its_qualified_name(skills, cli):
+def test_a_copys_name_reads_the_skill_that_is_listed(skills, cli):
     for agent in AGENTS:
         skill(skills / "kit" / agent / "skills/polish", body=f"For {agent}.")
-    assert body(cli, "kit/.cursor/skills:polish") == "For .cursor."
-    assert body(cli, "Polish") == "For .agent."
+    assert body(cli, "kit/.cursor/skills:polish") == body(cli, "Polish") == "For .agent."
 
 
 def test_copies_in_a_projects_own_folders_are_one_skill(project, cli):
@@ -127,6 +129,12 @@ def test_a_repositorys_blank_form_is_not_a_skill(repository, cli):
     assert set(listed(cli, *repository.flags)) == {"pdf"}
 
 
+def test_the_skills_that_carry_our_rules_are_not_found(home, cli):
+    for name in CARRIERS:
+        skill(home / ".kilo/skills" / name)
+    assert not listed(cli) and not explained(cli, "passed-over")
+
+
 def test_a_category_may_be_called_templates(skills, cli):
     for folder in ("templates/invoice", "docs", "test/unit"):
         skill(skills / folder)
@@ -141,35 +149,22 @@ def test_a_skill_md_linked_to_the_top_is_not_listed_twice(skills, cli):
     assert cli("read", "review").status == 0
 
 
-def test_a_newly_found_skill_takes_no_name_and_is_offered(project, skills, libraries, cli):
-    skill(skills / "kit")
-    for name in ("deploy", "edge-sql"):
-        skill(skills / "kit/skills" / name, "Quokka.", "Nested.")
-    skill(libraries / "lib/deploy", body="Library.")
-    titled(skills / "d1", "Edge SQL")
-    assert [body(cli, name) for name in ("deploy", "edge-sql")] == ["Library.", "Edge SQL!"]
-    hits = json.loads(cli("search", "quokka", "--json").out)
-    assert [body(cli, hit["name"]) for hit in hits] == ["Nested."] * 2
-
-
 @pytest.mark.parametrize("folder", ["skill", "src", "skills", "1.0.2"])
 def test_a_generic_folder_name_gives_way(folder, libraries, cli):
     titled(libraries / "boats" / folder, "Boat Care")
     write(libraries / "kites" / folder / "SKILL.md", "Kites!\n")
     assert set(listed(cli)) == {"boat-care", "kites"}
     assert "shadowed" not in cli("list").out
-    assert [body(cli, name) for name in (folder, f"kites:{folder}")] == ["Boat Care!", "Kites!"]
+    assert [body(cli, f"{name}:{folder}") for name in ("boats", "kites")] == [
+        "Boat Care!",
+        "Kites!",
+    ]
 
 
 def test_a_library_is_searched_whole(libraries, cli):
-    for folder in ("skills/a", "library/skills/b", "fetched/c"):
+    for folder in ("skills/a", "library/skills/b", "fetched/c", "skills/docs", "examples/d"):
         skill(libraries / "lib" / folder)
-    (libraries / "lib/empty").mkdir()
-    write(
-        libraries / "lib/.gitmodules", "[submodule]\n\tpath = fetched\n[submodule]\n\tpath = empty"
-    )
-    assert set(listed(cli)) == {"a", "b", "c"}
-    assert "empty: a submodule that was not fetched" in cli("list").err
+    assert set(listed(cli)) == {"a", "b", "c", "docs"}
 
 
 @pytest.mark.parametrize(
@@ -178,7 +173,7 @@ def test_a_library_is_searched_whole(libraries, cli):
         ({}, {}, "usual"),
         ({"skills": "./.claude/skills/"}, {}, "usual dotted"),
         ({"skills": ["./extra/one", "./skills", 7, "../../..", "./absent"]}, {}, "usual one"),
-        ({"skills": "./"}, {}, "usual dotted one two"),
+        ({"skills": "./"}, {}, "usual"),
         ({}, {"source": "./plugins/tools", "skills": ["./extra"]}, "usual one two"),
         ({}, {"source": {"source": "github"}, "skills": "./extra/two"}, "usual two"),
         ({}, {"source": "./", "skills": ["./extra/one"]}, "one"),
@@ -228,8 +223,8 @@ def test_claudes_switches(home, project, skills, cli):
     write(project / ".claude/settings.local.json", '{"skillOverrides": {"b": "on"}}')
     catalogue = discover(open_project(str(project)))
     assert [one.name for one in catalogue.offered] == ["b", "c"]
-    assert [one.name for one in for_team(catalogue).offered] == ["a", "c"]
-    assert "skillOverrides in ~/.claude/settings.json" in cli("doctor").out
+    assert [one.name for one in discover_for_team(catalogue.project).offered] == ["a", "c"]
+    assert "skillOverrides.a in ~/.claude/settings.json" in cli("doctor").out
     assert cli("read", "a").status == 0
 
 
@@ -238,7 +233,6 @@ def test_names_compare_normalised(project, skills, cli):
     write(project / ".claude/skills" / decomposed / "SKILL.md", "Text.")
     assert set(listed(cli)) == {composed}
     assert body(cli, composed) == body(cli, decomposed) == "Text."
-    assert discover(open_project(str(project))).skills[0].identity == f".claude/skills/{composed}"
 
 
 @pytest.mark.parametrize(
@@ -260,7 +254,7 @@ def test_a_folder_link_checked_out_as_text(link, target, project, cli):
 
 
 def test_parents_up_to_the_git_root_nearest_first(project, tmp_path, cli, monkeypatch):
-    write(project / ".git", "gitdir: elsewhere")
+    run("git", "init", "-q", cwd=project)
     app = project / "packages/app"
     write(app / ".roo/commander/settings.json", "{}")
     skill(tmp_path / ".claude/skills/beyond")
@@ -270,14 +264,27 @@ def test_parents_up_to_the_git_root_nearest_first(project, tmp_path, cli, monkey
     monkeypatch.chdir(app)
     assert set(listed(cli)) == {"top", "twice", "parent:twice"}
     assert body(cli, "twice") == "packages"
-    team = for_team(discover(open_project(str(app)))).offered
-    assert [s.identity for s in team] == ["../../.agents/skills/top", "../.claude/skills/twice"]
-    (project / ".git").unlink()
+    team = discover_for_team(open_project(str(app))).offered
+    assert [one.folder for one in team] == [
+        str(project / ".agents/skills/top"),
+        str(project / "packages/.claude/skills/twice"),
+    ]
+    (project / ".git").rename(tmp_path / "gone")
     assert not listed(cli)
 
 
 @pytest.mark.parametrize(
-    "folder", [".kilocode/skills", ".agent/skills", ".cline/skills", ".agents/skills-code"]
+    "folder",
+    [
+        *(
+            ".kilocode/skills",
+            ".agent/skills",
+            ".cline/skills",
+            ".agents/skills-code",
+            ".kilo/skill",
+        ),
+        *(".config/kilo/skills", ".opencode/skill", ".codeium/windsurf/skills", ".pi/agent/skills"),
+    ],
 )
 def test_other_installers_folders(folder, project, home, cli):
     assert not listed(cli)
@@ -294,9 +301,9 @@ def test_globs(pattern, project, cli):
         skill(project / "packages" / package / "skills/testing", f"Test the {package}.")
     skill(project / "packages/node_modules/skills/other")
     offered = discover(open_project(str(project))).offered
-    assert {one.name: one.identity for one in offered} == {
-        "testing": "packages/api/skills/testing",
-        "web:testing": "packages/web/skills/testing",
+    assert {one.name: one.description for one in offered} == {
+        "testing": "Test the api.",
+        "web:testing": "Test the web.",
     }
 
 
@@ -310,13 +317,15 @@ def test_a_wide_glob_finds_no_samples_and_has_a_limit(project, cli, monkeypatch)
     assert "over the limit of 3 folders" in cli("list").err
 
 
-def test_a_first_release_pin_follows_its_renamed_source(project, libraries, cli):
-    for name in ("boats", "kites"):
-        titled(libraries / name / "skill", name)
-    header = "description: On kites.\nmetadata:\n  roo-commander-source: kites:skill"
-    write(project / ".agents/skills/kites-skill/SKILL.md", f"---\n{header}\n---\n>\nkites!\n<!>\n")
-    pinned = {name: entry["pinned_as"] for name, entry in listed(cli).items()}
-    assert pinned == {"boats": None, "kites": "kites-skill"}
+def test_a_leftover_pin_never_hides_its_source(project, libraries, cli):
+    pin = "metadata:\n  roo-commander-source: kites\n"
+    skill(project / ".agents/skills/kites", body="Pinned.", extra=pin)
+    source = skill(libraries / "lib/kites", body="Source.")
+    assert body(cli, "kites") == "Source."
+    assert [one.path for one in discover(open_project(str(project))).offered] == [str(source)]
+    source.unlink()
+    (last_copy,) = discover(open_project(str(project))).offered
+    assert (last_copy.name, last_copy.own) == ("kites", False)
 
 
 def test_a_folder_named_like_a_glob_and_a_glob_in_the_home_folder(project, home, cli):
@@ -334,33 +343,24 @@ def test_only_what_lies_in_the_repository_is_the_teams(project, home, tmp_path):
     (project / "in/linked").symlink_to(skill(home / "linked").parent)
     for _ in ("cold", "warm"):
         found = discover(open_project(str(project))).skills
-        assert {one.identity: one.place.personal for one in found} == {
-            "in/inside": False,
-            "in/linked": True,
-            "~/mine/mine": True,
-            "../beside/beside": True,
-        }
+        assert {one.name for one in found if one.place.personal} == {"linked", "mine", "beside"}
+    assert [one.name for one in discover_for_team(open_project(str(project))).skills] == ["inside"]
 
 
 def test_a_junction_is_one_skill(skills, home, cli, monkeypatch):
     """Windows reports a junction as a plain folder, which only realpath sees through."""
     skills.mkdir(parents=True)
     (skills / "pdf").symlink_to(skill(home / ".agents/skills/pdf").parent)
-    entries = disk.Disk.entries
+    scandir = os.scandir
 
-    def as_on_windows(self, folder):
-        return [
-            SimpleNamespace(
-                **{
-                    key: getattr(entry, key)
-                    for key in ["name", "path", "inode", "is_dir", "is_file"]
-                },
-                is_symlink=lambda: False,
-            )
-            for entry in entries(self, folder)
-        ]
+    def as_on_windows(folder):
+        if folder != str(skills):
+            return scandir(folder)
+        (entry,) = scandir(folder)
+        same = {key: getattr(entry, key) for key in ["name", "path", "inode", "is_dir"]}
+        return [SimpleNamespace(**same, is_symlink=lambda: False)]
 
-    monkeypatch.setattr(disk.Disk, "entries", as_on_windows)
+    monkeypatch.setattr(os, "scandir", as_on_windows)
     assert set(listed(cli)) == {"pdf"}
 
 
@@ -379,15 +379,103 @@ def test_links_do_not_multiply_the_walk(project, skills, cli, monkeypatch):
     assert len(opened) < 100
 
 
-def test_an_ordinary_skill_costs_two_stamps(project, skills):
-    def stamps():
-        watcher = disk.Disk()
-        survey.survey(open_project(str(project)), watcher, {})
-        return len(watcher.stamps)
+def test_a_skill_is_parsed_once_for_all_projects(project, skills, tmp_path, monkeypatch):
+    monkeypatch.setattr(disk, "_trusted_stamp", cache.stamp)  # Do not wait for the clock.
+    for name in "abc":
+        skill(skills / name)
+    discover(open_project(str(project)))
+    parsed, listed_again = [], []
+    real_parse, scandir = parse.parse, os.scandir
+    monkeypatch.setattr(parse, "parse", lambda data: parsed.append(data) or real_parse(data))
+    monkeypatch.setattr(os, "scandir", lambda path: listed_again.append(path) or scandir(path))
+    edited = skill(skills / "b", "Edited since.")
+    (tmp_path / "other").mkdir()
+    assert discover(open_project(str(tmp_path / "other"))).named("b").description == "Edited since."
+    assert parsed == [edited.read_bytes()] and not listed_again
 
-    skill(skills / "first")
-    before = stamps()
-    skill(skills / "second")
-    for name in ("references/a.md", "scripts/lib/b.py", "assets/c.png", "README.md"):
-        write(skills / "second" / name, "")
-    assert stamps() == before + 2
+
+def test_a_link_that_now_leads_elsewhere_is_noticed(skills, home, cli, monkeypatch):
+    monkeypatch.setattr(disk, "_trusted_stamp", cache.stamp)
+    skills.mkdir(parents=True)
+    (skills / "notes").symlink_to(home / "current/notes")
+    for version in ("one", "two"):
+        skill(home / version / "notes", body=version)
+    for version in ("one", "two"):
+        (home / "current").unlink(missing_ok=True)
+        (home / "current").symlink_to(version)
+        assert body(cli, "notes") == version
+
+
+@pytest.mark.parametrize(
+    ("variable", "folder"),
+    [
+        ("XDG_CONFIG_HOME", "opencode/skill"),
+        ("CODEX_HOME", "skills"),
+        ("KILO_CONFIG_DIR", "skills"),
+    ],
+)
+def test_the_environment_moves_an_agents_folder(variable, folder, tmp_path, cli, monkeypatch):
+    skill(tmp_path / "moved" / folder / "mine")
+    monkeypatch.setenv(variable, str(tmp_path / "moved"))
+    assert set(listed(cli)) == {"mine"}
+
+
+def test_the_folders_that_kilo_and_opencode_are_told_of(project, home, cli):
+    text = """{"$schema": "https://example.com/x", // "skills": {"paths": ["old"]}
+        "skills": {"paths": ["team", /* "old", */ ]}}"""
+    write(project / "opencode.jsonc", text)
+    write(home / ".config/kilo/kilo.json", '{"skills": {"paths": ["~/kit"]}}')
+    for folder in (project / "team/a", project / "old/b", home / "kit/c"):
+        skill(folder)
+    assert set(listed(cli)) == {"a", "c"}
+    assert [one.name for one in discover_for_team(open_project(str(project))).skills] == ["a"]
+
+
+def test_the_global_installs_folders_are_searched_in_any_project(project, home):
+    skill(home / "kit/knots")
+    configure(project)
+    with_folders = open_project(str(project))._replace(user_skill_dirs=("~/kit", "absent"))
+    catalogue = discover(with_folders)
+    assert catalogue.named("knots").place.personal and not catalogue.findings
+    assert not discover_for_team(with_folders).skills
+
+
+@pytest.mark.parametrize(
+    ("policy", "manual"),
+    [
+        ("policy:\r\n  allow_implicit_invocation: false\r\n".encode("utf-16"), True),
+        ("policy: {allow_implicit_invocation: False}", True),
+        ("policy:\n  # allow_implicit_invocation: false\n  allow_implicit_invocation: true", False),
+    ],
+    ids=["UTF-16", "flow style", "comment"],
+)
+def test_codex_keeps_a_skill_for_the_user_to_ask_for(policy, manual, home, cli):
+    folder = skill(home / ".codex/skills/wipe").parent
+    assert not listed(cli)["wipe"]["manual"]
+    write(folder / "agents/openai.yaml", policy)
+    assert listed(cli)["wipe"]["manual"] is manual
+
+
+@pytest.mark.parametrize(
+    ("folder", "extra", "modes"),
+    [
+        (".roo/skills", "", ()),
+        (".roo/skills-my-mode", "", ("my-mode",)),
+        (".agents/skills-code", "mode: ask\n", ("ask",)),
+        (".roo/skills-code", "mode: ask\nmodeSlugs: [debug, architect]\n", ("debug", "architect")),
+        (".roo/skills-code", "modeSlugs: []\n", ()),
+        (".roo/skills", "mode: true\n", ()),
+        (".claude/skills", "mode: strict\n", ()),
+        (".claude/skills", "modeSlugs: [ask]\n", ("ask",)),
+    ],
+)
+def test_modes(folder, extra, modes, project):
+    skill(project / folder / "a", extra=extra)
+    assert discover(open_project(str(project))).named("a").modes == modes
+
+
+def test_a_skill_for_one_mode_does_not_shadow_one_for_others(project, skills):
+    for folder in (project / ".roo/skills-ask", project / ".roo/skills-code", skills):
+        skill(folder / "style")
+    offered = discover(open_project(str(project))).offered
+    assert {one.modes for one in offered} == {("ask",), ("code",), ()}

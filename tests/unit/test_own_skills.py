@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from helpers import skill, write
+from helpers import run, skill, write
 from roo_commander.discovery import own
-from roo_commander.discovery.catalogue import discover, for_team
+from roo_commander.discovery.catalogue import discover, discover_for_team
 from roo_commander.project import find_root, open_project, open_user_install
 
 LOCK = ".roo/commander/skills-lock.json"
@@ -14,8 +14,8 @@ LOCK = ".roo/commander/skills-lock.json"
 
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
-    monkeypatch.setattr(own, "MAX_OWN", 3)
-    monkeypatch.setattr(own, "MAX_WRITTEN_IN_PROJECT", 5)
+    monkeypatch.setattr(own, "CROWD", 3)
+    monkeypatch.setattr(own, "CROWD_IN_PROJECT", 5)
     monkeypatch.delenv("XDG_STATE_HOME", raising=False)
 
 
@@ -37,7 +37,7 @@ def link(path, target):
     path.symlink_to(target)
 
 
-def test_own_skills_are_those_from_no_collection(project, home, skills):
+def test_own_skills_are_those_not_known_to_be_downloaded(project, home, skills):
     skill(project / ".claude/skills/ours")
     skill(project / ".roo/commander/skills/starter")
     skill(home / ".roo-commander/libraries/x/lib/from-library")
@@ -46,6 +46,9 @@ def test_own_skills_are_those_from_no_collection(project, home, skills):
     write(home / ".claude/plugins/installed_plugins.json", json.dumps(installed))
     skill(clone(skills / "theirs") / "cloned")
     skill(clone(skills / "notes", remote=False) / "versioned")
+    skill(home / ".codex/skills/.system/from-codex")
+    skill(home / ".hermes/skills/tools/from-hermes")
+    write(home / ".hermes/skills/.bundled_manifest", "from-hermes:0123\n")
     for name in ("mine", "added", "by-npm"):
         skill(skills / name)
     lock(home / ".roo-commander/skills-lock.json", added={"source": "a/b"})
@@ -61,11 +64,11 @@ def test_a_lock_does_not_claim_another_skill_of_that_name(project, home, skills)
 
 
 @pytest.mark.parametrize("linked", ["", "pdf", "pdf/SKILL.md"], ids=["all", "folder", "file"])
-def test_a_link_into_a_clone_leads_to_a_collection(linked, project, home, skills):
+def test_a_link_into_a_clone_leads_to_a_download(linked, project, home, skills):
     skill(clone(home / "src/kit") / "skills/pdf")
     link(skills / linked, home / "src/kit/skills" / linked)
     (found,) = discover(open_project(str(project))).skills
-    assert found.collection == "a clone with a remote"
+    assert found.downloaded == "a clone with a remote"
 
 
 @pytest.mark.parametrize("top", ["", ".claude"], ids=["home", "claude"])
@@ -83,39 +86,70 @@ def test_links_into_a_dotfiles_repository_are_the_users(name, also, project, hom
     assert own_names(project) == {"mine"}
 
 
-def test_a_crowded_personal_folder_is_a_collection_until_starred(project, home, skills):
+def test_a_growing_crowd_loses_the_mark_one_by_one(project, home, skills):
     skill(home / ".roo/skills/apart")
-    for name in "abc":
-        skill(skills / name)
-    assert own_names(project) == {"apart", *"abc"}
-    skill(skills / "d")
-    assert own_names(project) == {"apart"}
+    skill(skills / "house", "How we deploy.", "Long. " * 50)
+    owned = []
+    for number, name in enumerate("abcdef"):
+        skill(skills / name, 'Use when asked "can we?".', "Word. " * number)
+        owned.append(own_names(project) - {"apart"})
+    assert owned == [{"house", *"a"}, {"house", *"ab"}, {"house", "a"}, {"house"}, set(), set()]
     write(project / ".roo/commander/starred.txt", "# ours\r\nA\r\n".encode("utf-16"))
     write(project / ".roo/commander/starred.local.txt", "[b]")
     write(home / ".roo-commander/starred.txt", "c*\n")
-    catalogue = discover(open_project(str(project)))
-    assert {one.name for one in catalogue.skills if one.own} == {"apart", *"abc"}
-    assert catalogue.named("c").starred_by == "c* in ~/.roo-commander/starred.txt"
+    assert own_names(project) == {"apart", *"abc"}
+    starred_by = discover(open_project(str(project))).named("c").starred_by
+    assert starred_by == ("c*", "~/.roo-commander/starred.txt")
 
 
-def test_a_projects_added_skills_are_own_unless_their_source_gave_many(project):
-    for name in "abcdefg":
+def test_a_projects_downloads_are_not_own_unless_starred(project):
+    for name in ("written", "added", "added/inner", "starred", "by-npm", "module/theirs"):
         skill(project / ".claude/skills" / name)
-    lock(project / LOCK, e={"source": "house"}, **{name: {"source": "big"} for name in "abcd"})
-    assert own_names(project) == set("efg")
-    assert {s.name for s in discover(open_project(str(project))).skills if s.locked} == set("abcde")
+    write(project / ".claude/skills/module/.git", "gitdir: elsewhere")
+    lock(project / LOCK, added={"source": "a/b"}, starred={"source": "a/b"})
+    lock(project / "skills-lock.json", **{"by-npm": {}})
+    write(project / ".roo/commander/starred.txt", "starred")
+    assert own_names(project) == {"written", "starred"}
+    locked = {one.name for one in discover(open_project(str(project))).skills if one.locked}
+    assert locked == {"added", "inner", "starred"}
 
 
-def test_a_clone_sees_names_and_owners_without_the_ignored_skills(project, skills):
-    skill(skills / "personal")
-    secret = [str(skill(project / ".claude/skills/a" / name, "Secret.")) for name in "xy"]
-    for name in "xzvw":
-        skill(project / ".claude/skills/b" / name)
+def test_the_projects_beats_a_personal_one_and_an_own_one_a_download(project, home, skills):
+    run("git", "init", "-q", cwd=project)
+    app = project / "packages/app"
+    write(app / ".roo/commander/settings.json", '{"skill_dirs": ["~/kit"]}')
+    lock(app / LOCK, plan={"source": "a/b"})
+    order = [project / ".claude/skills", app / ".claude/skills", skills, clone(home / "kit")]
+    order.append(app / ".roo/commander/skills")
+    paths = [skill(folder / "plan", body=str(folder)) for folder in order]
+    for path in paths:
+        (offered,) = discover(open_project(str(app))).offered
+        assert (offered.name, offered.path) == ("plan", str(path))
+        path.unlink()
+
+
+def test_the_team_has_what_a_clone_has(project, home, skills):
+    run("git", "init", "-q", cwd=project)
+    ours = project / ".claude/skills"
+    write(project / ".gitignore", "/.claude/skills/a\n/.claude/skills/added\n/private\n*.json\n")
+    for name in ("a/x", "a/y", "b/x", "b/z", "b/v", "b/w", "added"):
+        skill(ours / name, name)
+    write(ours / "a/empty/SKILL.md", "")
+    lock(project / LOCK, added={"source": "a/b"})
+    link(ours / "out", skill(home / "elsewhere/out").parent)
+    link(ours / "private", skill(project / "private/private").parent)
+    link(ours / "inside", skill(project / "shared/inside").parent)
+    link(project / ".agents/skills", skill(skills / "personal").parent.parent)
+    skill(project / ".roo/commander/skills/starter")
+    write(project / ".roo/commander/hidden.txt", "w\n")
     write(project / ".roo/commander/hidden.local.txt", "z\n")
-    catalogue = discover(open_project(str(project)))
-    assert catalogue.named("b:x") and not catalogue.named("z").own
-    team = for_team(catalogue, without=secret).offered
-    assert {one.name: (one.parts[0], one.own) for one in team} == dict.fromkeys("xzvw", ("b", True))
+    write(home / ".roo-commander/starred.txt", "added\n")
+    write(project / ".claude/settings.json", '{"skillOverrides": {"v": "off"}}')
+    assert discover(open_project(str(project))).named("b:x")
+    team = discover_for_team(open_project(str(project)))
+    owned = {**dict.fromkeys(["x", "z", "v", "inside"], True), "added": False, "starter": False}
+    assert {one.name: one.own for one in team.offered} == owned
+    assert team.named("x").description == "b/x" and not team.findings
 
 
 def test_the_install_for_all_projects(project, home, skills):
@@ -147,17 +181,15 @@ def test_the_search_for_a_project_stops_at_the_git_root_and_below_home(home, mon
 
 
 @pytest.mark.parametrize(
-    ("entry", "mention"),
+    "entry",
     [
-        ({"source": "acme/kit", "plugin": "powers"}, ""),
-        ({"source": "https://example.com/acme/powers.git"}, ""),
-        ({"source": "acme/kit"}, "Then use powers:planning."),
+        {"source": "acme/kit", "plugin": "powers"},
+        {"source": "https://example.com/acme/powers.git"},
     ],
-    ids=["recorded", "by its source", "by a mention"],
+    ids=["recorded", "by its source"],
 )
-def test_an_added_skill_answers_to_its_plugins_name(entry, mention, project, cli):
+def test_an_added_skill_answers_to_its_plugins_name(entry, project, cli):
     skill(project / ".claude/skills/planning", body="Plan it.")
-    skill(project / ".claude/skills/building", body=f"Build it. {mention}")
-    lock(project / LOCK, planning=entry, building=entry)
+    lock(project / LOCK, planning=entry)
     assert "Plan it." in cli("read", "powers:planning").out
     assert cli("read", "other:planning").status == 1

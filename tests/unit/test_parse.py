@@ -12,7 +12,7 @@ CLEAN = "---\nname: café\ndescription: Brews coffee.\n---\n\n# Café\n\nGrind f
 
 
 def facts(header, body="Body.\n"):
-    return parse(f"---\n{header}\n---\n{body}".encode(), "folder")._asdict()
+    return parse(f"---\n{header}\n---\n{body}".encode())._asdict()
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ LICENCE = "Licensed under the usual terms.\n" * 15
 )
 def test_frontmatter_is_read_below_a_banner(banner):
     header = "---\nname: a\ndescription: Ships.\ndisable-model-invocation: true\n---\n"
-    found = parse(f"{banner}{header}-->\nBody.\n".encode(), "a")
+    found = parse(f"{banner}{header}-->\nBody.\n".encode())
     assert (found.title, found.description, found.manual) == ("a", "Ships.", True)
     assert [cause for _, cause, _ in found.repairs] == ["the frontmatter is not at the top"]
 
@@ -148,7 +148,7 @@ def test_frontmatter_is_read_below_a_banner(banner):
     ids=["in a fence", "far down", "between rules"],
 )
 def test_an_example_in_the_body_is_not_frontmatter(example):
-    found = parse(f"# Title\n\nWrites skills.\n\n{example}".encode(), "a")
+    found = parse(f"# Title\n\nWrites skills.\n\n{example}".encode())
     assert (found.title, found.description, found.header) == ("", "Writes skills.", (0, 0))
 
 
@@ -170,10 +170,10 @@ def test_manual_only_however_it_is_spelt(line, manual):
     ["", "---\nname: a\n---\n", f"<!--\n{LICENCE}-->\n", f"/*\n{LICENCE}*/\n"],
     ids=["no frontmatter", "no description", "HTML comment", "C comment"],
 )
-def test_first_paragraph_stands_in(top):
+def test_the_first_paragraph_describes_a_skill_with_no_description(top):
     body = "# Title\n\n---\n\n**Tier**: 1\n\n---\n\n```\ncode\n```\n\n"
     body += "First words\ngo on.\n\nNot these."
-    found = parse((top + body).encode(), "a")
+    found = parse((top + body).encode())
     assert found.description == "First words go on."
     assert "first paragraph" in found.repairs[0][1]
 
@@ -194,16 +194,34 @@ def test_keywords_come_from_every_place():
 
 
 @pytest.mark.parametrize(
-    ("description", "summary"),
+    ("description", "says_our"),
     [
-        ("This skill provides comprehensive knowledge of Hono routing. More.", "Hono routing"),
-        ("Complete knowledge domain for R2 buckets.", "R2 buckets"),
-        ("This skill should be used when the user asks to resize images.", "resize images"),
-        ("Lints Node.js code, e.g. imports. More.", "Lints Node.js code, e.g. imports"),
+        ("Our way to deploy.", True),
+        ("It's how we deploy, in the team's words.", True),
+        ("Use for \"can we ship?\", 'our plan' or “we’re done”.", False),
+        ("Web tours, by the hour.", False),
     ],
 )
-def test_summary_says_what_it_is_for(description, summary):
-    assert facts(f"description: {description}")["summary"] == summary
+def test_our_and_we_count_outside_quotes(description, says_our):
+    assert facts(f"description: |\n  {description}")["says_our"] is says_our
+
+
+@pytest.mark.parametrize(
+    ("data", "is_plain"),
+    [
+        (CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), True),
+        (f"{CLEAN}Fix $ARGUMENTS.".encode(), True),
+        (CLEAN.encode("utf-16"), False),
+        (CLEAN.encode("latin-1"), False),
+        (f"{CLEAN}{'x' * 1901}".encode(), False),
+        (CLEAN.encode() + b"x\n" * 2000, False),
+        (CLEAN.encode() + (b"x" * 99 + b"\n") * 450, False),
+        (CLEAN.encode() + b"Run ${CLAUDE_SKILL_DIR}/go.", False),
+    ],
+    ids=["BOM", "arguments", "UTF-16", "Latin-1", "wide", "long", "large", "placeholder"],
+)
+def test_which_files_a_host_shows_right_and_whole(data, is_plain):
+    assert parse(data).is_plain_file is is_plain
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i},' * 9}]\n" for i in range(12))
@@ -257,11 +275,11 @@ def jumbles(pieces):
 @given(st.binary(max_size=60) | jumbles(PIECES).map(lambda text: f"---\n{text}".encode()))
 def test_any_input_loads_or_is_refused_cleanly(data):
     try:
-        found = parse(data, "a")
+        found = parse(data)
     except BadFile as error:
         assert 1 <= error.line <= data.count(b"\n") + 1
     else:
-        assert found.summary.isprintable()
+        assert found.title.isprintable()
         assert not {"\x1b", "\0", "\r"} & set(found.description)
 
 

@@ -10,8 +10,8 @@ from roo_commander.skill.bundle import fill_in
 
 @pytest.fixture
 def filled(skills, project):
-    def fill(body, extra="", root=""):
-        skill(skills / "one", body=body, extra=extra)
+    def fill(body, root=""):
+        skill(skills / "one", body=body)
         (one,) = discover(open_project(str(project))).skills
         return fill_in(one, one.body(), root)
 
@@ -28,18 +28,14 @@ def test_folders_are_filled(filled, skills):
     "placeholder",
     [
         *("${CLAUDE_PROJECT_DIR}", "$CLAUDE_PROJECT_DIR", "${CLAUDE_PLUGIN_DATA}"),
-        *("${CLAUDE_SESSION_ID}", "${CLAUDE_EFFORT}", "$ARGUMENTS", "$0", "$issue"),
+        *("${CLAUDE_SESSION_ID}", "${CLAUDE_EFFORT}", "$ARGUMENTS"),
         "${user_config.api_url}",
     ],
 )
 def test_the_others_are_named(placeholder, filled):
-    note, body = filled(f"Use {placeholder}.\n", "arguments: [issue]\n").split("\n\n")
+    note, body = filled(f"Use {placeholder}.\n").split("\n\n")
     assert note.startswith("> Not filled in") and f"{placeholder} (" in note
     assert body == f"Use {placeholder}.\n"
-
-
-def test_a_numbered_argument_needs_no_declaration(filled):
-    assert "$1 (from the user's request)" in filled("Fix issue $1.\n")
 
 
 def test_prices_and_shell_variables_are_no_placeholders(filled):

@@ -11,20 +11,20 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from ..skill import bundle, header
+from ..skill import bundle
+from ..skill.header import header_of
 from ..skill.model import UNWRITTEN, Skill
 from ..support.errors import BadFile, Finding
+from ..support.files import encoding_of, read_bytes
 from ..support.markdown import scan
 from ..support.text import clip
-from ..support.yamltree import line_of, plain
 
-# The keys of the Agent Skills specification, and the others that Claude Code reads.
 MAX_LENGTHS = {"name": 64, "description": 1024, "compatibility": 500}
-KEYS = (*MAX_LENGTHS, "license", "allowed-tools", "metadata")
-CLAUDE_KEYS = (
-    *("disable-model-invocation", "user-invocable", "argument-hint", "arguments", "when_to_use"),
-    *("disallowed-tools", "model", "effort", "context", "agent", "background", "hooks", "paths"),
-    "shell",
+# The keys of the Agent Skills specification, then the others that Claude Code and Roo read.
+KEYS = str.split(
+    "name description compatibility license allowed-tools metadata "
+    "disable-model-invocation user-invocable argument-hint arguments when_to_use disallowed-tools "
+    "model effort context agent background hooks paths shell mode modeslugs"
 )
 
 MIN_SPECIFIC_WORDS = 3
@@ -54,26 +54,26 @@ _ONLY_AN_EXAMPLE = re.compile(
 
 def header_faults(skill: Skill) -> Iterator[Finding]:
     """Where its frontmatter breaks the specification, or has a key that no host reads."""
-    try:
-        root = header.as_written(skill)
-        if not isinstance(fields := plain(root), dict):
-            raise BadFile("the frontmatter has no keys", "Give it a name and a description.")
-    except BadFile as error:
-        yield error.finding("specification", skill.path)
-        return
-    lines = {str(plain(key)): line_of(key) for key, _ in root.value}
-    for key, cause, fix in _broken_rules(skill, fields):
-        yield Finding("error", "specification", skill.path, cause, fix, lines.get(key, 1))
-    others = [key for key in fields if key not in (*KEYS, *CLAUDE_KEYS)]
-    absent = [key for key in (*KEYS, *CLAUDE_KEYS) if key not in fields]
-    for key in others:
-        if near := get_close_matches(key.lower()[:100], absent, n=1, cutoff=0.85):
+    faults = list(skill.facts.repairs)
+    if not encoding_of(read_bytes(skill.path)).startswith("utf-8"):
+        faults.append((1, "the file is not UTF-8", "Save it as UTF-8."))
+    header = header_of(skill.text())
+    if not faults:
+        for key, cause, fix in _broken_rules(skill, header.fields):
+            faults.append((header.lines.get(key, 1), cause, fix))
+    for line, cause, fix in faults:
+        yield Finding("error", "specification", skill.path, cause, fix, line)
+
+    others = {key: line for key, line in header.lines.items() if key not in KEYS}
+    absent = [key for key in KEYS if key not in header.fields]
+    for key, line in others.items():
+        if near := get_close_matches(key[:100], absent, n=1, cutoff=0.85):
             cause, fix = f"the key {key} is not known", f"Write {near[0]} if you meant that."
-            yield Finding("warning", "specification", skill.path, cause, fix, lines[key])
+            yield Finding("warning", "specification", skill.path, cause, fix, line)
     if others:
         cause = f"the specification has no {clip(', '.join(others), 200)}"
         fix = "Strict validators refuse other keys. Move those that no host reads under metadata."
-        yield Finding("note", "specification", skill.path, cause, fix, lines[others[0]])
+        yield Finding("note", "specification", skill.path, cause, fix, min(others.values()))
 
 
 def _broken_rules(skill: Skill, fields: dict[str, Any]) -> Iterator[tuple[str, str, str]]:

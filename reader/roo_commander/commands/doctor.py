@@ -86,7 +86,7 @@ def _examine_one(
     skill = common.one_skill(project, catalogue, name)
     # Its author may be working on a broken skill that has the same name as the one that loaded.
     findings += [finding for finding in catalogue.findings if lookup.skips(finding, name)]
-    findings += discovered.check_one(project, catalogue, skill)
+    findings += discovered.check_one(catalogue, skill)
     findings += check_install(project, skill)
     return generated.how_seen(project, catalogue, skill)
 

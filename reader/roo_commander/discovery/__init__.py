@@ -1,7 +1,7 @@
 """Find every skill, and give each a unique name.
 
-Start at `catalogue.discover`. It returns its cached result until something on disk changes. Then
-`survey` builds a new one: `locations` gives the search path, `walk` finds the skill folders,
-`copies` and `own` mark the copies and the user's own skills, and `names` names them.
-`lookup` finds the skill that a user means by a name.
+Start at `catalogue.discover`. `locations` and `claude_code` give the places to search, and `walk`
+finds the skills in each. `own` tells downloads from the user's own skills, and `lists` stars and
+hides them. Only the walk is cached, by `disk`: once for each place, whichever project asks.
+`lookup` finds the skill that a user means by a name, or says why there is none.
 """

@@ -1,185 +1,230 @@
-"""Every skill on the search path, each under a name of its own. It is cached between runs."""
+"""Every skill on the search path, each under a unique name."""
 
 from __future__ import annotations
 
 import os
 import zlib
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from ..project import Project, home_folders, shared_root
-from ..skill.model import Facts, ListEntry, Origin, Place, Skill
-from ..support import cache
+from ..project import OUR_FOLDER, Project, shared_root
+from ..skill.model import Facts, Place, Skill
 from ..support.errors import Finding
-from .disk import Disk, unchanged
-from .lists import TEAM_FILES, Pattern
-
-
-class Scan(NamedTuple):
-    """What the walk found on disk, before the skills get their unique names."""
-
-    project: Project
-    places: list[Place]
-    found: list[Skill]  # in the order in which they get names; two may still share a name
-    findings: list[Finding]
-    patterns: list[Pattern]
-    version: int = 0  # a checksum of every stamp; 0 if a file changed too recently to trust it
-
-
-class Pin(NamedTuple):
-    copy: Skill
-    source: str  # the name of the skill that it is a copy of, if that is on this machine
+from ..support.files import is_inside, repository_of, resolved
+from ..support.text import encode, one_line
+from . import lists, locations
+from .claude_code import TEAM_SETTINGS, ClaudeCode
+from .own import Downloads, mark_crowds
+from .walk import contents_of, is_agent_folder
 
 
 class Catalogue(NamedTuple):
+    project: Project
     skills: tuple[Skill, ...]  # sorted by name
-    unlisted: tuple[Skill, ...]  # copies and samples, which can still be read
-    aliases: dict[str, str]  # other names that `read` takes, each with the skill's own name
-    pins: tuple[Pin, ...]
-    scan: Scan
-
-    @property
-    def places(self) -> list[Place]:
-        return self.scan.places
-
-    @property
-    def version(self) -> int:
-        """Changes whenever anything found does. It is 0 if it cannot be trusted yet."""
-        return self.scan.version
-
-    @property
-    def findings(self) -> list[Finding]:
-        return self.scan.findings
+    copies: tuple[Skill, ...]  # repeats of those, which are not listed
+    places: list[Place]
+    findings: list[Finding]
+    version: int  # changes whenever anything found does
 
     @property
     def offered(self) -> list[Skill]:
         return [skill for skill in self.skills if skill.offered]
 
-    @property
-    def linkable(self) -> dict[str, Skill]:
-        """The skills that may get a link, by name. Manual-only ones get it for /load-skill."""
-        return {s.name: s for s in self.skills if not (s.hidden_by or s.overridden)}
-
     def named(self, name: str) -> Skill | None:
-        name = self.aliases.get(name, name)
-        return next((s for s in (*self.skills, *self.unlisted) if s.name == name), None)
+        return next((skill for skill in self.skills if skill.name == name), None)
 
 
 def discover(project: Project, cached: bool = True) -> Catalogue:
-    """The cached catalogue if nothing has changed. Otherwise only changed files are read again."""
-    path = cache.path_for(
-        "skills", (project.root, project.sources, project.our_folder, project.installed)
-    )
-    state = os.environ.get("XDG_STATE_HOME")
-    inputs = (home_folders(), state, shared_root(project), project.settings.skill_dirs)
-    parsed = {}
-    if cached and (stored := cache.load(path)):
-        last = _unpack(project, stored["catalogue"])
-        if last.scan.version and stored["inputs"] == inputs and unchanged(stored["stamps"]):
-            return last
-        parsed = {(s.path, stored["stamps"].get(s.path)): s.facts for s in last.scan.found}
-
-    from .survey import catalogue_of, survey  # slow to import
-
-    disk = Disk()
-    scan = survey(project, disk, parsed)
-    stamps = {at: stamp for at, stamp in disk.stamps.items() if disk.is_settled(at)}
-    if len(stamps) == len(disk.stamps):
-        scan = scan._replace(version=zlib.crc32(ascii(stamps).encode()))
-    fresh = catalogue_of(scan)
-    if cached:
-        cache.store(path, {"inputs": inputs, "stamps": stamps, "catalogue": _pack(fresh)})
-    return fresh
+    """All the skills that the project has on this machine."""
+    found = _Found(project, for_team=False, cached=cached)
+    if project.sources:
+        found.claude.switched_off.clear()
+        found.add(locations.source_places(project))
+    else:
+        found.add(locations.project_places(project, found.findings))
+        found.add(locations.user_places(project, found.findings))
+        found.add(found.claude.plugin_places())
+        found.add(locations.library_places())
+        found.add([Place("starter", "starter", project.path(f"{project.our_folder}/skills"))])
+    return found.catalogue()
 
 
 def discover_for_team(project: Project) -> Catalogue:
-    """What a clone has once `skills restore` has run."""
-    from ..support import git
+    """What a clone has once `skills restore` has run, which is the same on every machine.
 
-    catalogue = discover(project)
-    shared = [s.path for s in catalogue.scan.found if not (s.place.personal or s.locked)]
-    try:
-        return for_team(catalogue, git.ignored(project.root, shared))
-    except git.GitFailure:
-        return for_team(catalogue)
-
-
-def for_team(catalogue: Catalogue, without: Collection[str] = ()) -> Catalogue:
-    """What a clone has: no personal skill or list, and no skill whose `path` is in `without`."""
-    from .survey import catalogue_of
-
-    whole, left_out = catalogue.scan, set(without)
-    shared = (s for s in whole.found if not (s.place.personal or s.path in left_out))
-    return catalogue_of(
-        whole._replace(
-            places=[place for place in whole.places if not place.personal],
-            found=[skill._replace(copy_of="", collection="") for skill in shared],
-            patterns=[pattern for pattern in whole.patterns if pattern.file in TEAM_FILES],
-        )
-    )
+    Raises Failure if git cannot say what it ignores.
+    """
+    found = _Found(project, for_team=True, cached=True)
+    for place in locations.project_places(project, found.findings):
+        if is_inside(os.path.realpath(place.folder), found.repository) and not place.personal:
+            found.add([place])
+    settings = project.path(TEAM_SETTINGS)
+    paths = [finding.path for finding in found.findings if finding.kind == "skipped"]
+    paths += [skill.path for skill in found.skills if not skill.locked]
+    if found.claude.switched_off:
+        paths.append(settings)
+    absent = _absent_from_a_clone(project, paths)
+    found.skills = [skill for skill in found.skills if skill.path not in absent]
+    found.findings = [finding for finding in found.findings if finding.path not in absent]
+    if settings in absent:
+        found.claude.switched_off.clear()
+    found.add([Place("starter", "starter", project.path(f"{OUR_FOLDER}/skills"))])
+    return found.catalogue()
 
 
-def _pack(catalogue: Catalogue) -> dict[str, Any]:
-    """As plain values, which load much faster than a pickle. Skills and places are numbered."""
-    scan = catalogue.scan
-    skills = _numbered([*scan.found, *catalogue.skills, *catalogue.unlisted])
-    places = _numbered([*scan.places, *(skill.place for skill in skills)])
-    return {
-        "places": [tuple(place) for place in places],
-        "skills": [
-            (
-                places[s.place],
-                tuple(s.facts),
-                tuple(s.origin or ()),
-                tuple(s.hidden_by or ()),
-                tuple(s.starred_by or ()),
-                s[3:-2],
-            )
-            for s in skills
-        ],
-        "searched": [places[place] for place in scan.places],
-        "found": [skills[skill] for skill in scan.found],
-        "listed": [skills[skill] for skill in catalogue.skills],
-        "unlisted": [skills[skill] for skill in catalogue.unlisted],
-        "pins": [(skills[pin.copy], pin.source) for pin in catalogue.pins],
-        "aliases": catalogue.aliases,
-        "findings": [tuple(finding) for finding in scan.findings],
-        "patterns": [tuple(pattern) for pattern in scan.patterns],
-        "version": scan.version,
-    }
+def _absent_from_a_clone(project: Project, paths: list[str]) -> set[str]:
+    """Those that git ignores, or that lie behind a link to what it ignores or does not have."""
+    from ..support import git  # slow to import
+
+    top = shared_root(project)
+    real_top = os.path.realpath(top)
+    absent = set()
+    to_ask: dict[str, set[str]] = {}
+    for path in paths:
+        real = resolved(path.replace(top, real_top, 1))
+        if not is_inside(real, real_top):
+            absent.add(path)
+        elif is_inside(path, top):
+            to_ask[path] = {_as_git_knows(path, top), _as_git_knows(real, real_top)}
+    if to_ask and repository_of(top) == top:
+        ignored = git.ignored(top, set().union(*to_ask.values()))
+        absent.update(path for path, names in to_ask.items() if names & ignored)
+    return absent
 
 
-def _numbered(items: list[Any]) -> dict[Any, int]:
-    return {item: number for number, item in enumerate(dict.fromkeys(items))}
+def _as_git_knows(path: str, top: str) -> str:
+    """The path from `top`, as far as its first link or submodule. Git knows nothing beyond."""
+    name = "."
+    for part in os.path.relpath(path, top).split(os.sep):
+        name += f"/{part}"
+        if os.path.islink(f"{top}/{name}") or os.path.exists(f"{top}/{name}/.git"):
+            break
+    return name
 
 
-def _unpack(project: Project, packed: dict[str, Any]) -> Catalogue:
-    places = [Place(*place) for place in packed["places"]]
-    skills = [
-        Skill._make(
-            (
-                places[place],
-                Facts._make(facts),
-                Origin(*origin) if origin else None,
-                *rest,
-                ListEntry(*hidden) if hidden else None,
-                ListEntry(*starred) if starred else None,
-            )
-        )
-        for place, facts, origin, hidden, starred, rest in packed["skills"]
-    ]
-    scan = Scan(
-        project,
-        [places[number] for number in packed["searched"]],
-        [skills[number] for number in packed["found"]],
-        [Finding(*finding) for finding in packed["findings"]],
-        [Pattern(*pattern) for pattern in packed["patterns"]],
-        packed["version"],
-    )
-    return Catalogue(
-        tuple(skills[number] for number in packed["listed"]),
-        tuple(skills[number] for number in packed["unlisted"]),
-        packed["aliases"],
-        tuple(Pin(skills[number], source) for number, source in packed["pins"]),
-        scan,
-    )
+class _Found:
+    """What the places searched so far hold."""
+
+    def __init__(self, project: Project, for_team: bool, cached: bool) -> None:
+        self.project, self.for_team, self.cached = project, for_team, cached
+        self.repository = os.path.realpath(shared_root(project))
+        self.places: list[Place] = []
+        self.skills: list[Skill] = []
+        self.findings: list[Finding] = []
+        self.checksums: list[int] = []
+        self.claude = ClaudeCode(project, self.findings, for_team)
+        self.downloads = Downloads(project, for_team)
+
+    def add(self, places: Iterable[Place]) -> None:
+        for place in places:
+            self.places.append(place)
+            if os.path.lexists(place.folder):
+                self._add_contents(place)
+
+    def _add_contents(self, place: Place) -> None:
+        rows, findings, plugin_folders, checksum = contents_of(place, self.cached)
+        self.findings += map(Finding._make, findings)
+        self.checksums.append(checksum)
+        prefix = f"{place.label}:" if place.plugin else ""
+        skills = []
+        for facts, name, about, folder_above in rows:
+            skill = Skill(place, Facts._make(facts), prefix + name, *about)
+            skills.append(self.downloads.mark(skill, folder_above))
+
+        for plugin in self.claude.plugins_among(place, plugin_folders):
+            # The plugin says which skills it has, but one at its top is an ordinary skill.
+            is_enabled = self.claude.is_enabled(plugin)
+            inside = plugin.root + os.sep
+            at_top = [skill for skill in skills if is_enabled and skill.folder == plugin.root]
+            skills = [skill for skill in skills if not skill.path.startswith(inside)] + at_top
+            if is_enabled:
+                inner = self.claude.places_of(plugin, place)
+                self.add(place for place in inner if not (at_top and place.folder == plugin.root))
+
+        if place.in_project:
+            for number, skill in enumerate(skills):
+                if not is_inside(skill.real_path, self.repository):  # A link leads out.
+                    skills[number] = skill._replace(place=place._replace(personal=True))
+        self.skills += skills
+
+    def catalogue(self) -> Catalogue:
+        originals, copies = _apart_from_copies(sorted(self.skills, key=_rank))
+        skills = mark_crowds(_uniquely_named(originals))
+        starred = lists.read_lists(self.project, lists.STARRED_FILES, self.for_team)
+        hidden = lists.read_lists(self.project, lists.HIDDEN_FILES, self.for_team)
+        skills = lists.marked(skills, starred, hidden, self.claude.switched_off)
+        skills.sort(key=lambda skill: skill.name.lower())
+
+        findings = list(dict.fromkeys(self.findings))
+        marks = "".join([skill.name + skill.downloaded for skill in skills])
+        state = (self.checksums, self.places, findings, starred, hidden, self.claude.switched_off)
+        version = zlib.crc32(encode(f"{state}{marks}")) or 1
+        return Catalogue(self.project, tuple(skills), tuple(copies), self.places, findings, version)
+
+
+def _rank(skill: Skill) -> tuple[bool, ...]:
+    """Lowest wins: the project's over a personal one, and then an own one over a download."""
+    kind, is_personal = skill.place.kind, skill.place.personal
+    is_projects = kind == "project" or not is_personal
+    return skill.facts.is_pin, kind == "starter", not is_projects, bool(skill.downloaded)
+
+
+def _apart_from_copies(skills: list[Skill]) -> tuple[list[Skill], list[Skill]]:
+    """The first of each skill, and its copies: links to it, and those made for other agents.
+
+    A project's skill and the same one in the home folder are not copies: one shadows the other.
+    """
+    names = Counter([skill.name for skill in skills])
+    files = Counter([skill.real_path for skill in skills])
+    first: dict[object, Skill] = {}
+    originals, copies = [], []
+    for skill in skills:
+        original = skill
+        if names[skill.name] > 1 or files[skill.real_path] > 1:
+            keys = [(key, skill.modes) for key in _shared_with_copies(skill)]
+            original = next((first[key] for key in keys if key in first), skill)
+            first.update(dict.fromkeys(keys, original))
+        if original is skill:
+            originals.append(skill)
+        else:
+            copies.append(skill._replace(copy_of=original.path))
+    return originals, copies
+
+
+def _shared_with_copies(skill: Skill) -> list[object]:
+    """Two skills are copies if they have one of these in common."""
+    place = skill.place
+    keys: list[object] = [skill.real_folder, (skill.real_path, place.group)]
+    keys.append((skill.name, skill.facts.gist, place.kind))
+    for depth, part in enumerate(skill.parts):
+        if is_agent_folder(part):  # REPO/.claude/skills/x and REPO/.cursor/skills/x
+            keys.append((skill.name, skill.description, place.folder, skill.parts[:depth]))
+    return keys
+
+
+def _uniquely_named(skills: list[Skill]) -> list[Skill]:
+    """The first skill keeps its name. A later one of that name gets one such as home:deploy."""
+    named: dict[str, Skill] = {}
+    later = []
+    for skill in skills:
+        if named.setdefault(skill.name, skill) is not skill:
+            later.append(skill)
+    numbers: Counter[str] = Counter()
+    for skill in later:
+        winner = named[skill.name]
+        label = "/".join(skill.parts[:-1]) if skill.place == winner.place else ""
+        name = qualified = one_line(f"{label or skill.place.label}:{skill.name.split(':')[-1]}")
+        while name in named:
+            numbers[qualified] += 1
+            name = f"{qualified}:{numbers[qualified] + 1}"
+        shadowed_by = winner.name if _shadows(winner, skill) else ""
+        named[name] = skill._replace(name=name, shadowed_by=shadowed_by)
+    return list(named.values())
+
+
+def _shadows(winner: Skill, other: Skill) -> bool:
+    """If not, both are offered: api/testing and web/testing, or skills for different modes."""
+    if _rank(winner) == _rank(other):
+        return winner.place.group != other.place.group and winner.modes == other.modes
+    return other.facts.is_pin or winner.modes in ((), other.modes)

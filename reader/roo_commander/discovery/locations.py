@@ -1,4 +1,4 @@
-"""The search path: the folders that may hold skills, first wins."""
+"""The folders that may hold skills. Of two skills that rank alike, the earlier place's wins."""
 
 from __future__ import annotations
 
@@ -6,189 +6,191 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
+from functools import partial
 
-from ..project import Project, home_folders, is_home, shared_root
-from ..skill.model import Place
+from ..project import Project, is_home, shared_root
+from ..skill.model import FOLDERS_WITH_MODES, Place
 from ..support.errors import Finding, UsageError
-from ..support.files import is_inside
-from ..support.shell import quote
-from .claude_code import plugin_places
-from .disk import Disk
-from .walk import MAX_DEPTH, MAX_FOLDERS, TOOL_FOLDERS
+from ..support.files import is_inside, read_text
+from .disk import Disk, cached_work, names_in
+from .walk import MAX_DEPTH, MAX_FOLDERS, TOOL_FOLDERS, is_skills_folder
 
 LIBRARIES = "~/.roo-commander/libraries"
-# The folders of other agents that hold a `skills` folder.
-AGENTS = (".kilocode", ".kilo", ".cline", ".agent", ".codex", ".cursor", ".gemini", ".windsurf")
-PROJECT_AGENTS = (*AGENTS, ".clinerules", ".github", ".opencode")
-HOME_AGENTS = (*AGENTS, ".copilot", ".config/agents", ".config/opencode")
+# The folders, in a project or the home folder, that hold an agent's skills folders.
+USUAL_AGENTS = (".roo", ".agents", ".claude")
+AGENTS = str.split(
+    ".roo .agents .claude .kilocode .kilo .config/kilo .cline .clinerules .opencode "
+    ".config/opencode .agent .codex .cursor .gemini .windsurf .github .copilot .config/agents "
+    ".adal .aider-desk .astrbot/data .augment .autohand .bob .clawdbot .codeartsdoer .codebuddy "
+    ".codeium/windsurf .codemaker .codestudio .commandcode .config/crush .config/devin "
+    ".config/goose .continue .cortex .crush .deepagents/agent .devin .factory .firebender .forge "
+    ".gemini/antigravity .gemini/antigravity-cli .goose .hermes .iflow .inferencesh .jazz .junie "
+    ".kiro .kode .lingma .mcpjam .moltbot .moxby .mux .neovate .ona .openclaw .openhands .pi "
+    ".pi/agent .pochi .qoder .qoder-cn .qwen .reasonix .rovodev .snowflake/cortex .tabnine/agent "
+    ".terramind .tinycloud .trae .trae-cn .vibe .zcode .zencoder"
+)
+# The environment variables that move a folder out of the home folder, and those that add one.
+MOVED_BY = {
+    ".autohand": "AUTOHAND_HOME",
+    ".claude": "CLAUDE_CONFIG_DIR",
+    ".cline": "CLINE_DIR",
+    ".codex": "CODEX_HOME",
+    ".config": "XDG_CONFIG_HOME",
+    ".hermes": "HERMES_HOME",
+    ".vibe": "VIBE_HOME",
+}
+ADDED_BY = ("KILO_CONFIG_DIR", "OPENCODE_CONFIG_DIR")
+# Kilo's and OpenCode's settings, where `skills.paths` names more folders.
+HOST_SETTINGS = ("kilo.json", "kilo.jsonc", "opencode.json", "opencode.jsonc")
 
 
-def search_path(project: Project, disk: Disk, findings: list[Finding]) -> list[Place]:
-    if project.sources:
-        return [_source(folder, disk) for folder in project.sources]
-
-    home, claude = home_folders()
-    repository = shared_root(project)
-    places = [] if is_home(project.root) else list(_in_repository(project.root, repository, disk))
-    for name in project.settings.skill_dirs:
-        places += _configured(project, name, repository, disk, findings)
-    for key, folder in _usual(home, claude, HOME_AGENTS, disk):
-        places.append(Place("home", "home", folder, f"~/{key}", personal=True))
-    places += plugin_places(project, claude, disk, findings)
-    places += _libraries(disk, findings)
-    starters = f"{project.our_folder}/skills"
-    return [*places, Place("starter", "starter", project.path(starters), starters)]
+def source_places(project: Project) -> Iterator[Place]:
+    for folder in project.sources:
+        if not os.path.isdir(folder):
+            raise UsageError(f"--source {folder} is not a folder. Name a folder of skills.")
+        yield Place("source", os.path.basename(folder), folder)
 
 
-def _source(folder: str, disk: Disk) -> Place:
-    if not disk.is_folder(folder):
-        raise UsageError(f"--source {folder} is not a folder. Name a folder of skills.")
-    name = os.path.basename(folder)
-    return Place("source", name, folder, f"source:{name}")
+def project_places(project: Project, findings: list[Finding]) -> Iterator[Place]:
+    """The agents' folders in the project and its parents, and those that their settings name."""
+    named = [] if project.user_wide else list(project.settings.skill_dirs)
+    for base in folders_up_to_repository(project):
+        label = "project" if base == project.root else "parent"
+        named += _named_by_hosts(base, names_in(base))
+        for agent in AGENTS:
+            folder = os.path.join(base, agent.replace("/", os.sep))
+            names = names_in(folder)
+            named += _named_by_hosts(folder, names)
+            for name in _skills_folders(agent, names, label == "project"):
+                yield Place("project", label, os.path.join(folder, name))
+    for entry in named:
+        yield from _configured(project, entry, findings)
 
 
-def _in_repository(root: str, repository: str, disk: Disk) -> Iterator[Place]:
-    """The project's own folders, then those of each parent up to the top of the repository."""
-    base, up = root, ""
-    while True:
-        for key, folder in _usual(base, os.path.join(base, ".claude"), PROJECT_AGENTS, disk):
-            if not up:
-                yield Place("project", "project", folder, key)
-            elif _is_there(folder, disk):
-                yield Place("project", "parent", folder, up + key)
-        if base == repository:
-            return
-        base, up = os.path.dirname(base), f"{up}../"
+def user_places(project: Project, findings: list[Finding]) -> Iterator[Place]:
+    """The global install's folders, and the agents' folders in the home folder."""
+    for entry in project.settings.skill_dirs if project.user_wide else project.user_skill_dirs:
+        # A relative folder is meant for the projects that have it, so its absence is no fault.
+        is_relative = not os.path.isabs(os.path.expanduser(entry))
+        for place in _configured(project, entry, [] if is_relative else findings):
+            yield place._replace(personal=place.personal or project.installed)
+    folders = [(agent, in_home(agent)) for agent in AGENTS]
+    folders += [(name, project.path(os.environ[name])) for name in ADDED_BY if os.environ.get(name)]
+    for agent, folder in folders:
+        names = names_in(folder)
+        for name in _skills_folders(agent, names, True):
+            yield Place("home", "home", os.path.join(folder, name), personal=True)
+        for entry in _named_by_hosts(folder, names):
+            for place in _configured(project, entry, []):
+                yield place._replace(personal=True)
 
 
-def _usual(
-    base: str, claude: str, others: tuple[str, ...], disk: Disk
-) -> Iterator[tuple[str, str]]:
-    """The agents' skills folders under `base`: the usual spelling of each, and its path."""
-
-    def for_modes(agent: str) -> list[str]:
-        names = disk.names(os.path.join(base, agent))
-        return [f"{agent}/{name}" for name in names if name.startswith("skills-")]
-
-    for key in (".roo/skills", *for_modes(".roo"), ".agents/skills"):
-        yield key, os.path.join(base, *key.split("/"))
-    yield ".claude/skills", os.path.join(claude, "skills")
-    for key in (*for_modes(".agents"), *(f"{at}/skills" for at in others), *for_modes(".kilocode")):
-        if _is_there(folder := os.path.join(base, *key.split("/")), disk):
-            yield key, folder
+def library_places() -> Iterator[Place]:
+    """The libraries that earlier releases cloned."""
+    top = os.path.normpath(os.path.expanduser(LIBRARIES))
+    for origin in names_in(top):
+        for name in names_in(os.path.join(top, origin)):
+            if not (origin.startswith(".") or name.startswith(".")):
+                yield Place("library", name, os.path.join(top, origin, name), personal=True)
 
 
-def _is_there(path: str, disk: Disk) -> bool:
-    return disk.exists(path) or os.path.lexists(path)
+def folders_up_to_repository(project: Project) -> list[str]:
+    """The project's folder, and each parent up to its repository's top. The home folder is none."""
+    if is_home(project.root):
+        return []
+    folders, top = [project.root], shared_root(project)
+    while folders[-1] != top:
+        folders.append(os.path.dirname(folders[-1]))
+    return folders
 
 
-def _configured(
-    project: Project, name: str, repository: str, disk: Disk, findings: list[Finding]
-) -> Iterator[Place]:
-    """The folder that an entry of roo_skill_dirs names, or else those that it matches."""
-    given = os.path.normpath(os.path.join(project.root, os.path.expanduser(name)))
-    is_glob = not disk.is_folder(given) and any(c in name for c in "*?[")
-    folders = _glob(project.root, name, disk, findings) if is_glob else [given]
-    is_relative = not (name.startswith("~") or os.path.isabs(name))
-    # In the settings for all projects, a relative folder is meant for the projects that have it.
-    if not any(map(disk.is_folder, folders)) and not (project.user_wide and is_relative):
+def in_home(name: str) -> str:
+    """The path of a folder such as .config/kilo, wherever the environment has moved it."""
+    first, _, rest = name.partition("/")
+    moved = first in MOVED_BY and os.environ.get(MOVED_BY[first], "").strip()
+    return os.path.abspath(os.path.expanduser(f"{moved}/{rest}" if moved else f"~/{name}"))
+
+
+def _skills_folders(agent: str, names: list[str], even_if_absent: bool) -> list[str]:
+    """Those among the names in an agent's folder."""
+    if even_if_absent and agent in USUAL_AGENTS:  # These are shown to a user who has no skills.
+        names = sorted({"skills", *names})
+    if agent in FOLDERS_WITH_MODES:
+        return list(filter(is_skills_folder, names))
+    return [name for name in names if name in ("skills", "skill")]
+
+
+def _named_by_hosts(folder: str, names: list[str]) -> list[str]:
+    """The `skills.paths` of the settings files among a folder's names."""
+    string = r'"((?:[^"\\\n]|\\.)*)"'
+    paths = []
+    for name in names:
+        if name in HOST_SETTINGS:
+            # Each string is put back as it was, and each comment is dropped.
+            text = read_text(os.path.join(folder, name))
+            text = re.sub(rf"({string})|//.*|/\*(?s:.*?)\*/", r"\1", text)
+            for listed in re.findall(r'"skills"\s*:\s*\{[^{}]*"paths"\s*:\s*\[([^]]*)', text):
+                paths += re.findall(string, listed)
+    return [path.replace("\\\\", "\\") for path in paths if path.isprintable()]
+
+
+def _configured(project: Project, entry: str, findings: list[Finding]) -> Iterator[Place]:
+    """The folder that a setting names, or else those that it matches."""
+    path, repository = project.path(entry), os.path.realpath(shared_root(project))
+    is_glob = bool(re.search(r"[*?[]", entry)) and not os.path.isdir(path)
+    folders = [path]
+    if is_glob:
+        folders = cached_work(partial(_glob, project.root, entry), (project.root, entry))
+    if len(folders) > MAX_FOLDERS:
+        cause = f"over the limit of {MAX_FOLDERS:,} folders, so it was not searched"
+        findings.append(Finding("error", "skipped", path, cause, "Narrow the pattern."))
+        return
+    if not any(map(os.path.isdir, folders)):
         cause = "no folder matches" if is_glob else "no such folder"
-        fix = "Create it, or correct the roo_skill_dirs answer."
-        findings.append(Finding("warning", "folder", given, cause, fix))
-    home = os.path.expanduser("~")
+        fix = "Create it, or correct the setting that names it, such as roo_skill_dirs."
+        findings.append(Finding("warning", "folder", path, cause, fix))
     for folder in folders:
-        shared = not (name.startswith("~") or is_home(repository)) and _lies_in(folder, repository)
-        if shared:
-            key = os.path.relpath(os.path.realpath(folder), os.path.realpath(project.root))
-        elif is_relative:
-            key = os.path.relpath(folder, project.root)
-        elif _lies_in(folder, home) or is_inside(folder, home):
-            within = folder if is_inside(folder, home) else os.path.realpath(folder)
-            key = os.path.join("~", os.path.relpath(within, home))
-        else:
-            key = folder
-        key = key.replace(os.sep, "/")
+        is_shared = is_inside(os.path.realpath(folder), repository) and not is_home(repository)
+        label = os.path.basename(folder)
         if is_glob:  # packages/api/skills differs from packages/web/skills in "api".
-            distinct = [part for part in key.split("/") if part != "skills" and part[:1] != "."]
-            label = distinct[-1] if distinct else "project"
-            yield Place("configured", label, folder, key, not shared, group=name)
-        else:
-            yield Place("configured", os.path.basename(folder), folder, key, not shared)
+            label = "project"
+            for part in folder.removeprefix(project.root).split(os.sep):
+                if part and part != "skills" and not part.startswith("."):
+                    label = part
+        is_personal = entry.startswith("~") or not is_shared
+        yield Place("configured", label, folder, is_personal, pattern=entry if is_glob else "")
 
 
-def _lies_in(path: str, folder: str) -> bool:
-    return is_inside(os.path.realpath(path), os.path.realpath(folder))
-
-
-def _glob(root: str, pattern: str, disk: Disk, findings: list[Finding]) -> list[str]:
-    """The folders that match. The glob module would not tell `disk` where it looked."""
-    drive, rest = os.path.splitdrive(pattern)
-    parts = rest.replace(os.sep, "/").split("/")
-    if parts[0].startswith("~"):
-        root = os.path.expanduser(parts.pop(0))
-    elif not parts[0]:
-        root = drive + os.sep
-    folders = [root]
-    for part in filter(None, parts):
+def _glob(root: str, pattern: str, disk: Disk) -> list[str]:
+    """The outermost folders that match. The glob module would go round links, and at every run."""
+    fixed, first, rest = re.split(r"([^/\\]*[*?[][^/\\]*)", pattern, maxsplit=1)
+    folders = [os.path.normpath(os.path.join(root, os.path.expanduser(fixed)))]
+    for part in filter(None, [first, *re.split(r"[/\\]", rest)]):
         if part == "**":
-            level, depth = folders, 0
-            while depth < MAX_DEPTH and len(folders) <= MAX_FOLDERS:
-                level, depth = _matching(level, "*", disk, links=False), depth + 1
-                folders = list(dict.fromkeys([*folders, *level]))
-        elif any(c in part for c in "*?["):
-            folders = _matching(folders, part, disk)
+            level = folders
+            for _ in range(MAX_DEPTH):
+                level = [path for path in _matching(level, "*", disk) if not os.path.islink(path)]
+                folders = folders + level
+                if len(folders) > MAX_FOLDERS:
+                    return folders
         else:
-            folders = [os.path.normpath(os.path.join(folder, part)) for folder in folders]
-        if len(folders) > MAX_FOLDERS:
-            cause = (
-                f"{pattern} is over the limit of {MAX_FOLDERS:,} folders, so it was not searched"
-            )
-            findings.append(Finding("error", "skipped", root, cause, "Narrow the pattern."))
-            return []
-    # A match that lies inside another is searched as part of that one.
+            folders = _matching(folders, part, disk)
     outermost: list[str] = []
-    for folder in sorted(filter(disk.is_folder, folders), key=lambda path: path.split(os.sep)):
+    for folder in sorted(folders, key=lambda path: path.split(os.sep)):
         if not (outermost and is_inside(folder, outermost[-1])):
             outermost.append(folder)
     return outermost
 
 
-def _matching(folders: list[str], pattern: str, disk: Disk, links: bool = True) -> list[str]:
-    """Their subfolders with such a name, each real one once. * skips hidden folders, as in sh."""
-    found: dict[str, str] = {}
+def _matching(folders: list[str], pattern: str, disk: Disk) -> list[str]:
+    """Their subfolders with such a name, each real one once. * skips dot folders, as in sh."""
+    by_real_path: dict[str, str] = {}
     for folder in folders:
-        for name in disk.names(folder):
-            wanted = name not in TOOL_FOLDERS and (name[0] != "." or pattern[0] == ".")
+        for name in disk.ask(names_in, folder):
             path = os.path.join(folder, name)
-            matches = wanted and fnmatch(name, pattern) and os.path.isdir(path)
-            if matches and (links or not os.path.islink(path)):
-                found.setdefault(os.path.realpath(path), path)
-    return list(found.values())
-
-
-def _libraries(disk: Disk, findings: list[Finding]) -> Iterator[Place]:
-    top = os.path.normpath(os.path.expanduser(LIBRARIES))
-    for origin in _visible(top, disk):
-        for clone in _visible(origin, disk):
-            name = os.path.basename(clone)
-            whole = Place("library", name, clone, f"library:{name}", personal=True, group=clone)
-            if disk.is_folder(inner := os.path.join(clone, "skills")):
-                yield whole._replace(folder=inner, key=f"{whole.key}/skills")
-                whole = whole._replace(extra=True)
-            yield whole
-            findings += _empty_submodules(clone, disk)
-
-
-def _empty_submodules(clone: str, disk: Disk) -> Iterator[Finding]:
-    listing = disk.text(os.path.join(clone, ".gitmodules"))
-    for path in re.findall(r"^[ \t]*path[ \t]*=(.+)", listing, re.M):
-        folder = os.path.normpath(os.path.join(clone, path.strip().strip('"')))
-        if is_inside(folder, clone) and disk.is_folder(folder) and not disk.names(folder):
-            cause = "a submodule that was not fetched, so any skills in it are missing"
-            fetch = f"git -C {quote(clone.replace(os.sep, '/'))} submodule update --init"
-            fix = f"Run `{fetch}`, or remove the empty folder."
-            yield Finding("warning", "submodule", folder, cause, fix)
-
-
-def _visible(folder: str, disk: Disk) -> list[str]:
-    return [os.path.join(folder, name) for name in disk.names(folder) if name[0] != "."]
+            is_wanted = name not in TOOL_FOLDERS and (name[0] != "." or pattern[0] == ".")
+            if is_wanted and fnmatch(name, pattern) and os.path.isdir(path):
+                real = os.path.realpath(path)
+                if real not in by_real_path or not os.path.islink(path):
+                    by_real_path[real] = path
+    return list(by_real_path.values())

@@ -1,99 +1,106 @@
-"""Which skills are the user's own? They come first in the index and in search.
-
-They are the starred ones, the project's, and personal ones that came from no collection. A great
-many skills in one place are taken for a collection too, since nobody wrote or chose each of them.
-"""
+"""Which skills are the user's own? Those that nothing shows to be downloaded, unless in a crowd."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections import Counter
 from functools import cache
 
-from ..project import LOCK, OUR_FOLDER, USER_FOLDER, Project, home_folders
-from ..skill.model import ADDED, Origin, Skill, loose
-from ..support.files import is_inside, repository_of
-from .claude_code import field, load
-from .disk import Disk
+from ..project import LOCK, OUR_FOLDER, USER_FOLDER, Project
+from ..skill.model import LOCKED, Place, Skill, comparable
+from ..support.files import is_inside, read_text, repository_of
+from .disk import field, json_in
+from .locations import folders_up_to_repository, in_home
 
-MAX_OWN = 40  # from one personal folder, or from one source that a project took skills from
-MAX_WRITTEN_IN_PROJECT = 150
+# Up to this many in one folder are all own. Each further skill takes the mark from one more.
+CROWD, CROWD_IN_PROJECT = 100, 150
 
 _BY_PLACE = {"plugin": "a plugin", "library": "a cloned library", "starter": "Roo Commander"}
-# A repository that holds one of these, usually behind a link, is the user's own dotfiles.
+# A repository that holds one of these, usually behind a link, is the user's dotfiles.
 _DOTFILES = ("", ".claude", ".claude/settings.json", ".claude/CLAUDE.md", ".gitconfig", ".zshrc")
 
 
-def mark_origins(skills: list[Skill], project: Project, disk: Disk) -> list[Skill]:
-    """The same skills, with `origin` on each that a lock records or that lies in a clone."""
-    home, claude = home_folders()
+class Downloads:
+    """What the locks, the clones and the hosts say about where skills came from."""
 
-    def entries(lock: str, tool: str) -> dict[str, Origin]:
-        skills = field(load(project.path(lock), disk, []), "skills", dict)
-        return {
-            name: Origin(tool, field(entry, "source", str), field(entry, "plugin", str))
-            for name, entry in skills.items()
-            if name.isprintable()
-        }
+    def __init__(self, project: Project, for_team: bool) -> None:
+        self._users_paths = [project.root]
+        locks = {project.path(".claude/skills"): f"{OUR_FOLDER}/{LOCK}"}
+        npm_locks = [("project", f"{base}/{LOCK}") for base in folders_up_to_repository(project)]
+        if not for_team:
+            self._users_paths += map(in_home, _DOTFILES)
+            locks[in_home(".claude/skills")] = f"{USER_FOLDER}/{LOCK}"
+            state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+            for folder in ("~/.agents", f"{state}/skills"):
+                npm_locks.append(("home", f"{folder}/.skill-lock.json"))
 
-    ours = {
-        os.path.realpath(os.path.join(top, "skills", name)): origin
-        for top, lock in ((project.path(".claude"), OUR_FOLDER), (claude, USER_FOLDER))
-        for name, origin in entries(f"{lock}/{LOCK}", ADDED).items()
-    }
-    # npm's `skills` records a name, and may have copied that skill into any agent's folder.
-    state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
-    npm_locks = [("project", "skills-lock.json"), ("home", "~/.agents/.skill-lock.json")]
-    from_npm = {
-        (kind, loose(name)): origin
-        for kind, lock in (*npm_locks, ("home", f"{state}/skills/.skill-lock.json"))
-        for name, origin in entries(lock, "npm's `skills`").items()
-    }
-    users = [project.root, claude, *(os.path.join(home, name) for name in _DOTFILES)]
-    users = [os.path.realpath(path) for path in users]
+        self._locked = {}  # the entries of each of our locks, by the real folder that it fills
+        for folder, lock in locks.items():
+            if entries := field(json_in(project.path(lock), []), "skills", dict):
+                self._locked[os.path.realpath(folder) + os.sep] = entries
+        # npm's `skills` records a name, and may have copied that skill into any agent's folder.
+        self._from_npm: set[tuple[str, str]] = set()
+        for kind, lock in npm_locks:
+            names = field(json_in(project.path(lock), []), "skills", dict)
+            self._from_npm.update((kind, comparable(name)) for name in names)
+        self._is_in_clone = cache(self._look_for_clone)
+        self._bundled = cache(_bundled_by_hermes)
 
-    repository_around = cache(repository_of)  # Most skills have the same parent folder.
+    def mark(self, skill: Skill, folder_above: str) -> Skill:
+        """The skill, with `downloaded` set if anything says so. `folder_above` is a real path."""
+        for folder, entries in self._locked.items():
+            entry = entries.get(skill.real_folder.removeprefix(folder).partition(os.sep)[0])
+            if entry is not None:
+                source = re.split(r"[/\\:]", field(entry, "source", str).removesuffix(".git"))[-1]
+                added_from = field(entry, "plugin", str) or source
+                return skill._replace(downloaded=LOCKED, added_from=added_from)
+        place, name = skill.place, skill.facts.title or skill.folder_name
+        if skill.facts.is_pin:
+            sign = "a pin"
+        elif place.kind in _BY_PLACE:
+            sign = _BY_PLACE[place.kind]
+        elif self._from_npm and (place.kind, comparable(name)) in self._from_npm:
+            sign = "npm's `skills`"
+        elif ".system" in skill.parts or name in self._bundled(place.folder):
+            sign = "an agent's built-in skills"
+        elif self._is_in_clone(folder_above):
+            sign = "a clone with a remote"
+        else:
+            return skill
+        return skill._replace(downloaded=sign)
 
-    @cache
-    def clone(top: str) -> Origin | None:
-        is_users = "dotfiles" in os.path.basename(top) or any(is_inside(p, top) for p in users)
-        if not top or is_users:
-            return None
+    def _look_for_clone(self, folder: str) -> bool:
+        top = repository_of(folder)
+        if not top or "dotfiles" in os.path.basename(top).lower():
+            return False
+        if any(is_inside(os.path.realpath(path), top) for path in self._users_paths):
+            return False
         is_submodule = os.path.isfile(os.path.join(top, ".git"))
-        has_remote = re.search(r"^\s*\[remote ", disk.text(os.path.join(top, ".git/config")), re.M)
-        return Origin("a clone with a remote", top) if is_submodule or has_remote else None
-
-    def origin(skill: Skill) -> Origin | None:
-        folder = os.path.dirname(skill.real_path)
-        is_top = os.path.exists(os.path.join(folder, ".git"))
-        return (
-            ours.get(skill.real_folder)
-            or from_npm.get((skill.place.kind, loose(skill.title or skill.folder_name)))
-            or clone(folder if is_top else repository_around(os.path.dirname(folder)))
-        )
-
-    return [skill._replace(origin=found) if (found := origin(skill)) else skill for skill in skills]
+        return is_submodule or "[remote " in read_text(os.path.join(top, ".git", "config"))
 
 
-def mark_collections(skills: list[Skill]) -> list[Skill]:
-    """The same skills, with `collection` set on each that the user did not write or choose."""
+def _bundled_by_hermes(folder: str) -> set[str]:
+    lines = read_text(os.path.join(folder, ".bundled_manifest")).splitlines()
+    return {line.partition(":")[0] for line in lines}
 
-    def group(skill: Skill) -> tuple[bool, str]:
-        place = skill.place
-        return place.in_project, skill.origin.source if skill.origin else place.group or place.key
 
-    sizes = Counter(group(skill) for skill in skills if skill.listed)
+def mark_crowds(skills: list[Skill]) -> list[Skill]:
+    """The same skills in any order, with `in_crowd` on those that lose the mark of being own.
 
-    def collection(skill: Skill) -> str:
-        place, origin = skill.place, skill.origin
-        if place.kind in _BY_PLACE:
-            return _BY_PLACE[place.kind]
-        if origin and not place.in_project:
-            return origin.how
-        limit = MAX_WRITTEN_IN_PROJECT if place.in_project and not origin else MAX_OWN
-        if sizes[group(skill)] <= limit:
-            return ""
-        return f"a {'source' if origin else 'folder'} of over {limit} skills"
-
-    return [s._replace(collection=why) if (why := collection(s)) else s for s in skills]
+    Those that say "our" or "we" keep it longest, and then the shortest.
+    """
+    marked = []
+    by_place: dict[Place, list[Skill]] = {}
+    for skill in skills:
+        if skill.downloaded:
+            marked.append(skill)
+        else:
+            by_place.setdefault(skill.place, []).append(skill)
+    for place, together in by_place.items():
+        limit = CROWD_IN_PROJECT if place.in_project else CROWD
+        still_own = max(0, 2 * limit - len(together))
+        if 0 < still_own < len(together):
+            together.sort(key=lambda skill: (not skill.says_our, skill.facts.size))
+        marked += together[:still_own]
+        marked += [skill._replace(in_crowd=True) for skill in together[still_own:]]
+    return marked

@@ -22,7 +22,7 @@ def _label(skill: Skill) -> str:
     name = quote(skill.name)
     if skill.facts.manual:
         name += " (manual only)"
-    elif skill.overridden:
+    elif skill.shadowed_by:
         name += " (shadowed)"
     elif skill.hidden_by:
         name += f" (hidden by {one_line(str(skill.hidden_by))})"

@@ -1,4 +1,4 @@
-"""The user's cache folder. A file that is damaged, or that other code wrote, counts as absent.
+"""The user's cache folder. A file that is damaged counts as absent.
 
 This module is compiled on every run of the zipapp, so it stays short.
 """
@@ -30,16 +30,6 @@ def stamp(path: str) -> Stamp | None:
 PROGRAM: str = getattr(__spec__.loader, "archive", os.path.dirname(os.path.dirname(__file__)))
 
 
-def build() -> int:
-    """A number that changes with the program's code."""
-    inside = [os.path.join(at, name) for at, _, names in os.walk(PROGRAM) for name in names]
-    sources = sorted(path for path in inside if path.endswith(".py")) or [PROGRAM]
-    return zlib.crc32(ascii([stamp(path) for path in sources]).encode())
-
-
-BUILD = build()
-
-
 def folder() -> str:
     if sys.platform == "win32":
         usual = os.environ.get("LOCALAPPDATA", "~")
@@ -50,8 +40,8 @@ def folder() -> str:
 
 
 def path_for(kind: str, key: object = None) -> str:
-    name = zlib.crc32(ascii((PROGRAM, sys.hexversion, key)).encode())
-    return os.path.join(folder(), f"{name:08x}.{kind}")
+    """The zipapp and the package share this file, if they are made from the same source."""
+    return os.path.join(folder(), f"{BUILD:08x}-{zlib.crc32(ascii(key).encode()):08x}.{kind}")
 
 
 def load(path: str) -> Any:
@@ -65,19 +55,19 @@ def load(path: str) -> Any:
 
 def store(path: str, content: Any) -> None:
     """`content` is made of plain tuples, lists, dictionaries, text and numbers."""
-    from .errors import Failure
-    from .files import write_atomic
-
-    data = marshal.dumps(content)
+    data = marshal.dumps(content, 4)  # the format that every Python reads
+    temp = f"{path}.{os.urandom(4).hex()}"
     try:
         make_room(path)
-        write_atomic(path, _checksum(data) + data)
-    except (OSError, Failure):
+        with open(temp, "wb") as file:
+            file.write(_checksum(data) + data)
+        os.replace(temp, path)
+    except OSError:
         pass
 
 
 def _checksum(data: bytes) -> bytes:
-    return zlib.crc32(data, BUILD).to_bytes(4, "big")
+    return zlib.crc32(data).to_bytes(4, "big")
 
 
 def make_room(path: str) -> None:
@@ -90,3 +80,32 @@ def make_room(path: str) -> None:
                     os.remove(entry.path)
             except OSError:
                 continue
+
+
+def build() -> int:
+    """A checksum of the reader's source, which is the same in the zipapp and in the package."""
+    if os.path.isdir(PROGRAM):
+        from pathlib import Path
+
+        return _source_checksum(Path(PROGRAM))
+    # Opening the zipapp is slow, so its checksum is noted.
+    version = (PROGRAM, stamp(PROGRAM))
+    note = os.path.join(folder(), f"{zlib.crc32(ascii(version).encode()):08x}.build")
+    if (checksum := load(note)) is None:
+        import zipfile
+
+        checksum = _source_checksum(zipfile.Path(PROGRAM, "site-packages/roo_commander/"))
+        store(note, checksum)
+    return int(checksum)
+
+
+def _source_checksum(package: Any, checksum: int = 0) -> int:
+    for path in sorted(package.iterdir(), key=lambda path: path.name):
+        if path.name.endswith(".py"):
+            checksum = zlib.crc32(path.read_bytes().replace(b"\r", b""), checksum)
+        elif path.is_dir() and path.name != "__pycache__":
+            checksum = _source_checksum(path, checksum)
+    return checksum
+
+
+BUILD = build()

@@ -24,7 +24,7 @@ class ArchiveImporter:
         # Held in memory, since `git pull` may replace the file under a running MCP server.
         with open(cache.PROGRAM, "rb") as file:
             self._bytes = file.read()
-        self._cache = cache.path_for("code")
+        self._cache = cache.path_for("code", (cache.PROGRAM, len(self._bytes), sys.hexversion))
         self._modules: dict[str, tuple[str, bytes]] = cache.load(self._cache) or {}
         self._cached = len(self._modules)
 

@@ -205,8 +205,7 @@ def field_of(text: str, key: str) -> object:
     """A field of a SKILL.md's frontmatter. None if that cannot be read, which the audit reports."""
     if key in text.lower():  # YAML is slow to load.
         with suppress(BadFile):
-            found = header.locate(text, [])
-            return header.read(found.yaml, found.first_line, []).get(key)
+            return header.header_of(text).fields.get(key)
     return None
 
 

@@ -86,8 +86,7 @@ def _declared_by_manifest(text: str) -> str:
 
 @lru_cache(maxsize=1)  # YAML is slow to load, and the licence is looked up next.
 def fields_of(text: str) -> dict[str, Any]:
-    found = header.locate(text.replace("\r", "\n"), [])
-    return header.read(found.yaml, found.first_line, [])
+    return header.header_of(text.replace("\r", "\n")).fields
 
 
 def check_loaded(text: str) -> Iterator[TextFinding]:

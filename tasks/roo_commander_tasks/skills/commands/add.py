@@ -5,7 +5,6 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from roo_commander.roo.prompt import is_skill_name
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import read_text
 from roo_commander.support.text import clip, count, one_line
@@ -18,6 +17,7 @@ from ..sources.fetch import Fetcher, Snapshot
 from ..sources.offers import Offer, find_offers
 from ..terminal import counting, say, skills_command
 from . import npm, workspace
+from .new import is_skill_name
 from .plan import FolderOfTheUsers, NameTaken, Plan
 
 EXAMPLE = """\

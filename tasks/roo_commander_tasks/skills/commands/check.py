@@ -119,12 +119,12 @@ def _check_skills(
 
     for skill in counting(skills, "Checking"):
         if Path(skill.folder) == Path(project.root):  # A clone's folder may have any name.
-            skill = skill._replace(parts=(skill.title,))
+            skill = skill._replace(folder_name=skill.title)
         for fault in _faults(skill, catalogue):
             # An added skill's faults are for its author to mend.
             yield fault._replace(level="warning") if skill.locked else fault
 
-    folders = {Path(skill.folder) for skill in (*skills, *_judged(catalogue.unlisted))}
+    folders = {Path(skill.folder) for skill in (*skills, *_judged(catalogue.copies))}
     if not args.source:
         folders.update(_loaded_by_some_host(store.skills))
     as_locked = cache(_as_locked)

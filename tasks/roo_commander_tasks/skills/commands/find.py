@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
                 lacking[offer.skill.path] = _as_json(args, offer, typed)
         # Search puts the user's own skills first, and none of these is one.
         skills = [
-            offer.skill._replace(collection="a source", starred_by=None) for offer, _ in found
+            offer.skill._replace(downloaded="a source", starred_by=None) for offer, _ in found
         ]
         results = search(skills, query, limit=args.limit + len(installed), cached=False)
     ranked = [hit.skill.path for hit in results.hits]

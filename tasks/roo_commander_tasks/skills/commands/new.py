@@ -1,9 +1,9 @@
 """`skills new`: make a valid skill to fill in."""
 
 import os
+import re
 from argparse import ArgumentParser, Namespace
 
-from roo_commander.roo.prompt import is_skill_name, nearest_skill_name
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import write_atomic
 
@@ -12,6 +12,7 @@ from ..terminal import say, shown, skills_command
 from . import workspace
 from .check import TESTS_FILE
 
+MAX_NAME = 64
 EXAMPLE = "roo-commander skills new stripe-webhooks"
 TEMPLATE = """\
 ---
@@ -68,3 +69,13 @@ def run(args: Namespace) -> int:
     )
     workspace.refresh(args)
     return 0
+
+
+def is_skill_name(name: str) -> bool:
+    """Whether every host accepts this as a skill's name."""
+    return len(name) <= MAX_NAME and bool(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name))
+
+
+def nearest_skill_name(name: str) -> str:
+    """A name like this one that every host accepts. It is empty if no letter or digit is left."""
+    return "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:MAX_NAME].strip("-")

@@ -10,7 +10,7 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from roo_commander.skill.model import loose
+from roo_commander.skill.model import comparable
 from roo_commander.support.errors import BadFile, Failure
 from roo_commander.support.files import read_json, read_text, write_link
 from roo_commander.support.text import one_line
@@ -51,12 +51,12 @@ def find_skills(
         entries = lockfile.validate(NpmLock, read_json(str(path))).skills
     except BadFile as error:
         raise Failure(f"{path} is not a skills-lock.json of npm's: {error.cause}.") from None
-    wanted = set(map(loose, names or entries))
-    if unknown := wanted - set(map(loose, entries)):
+    wanted = set(map(comparable, names or entries))
+    if unknown := wanted - set(map(comparable, entries)):
         raise Failure(f"{path} has no {min(unknown)} to add. It has: {', '.join(entries)}")
     found, failures = {}, []
     for name, entry in entries.items():
-        if loose(name) not in wanted:
+        if comparable(name) not in wanted:
             continue
         if entry.sourceType in ("node_modules", "well-known"):
             say(f"Left {name}: git cannot get it from {entry.sourceType}.")
@@ -112,7 +112,7 @@ def _is_copy(folder: Path, title: str, offer: Offer) -> bool:
     text = read_text(str(folder / "SKILL.md"))
     name = field_of(text, "name") or folder.name
     is_source = folder.as_posix() == offer.location
-    return bool(text) and loose(str(name)) == loose(title) and not is_source
+    return bool(text) and comparable(str(name)) == comparable(title) and not is_source
 
 
 def agents_folders(store: Store) -> list[Path]:

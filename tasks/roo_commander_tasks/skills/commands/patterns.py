@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from roo_commander import project as names
 from roo_commander.discovery.catalogue import Catalogue, discover, discover_for_team
-from roo_commander.discovery.lists import Pattern, matcher
+from roo_commander.discovery.lists import matcher
 from roo_commander.discovery.lookup import matches
 from roo_commander.project import Project, find_root, is_home, open_project
-from roo_commander.skill.model import Skill
+from roo_commander.skill.model import ListEntry, Skill
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.files import encoding_of, read_bytes, repository_of, write_atomic
 from roo_commander.support.mutex import alone_with
@@ -95,7 +95,7 @@ def _put_on(args: Namespace, project: Project, lists: Lists) -> None:
 
 
 def _named_by(pattern: str, catalogue: Catalogue) -> list[Skill]:
-    return list(filter(matcher([Pattern("", pattern)]), catalogue.skills))
+    return list(filter(matcher([ListEntry(pattern, "")]), catalogue.skills))
 
 
 def _choose_list(

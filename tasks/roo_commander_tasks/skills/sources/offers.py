@@ -9,7 +9,7 @@ from pathlib import Path
 
 from roo_commander.discovery.catalogue import discover
 from roo_commander.project import Project
-from roo_commander.skill.model import Skill, loose
+from roo_commander.skill.model import Skill, comparable
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import MAX_FILE_BYTES, decode
 from roo_commander.support.text import clip
@@ -66,7 +66,7 @@ class Offers:
 
     def called(self, name: str) -> list[Offer]:
         """All that have this name, title or path, with or without their plugin's name."""
-        return self._by_alias[loose(name)]
+        return self._by_alias[comparable(name)]
 
     def choose(self, names: list[str]) -> list[Offer]:
         """The skills that a user means by these names, or else all that are listed."""
@@ -125,7 +125,7 @@ class Offers:
     def _discover(self, folders: list[Path]) -> None:
         project = Project(str(self._folder), sources=tuple(map(str, folders)))
         catalogue = discover(project, cached=False)
-        for skill in (*catalogue.skills, *catalogue.unlisted):
+        for skill in (*catalogue.skills, *catalogue.copies):
             self._add(skill)
         for finding in catalogue.findings:
             path = Path(finding.path).relative_to(self._folder).as_posix()
@@ -141,12 +141,12 @@ class Offers:
         self._taken_names.add(name.casefold())
         is_internal = str(metadata_of(decode(self._files[file].data), "internal")).lower() == "true"
         path = self._origins[file]
-        offer = Offer(name, path, skill.listed and not is_internal, self.snapshot, skill)
+        offer = Offer(name, path, not skill.copy_of and not is_internal, self.snapshot, skill)
         self.skills.append(offer)
         names = [name, skill.name, skill.title, Path(skill.folder).name]
         if plugin := self.snapshot.tree.plugin_of(path):
             names += [f"{plugin}:{name}" for name in names]
-        for alias in set(map(loose, [*names, path])):
+        for alias in set(map(comparable, [*names, path])):
             self._by_alias[alias].append(offer)
 
 
