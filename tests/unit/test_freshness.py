@@ -1,75 +1,54 @@
+"""Any answer keeps the personal index fresh, and does so only when something has changed."""
+
 import os
 import shutil
-import time
 
 import pytest
 
-from helpers import INDEX, changes, commit, edit, read, run, skill, write
-from roo_commander.discovery import disk
+from helpers import changes, commit, edit, read, run, skill, write
 from roo_commander.sync import plan
 
-ATTACHMENT = ".roo/commands/skill.zeppelin.md"
+PERSONAL = ".roo/rules/01-skills-personal.md"
 
 
-@pytest.fixture
-def repository(installed):
-    commit(installed)
-    return installed
+@pytest.fixture(autouse=True)
+def repository(set_up, project, cli):
+    cli("sync-index")
+    commit(project)
 
 
 @pytest.mark.parametrize("args", [["list"], ["search", "x", "--json"], ["read", "zeppelin"]])
-def test_any_answer_refreshes_and_git_sees_nothing(args, repository, skills, cli):
+def test_any_answer_refreshes_and_git_sees_nothing(args, project, skills, cli):
     skill(skills / "zeppelin")
     assert cli(*args).err == ""
-    assert "zeppelin" in read(repository / INDEX) and (repository / ATTACHMENT).exists()
-    assert changes(repository) == ""
+    assert "zeppelin" in read(project / PERSONAL) and changes(project) == ""
     shutil.rmtree(skills / "zeppelin")
     cli(*args)
-    assert "zeppelin" not in read(repository / INDEX)
-    assert not os.path.lexists(repository / ATTACHMENT)
+    assert not (project / PERSONAL).exists()
 
 
-def test_a_fresh_clone_is_not_stale_and_gets_its_index_in_one_call(repository, skills, cli):
+def test_a_fresh_clone_is_not_stale(project, skills, cli):
     skill(skills / "zeppelin")
     run("git", "clean", "-qfdX")
     assert cli("sync-index", "--check").status == 0
     assert cli("doctor").out.startswith("0 errors, 0 warnings")
-    assert not (repository / INDEX).exists()
-    cli("list")
-    assert "zeppelin" in read(repository / INDEX) and changes(repository) == ""
-    skill(skills / "another")
-    assert cli("sync-index", "--check").status == 1
+    assert not (project / PERSONAL).exists()
 
 
-def test_a_tracked_index_is_left_to_sync_index(repository, skills, cli):
-    run("git", "add", "-f", INDEX)
-    skill(repository / ".claude/skills/zeppelin")
-    commit(repository)
-    for _ in range(2):
-        time.sleep(0.05)
-        done = cli("read", "zeppelin")
-        assert done.status == 0 and done.err.count("\n") == 1 and "sync-index" in done.err
-    assert changes(repository) == "" and (repository / ATTACHMENT).exists()
-    assert f"git rm --cached {INDEX}" in cli("doctor").out
-    cli("sync-index")
-    assert cli("list").err == "" and "zeppelin" in read(repository / INDEX)
-
-
-def test_a_stale_pin_is_left_to_sync_index(repository, skills, cli):
-    source = skill(skills / "zeppelin", body="Old.")
-    cli("pin", "zeppelin")
-    commit(repository)
-    edit(source, "Old.", "New.")
-    assert "sync-index" in cli("list").err and changes(repository) == ""
-
-
-def test_other_sources_change_nothing(installed, tmp_path, cli):
+def test_other_sources_change_nothing(project, tmp_path, cli):
     skill(tmp_path / "other/zeppelin")
     assert "zeppelin" in cli("list", "-s", tmp_path / "other").out
-    assert "zeppelin" not in read(installed / INDEX)
+    assert not (project / PERSONAL).exists()
 
 
-def test_a_failed_refresh_fails_nothing_and_is_tried_again(installed, skills, cli, monkeypatch):
+def test_an_older_releases_install_is_left_alone(set_up, project, skills, cli):
+    set_up(agents=[])
+    skill(skills / "zeppelin")
+    assert cli("read", "zeppelin").status == 0 and not (project / PERSONAL).exists()
+    assert "roo-commander update" in cli("sync-index").err
+
+
+def test_a_failed_refresh_fails_nothing_and_is_tried_again(project, skills, cli, monkeypatch):
     def read_only(*_):
         raise OSError(30, "Read-only file system")
 
@@ -78,67 +57,36 @@ def test_a_failed_refresh_fails_nothing_and_is_tried_again(installed, skills, cl
         patch.setattr(os, "replace", read_only)
         done = cli("read", "zeppelin")
     assert (done.status, done.err) == (0, "") and "Fly." in done.out
-    assert not list(installed.rglob("*.tmp"))
+    assert not list(project.rglob("*.tmp"))
     cli("list")
-    assert "zeppelin" in read(installed / INDEX)
+    assert "zeppelin" in read(project / PERSONAL)
 
 
-def settle(cli):
-    """Run until the cache is trusted, which it is not within a clock's tick of a change."""
-    for _ in range(2):
-        time.sleep(0.05)
-        cli("list")
-
-
-def test_a_trusted_cache_still_notices_a_skill_and_a_setting(installed, skills, cli):
-    settle(cli)
-    skill(skills / "zeppelin")
-    time.sleep(0.05)
-    cli("list")
-    assert (installed / ATTACHMENT).exists()
-    settle(cli)
-    edit(installed / ".roo/commander/settings.json", '"attach": true', '"attach": false')
-    cli("list")
-    assert not (installed / ATTACHMENT).exists()
-
-
-def test_two_writes_within_one_tick_of_the_clock_are_both_seen(skills, cli, monkeypatch):
-    now = time.time_ns() // 10**9 * 10**9  # as on a file system that keeps whole seconds
-    monkeypatch.setattr(
-        disk, "stamp", lambda path: (now, now, 0, 0) if os.path.exists(path) else None
-    )
-    for description in ("First.", "Later."):
-        skill(skills / "zeppelin", description)
-        assert description[:-1] in cli("list").out
-
-
-def test_a_cache_with_one_byte_changed_is_not_believed(skills, home, cli):
-    skill(skills / "zeppelin", "About airships.")
-    settle(cli)
-    (path,) = home.rglob("*.skills")
-    write(path, path.read_bytes().replace(b"airships", b"airsh0ps"))
-    assert "About airships" in cli("list").out
-
-
-def test_the_line_about_sync_index_counts_towards_a_page(repository, cli):
-    run("git", "add", "-f", INDEX)
-    skills = repository / ".claude/skills"
-    skill(skills / "zeppelin", body="x" * 9000)
-    room = 9700 - len(cli("read", "zeppelin").out)
-    skill(skills / "zeppelin", body="x" * (9000 + room))
+def test_a_warning_counts_towards_a_page(set_up, project, cli):
+    set_up(personal_skills=False)
+    skill(project / ".claude/skills/zeppelin", body="x" * 9500)
     done = cli("read", "zeppelin")
-    assert "sync-index" in done.err and len(done.out + done.err) <= 9700
+    assert "out of date" in done.err and len(done.out + done.err) <= 9700
 
 
-def test_with_no_change_nothing_is_worked_out_again(installed, skills, cli, monkeypatch):
-    skill(skills / "zeppelin")
-    settle(cli)
-    plans = []
-    real = plan.plan
-    monkeypatch.setattr(plan, "plan", lambda *args: plans.append(args) or real(*args))
+def test_only_a_change_to_what_the_index_says_is_worked_on(
+    set_up, project, skills, cli, monkeypatch
+):
+    path = skill(skills / "zeppelin", "Airships.", "Old.")
     cli("list")
-    assert not plans
-    for damage in (lambda: write(installed / INDEX, "x"), (installed / ATTACHMENT).unlink):
-        damage()
+    runs, real = [], plan.sync
+    monkeypatch.setattr(plan, "sync", lambda *a, **k: runs.append(a) or real(*a, **k))
+    edit(path, "Old.", "A newer body.")
+    cli("list")
+    assert not runs
+    for change in (
+        lambda: edit(path, "Airships.", "Balloons too."),
+        lambda: write(project / PERSONAL, "# Skills index\n"),
+        (project / PERSONAL).unlink,
+    ):
+        change()
         cli("list")
-        assert "zeppelin" in read(installed / INDEX) and (installed / ATTACHMENT).exists()
+        assert "Balloons" in read(project / PERSONAL)
+    set_up(personal_skills=False)
+    cli("list")
+    assert not (project / PERSONAL).exists()

@@ -1,22 +1,23 @@
-"""No personal skill's name or text reaches git."""
+"""No personal skill's name or text reaches git, and no file of the user's is lost to an index."""
 
 import os
-import shutil
 
 import pytest
 
-from helpers import INDEX, commit, edit, read, run, skill, write
+from helpers import commit, read, run, skill, write
 from roo_commander.project import open_project
-from roo_commander.sync import links, plan
-from roo_commander_tasks.commands.uninstall import remove_generated
+from roo_commander.sync import plan
 
-needs_links = pytest.mark.skipif(not links.CAN_LINK, reason="needs symbolic links")
+SHARED, PERSONAL = ".roo/rules/01-skills-index.md", ".roo/rules/01-skills-personal.md"
+MODE = """customModes:
+  - {slug: roo-commander, name: R, roleDefinition: R, groups: [],
+     whenToUse: "<skills-index>\\n</skills-index>"}
+"""
 
 
 @pytest.fixture(autouse=True)
-def personal(skills):
+def personal(set_up, skills):
     skill(skills / "acme-merger")
-    skill(skills / "acme-copied", body="{baseDir}")
 
 
 def staged(folder):
@@ -25,123 +26,108 @@ def staged(folder):
 
 
 @pytest.mark.parametrize("below", ["", "apps/we[b] x"], ids=["at the top", "in a subfolder"])
-def test_the_ignoring_outlives_a_checkout(below, default_install, project, cli, monkeypatch):
-    commit(project)
-    run("git", "branch", "older")
-    root = shutil.copytree(default_install, project / below, symlinks=True, dirs_exist_ok=True)
+def test_every_hosts_personal_files_are_ignored_with_no_gitignore(
+    below, set_up, project, cli, monkeypatch
+):
+    root = set_up(project / below, agents=["roo", "kilo", "cline", "opencode"])
     monkeypatch.chdir(root)
-    cli("list")
+    cli("sync-index")
+    holders = [
+        path for path in root.rglob("*.*") if path.is_file() and b"acme" in path.read_bytes()
+    ]
+    assert len(holders) == 6 and "acme" not in staged(project)
+
+
+def test_our_lines_stay_until_no_worktree_needs_them(project, tmp_path):
     commit(project)
-    run("git", "checkout", "-q", "older", cwd=project)
-    assert "acme-merger" in read(root / INDEX) and not (root / ".roo/.gitignore").exists()
-    assert staged(project) == ""
-
-
-def test_our_lines_are_taken_out_again(installed, cli):
-    commit(installed)
-    exclude = write(installed / ".git/info/exclude", "mine\r\n/.roo/commander/links\n")
-    for _ in range(2):
-        cli("sync-index")
-    assert read(exclude).count("catalogue.md") == 1
-    os.remove(installed / INDEX)
-    remove_generated(open_project(str(installed)))
-    assert read(exclude) == "mine\r\n/.roo/commander/links\n"
-
-
-def test_our_lines_stay_while_another_worktree_needs_them(installed, tmp_path, cli):
-    commit(installed)
+    exclude = write(project / ".git/info/exclude", "mine\r\n")
     run("git", "worktree", "add", "-q", tmp_path / "other")
-    other = open_project(str(tmp_path / "other"))
-    plan.sync(other)
-    remove_generated(open_project(str(installed)))
-    assert "catalogue.md" in read(installed / ".git/info/exclude")
-    remove_generated(other)
-    assert "catalogue.md" not in read(installed / ".git/info/exclude")
+    first, second = open_project(str(project)), open_project(str(tmp_path / "other"))
+    for install in (first, second, first):
+        plan.sync(install)
+    plan.remove_generated(first, [])
+    assert read(exclude).count(PERSONAL) == 1
+    plan.remove_generated(second, [])
+    assert read(exclude) == "mine\r\n"
 
 
-def test_the_index_loses_its_personal_skills_before_git_sees_it(installed, cli):
-    run("git", "init", "-q")
-    cli("list")
-    edit(installed / ".roo/commander/settings.json", 'skills": true', 'skills": false')
-    edit(installed / ".roo/.gitignore", "/rules/01-skills-index.md", "")
-    cli("list")
-    added = staged(installed)
-    assert "# Skills index" in added and "acme" not in added
-
-
-@needs_links
-@pytest.mark.parametrize("name", ["rules", "commander", "rules/01-skills-index.md"])
-def test_the_real_path_behind_a_link_is_ignored(name, installed, cli):
-    run("git", "init", "-q")
-    (installed / "docs").mkdir()
-    os.rename(installed / ".roo" / name, installed / "docs/real")
-    (installed / ".roo" / name).symlink_to(installed / "docs/real")
+@pytest.mark.parametrize("name", [".roo/rules", PERSONAL])
+def test_the_real_path_behind_a_link_is_ignored(name, project, cli):
     cli("sync-index")
-    assert "acme-merger" in read(installed / INDEX) and "acme" not in staged(installed)
+    (project / "docs").mkdir()
+    os.rename(project / name, project / "docs/real")
+    (project / name).symlink_to(project / "docs/real")
+    cli("sync-index")
+    assert "acme-merger" in read(project / PERSONAL) and "acme" not in staged(project)
 
 
-@pytest.mark.parametrize("how", ["tracked", "not ignored"])
-def test_nothing_personal_is_written_where_git_would_commit_it(how, installed, cli):
-    run("git", "init", "-q")
+@pytest.mark.parametrize("how", ["tracked", "not ignored", "git fails"])
+def test_nothing_personal_is_written_unless_git_ignores_it(how, project, cli):
+    write(project / PERSONAL, "# Skills index\n")
     if how == "tracked":
-        run("git", "add", "-f", ".roo")
+        run("git", "add", PERSONAL)
+    elif how == "not ignored":
+        write(project / ".roo/.gitignore", "!*\n")
     else:
-        write(installed / ".roo/.gitignore", "!*\n")
-    done = cli("sync-index")
-    assert done.status == 0 and "git does not ignore it" in done.err
-    assert "acme" not in staged(installed)
+        write(project / ".git/HEAD", "damaged")
+    assert "git" in cli("list").err and cli("sync-index").status == 1
+    assert "acme" not in read(project / PERSONAL)
 
 
-def test_when_git_cannot_say_its_message_is_shown(installed, cli):
-    write(installed / ".git", "gitdir: nowhere\n")
-    assert "not a git repository" in cli("sync-index").err
-    assert "acme" not in read(installed / INDEX)
-
-
-def test_a_teams_index_leaves_out_ignored_skills_unless_they_are_locked(installed, cli):
-    run("git", "init", "-q")
-    cli("sync-index")
-    edit(installed / ".roo/commander/settings.json", 'skills": true', 'skills": false')
+def test_the_shared_index_leaves_out_ignored_skills_unless_they_are_locked(project, cli):
     for name in ("acme-secret", "added", "ours"):
-        skill(installed / ".claude/skills" / name)
-    write(installed / ".gitignore", ".claude/skills/a*/\n")
-    write(installed / ".roo/commander/skills-lock.json", '{"skills": {"added": {}}}')
+        skill(project / ".claude/skills" / name)
+    write(project / ".gitignore", ".claude/skills/a*/\n")
+    write(project / ".roo/commander/skills-lock.json", '{"skills": {"added": {}}}')
     cli("sync-index")
-    index = read(installed / INDEX)
-    assert "added" in index and "ours" in index and "acme" not in index
-    assert INDEX not in read(installed / ".git/info/exclude") and "acme" not in staged(installed)
+    assert "added" in read(project / SHARED) and "ours" in read(project / SHARED)
+    assert "acme-secret" in read(project / PERSONAL) and "acme" not in staged(project)
 
 
-@pytest.mark.parametrize("listed", ["- acme-merger: Old.", "## Other\nacme-merger, more"])
-def test_a_committed_index_keeps_its_personal_skills_and_gains_none(listed, installed, skills, cli):
-    skill(skills / "search", "Secret.")
-    write(installed / INDEX, f"# Skills index\n\nOnly a search finds them.\n{listed}\n")
-    run("git", "init", "-q")
-    run("git", "add", "-f", INDEX)
-    assert "no personal skill is added" in cli("sync-index").err
-    index = read(installed / INDEX)
-    assert "acme-merger" in index and "acme-copied" not in index and "Secret" not in index
-    assert (installed / ".roo/commands/skill.acme-copied.md").exists()
+def test_a_users_file_in_an_indexs_place_is_not_lost(project, cli):
+    write(project / SHARED, "Mine.")
+    write(project / PERSONAL, "Mine too.")
+    assert cli("sync-index").status == 1
+    assert read(project / PERSONAL) == "Mine too."
+    assert [read(p) for p in project.glob(".roo/commander/backup/*/*.md")] == ["Mine."]
 
 
-@pytest.mark.parametrize(
-    "listed",
-    ["- 'Tax forms': Old.", '- "Tax forms" (pinned): Old.', "one, 'Tax forms', two"],
-    ids=["described", "pinned", "named"],
-)
-def test_a_committed_index_keeps_a_name_that_is_in_quotes(listed, installed, skills, cli):
-    skill(skills / "Tax forms")
-    write(installed / INDEX, f"# Skills index\n\n{listed}\n")
-    run("git", "init", "-q")
-    run("git", "add", "-f", INDEX)
-    cli("sync-index")
-    assert "Tax forms" in read(installed / INDEX)
+def test_with_no_install_sync_index_writes_nothing(project, cli):
+    (project / ".roo/commander/settings.json").unlink()
+    write(project / SHARED, "Mine.")
+    assert cli("sync-index").status == 1 and cli("generate-index").status == 1
+    assert read(project / SHARED) == "Mine."
 
 
-def test_an_older_install_outside_git_gets_no_file_that_it_does_not_ignore(installed, cli):
-    shutil.rmtree(installed / ".roo/commander/links")
-    (installed / ".roo/commander/catalogue.md").unlink()
-    write(installed / ".roo/.gitignore", "/rules/01-skills-index.md\n/commands/skill.*.md\n")
-    cli("sync-index")
-    run("git", "init", "-q")
-    assert "acme-merger" in read(installed / INDEX) and "acme" not in staged(installed)
+@pytest.mark.parametrize("with_source", [False, True])
+def test_another_output_gets_personal_skills_only_if_git_ignores_it(
+    with_source, project, skills, cli
+):
+    team = skill(project / ".claude/skills/team").parents[1]
+    sources = ["-s", skills, "-s", team] if with_source else []
+    write(project / ".gitignore", "private.md\n")
+    assert "leaves out 1 personal skill" in cli("sync-index", "-o", "public.md", *sources).err
+    cli("sync-index", "-o", "private.md", *sources)
+    assert "acme" in read(project / "private.md") and "team" in read(project / "public.md")
+    assert "acme" not in staged(project)
+    assert cli("sync-index", "-o", "public.md", "--check", *sources).status == 0
+    assert cli("sync-index", "-o", ".gitignore").status == 1
+    assert read(project / ".gitignore") == "private.md\n"
+
+
+def test_a_source_never_goes_into_the_projects_index(project, skills, cli):
+    assert cli("sync-index", "-s", skills).status == 2 and not (project / SHARED).exists()
+
+
+@pytest.mark.parametrize("is_tracked", [False, True])
+def test_a_modes_file_in_dotfiles_gets_only_the_way_to_the_index(is_tracked, home, cli):
+    write(home / ".roo-commander/settings.json", '{"agents": ["roo"]}')
+    write(home / ".roo-commander/modes-files.txt", "custom_modes.yaml\n")
+    modes = write(home / "dotfiles/custom_modes.yaml", MODE)
+    (home / "custom_modes.yaml").symlink_to(modes)
+    if is_tracked:
+        commit(home / "dotfiles")
+    cli("list")
+    assert ("acme" in read(modes)) != is_tracked
+    assert ("skills-index.md" in read(modes)) == is_tracked
+    assert "acme" in read(home / ".roo-commander/skills-index.md")

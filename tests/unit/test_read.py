@@ -57,7 +57,7 @@ def test_wrong_names(d1, cli):
     for near in ("cloudfare-d1", "d1"):
         assert "Nearest: cloudflare-d1" in cli("read", near).err
     far = cli("read", "kubernetes")
-    assert far.status == 1 and "does not exist" in far.err and "cloudflare" not in far.err
+    assert far.status == 1 and "or anything like it" in far.err and "cloudflare" not in far.err
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_options_may_be_joined_to_their_values_and_stand_anywhere(d1, skills, cl
 def test_help_and_version(cli):
     assert "sync-index" in cli("--help").out
     assert "--section HEADING" in cli("read", "-h").out
-    assert cli("--version").out.startswith("roo-commander 10.")
+    assert cli("--version").out.startswith("roo-commander 11.")
 
 
 def test_all_turns_paging_off(skills, cli):
@@ -104,7 +104,7 @@ def test_all_turns_paging_off(skills, cli):
     assert cli("read", "a", "--page", "99").status == 1
 
 
-@pytest.mark.parametrize("content", ["{\n<<<", "[]", '{"page_bytes": "x"}', '{"skill_dirs": [1]}'])
+@pytest.mark.parametrize("content", ["{\n<<<", "[]", '{"agents": "x"}', '{"skill_dirs": [1]}'])
 def test_damaged_settings_are_named(content, project, cli):
     write(project / ".roo/commander/settings.json", content)
     done = cli("list")

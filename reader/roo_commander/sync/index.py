@@ -252,9 +252,9 @@ def _names_that_fit(entries: list[Entry], room: int, one_per_line: bool) -> tupl
 
 
 def _collection(entry: Entry) -> str:
-    """The skills folder that it lies in, above any folders for categories."""
-    depth = os.path.dirname(entry.skill.folder).removeprefix(entry.skill.place.folder).count(os.sep)
-    return entry.folder.rsplit("/", depth)[0] if entry.skill.parts else entry.folder
+    """The skills folder that it lies in, or the outermost folder in that which holds it."""
+    categories = max(0, len(entry.skill.parts) - 2)
+    return entry.folder.rsplit("/", categories)[0]
 
 
 def _matters(skill: Skill) -> bool:
