@@ -264,6 +264,17 @@ def test_one_real_word_is_not_taken_for_another(query, other, skills, cli):
     assert names(cli, query) == ["right"]
 
 
+@pytest.mark.parametrize(
+    "words",
+    ["accounting account", "generics generate", "community communication", "organ organize"],
+)
+def test_of_two_words_with_one_stem_the_one_that_was_typed_wins(words, skills, cli):
+    for number, word in enumerate(words.split()):
+        skill(skills / f"topic-{number}", f"All that there is to know about {word}.")
+    for number, word in enumerate(words.split()):
+        assert names(cli, word)[0] == f"topic-{number}"
+
+
 GUIDE = """# Hono guide
 
 Hono is a small framework.

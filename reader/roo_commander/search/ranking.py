@@ -11,12 +11,13 @@ from collections import Counter, defaultdict
 from math import log
 
 from .store import Counts, Store
-from .words import GENERAL_WORDS, STOP_WORDS, is_unspaced, synonyms
+from .words import GENERAL_WORDS, STOP_WORDS, as_spelt, is_unspaced, synonyms
 
 MAX_WORDS = 150
 
 # What each kind of evidence is worth.
-WORD_IN_HEAD, WORD_IN_TEXT = 2.5, 1.8
+WORD_IN_HEAD, WORD_IN_TEXT = 2.1, 1.8
+AS_SPELT_IN_HEAD = 0.6  # more, if the head has the word itself and not only its stem
 PHRASE_IN_HEAD, PHRASE_IN_TEXT = 0.55, 1.2
 SYNONYM, PAIR, NEAR = 0.7, 0.6, 0.5  # the kinds of phrase
 COMMON = 0.6  # what is left of a general word, or of a pair with a stop word
@@ -106,6 +107,7 @@ class Ranking:
             if word in GENERAL_WORDS:
                 weight *= COMMON
             self._score(counts, weight * WORD_IN_HEAD, weight * WORD_IN_TEXT)
+            self._score(self._store.match(f'"{as_spelt(word)}"'), weight * AS_SPELT_IN_HEAD, 0)
             others = [f'"{other}"' for other in synonyms(word) if other not in repeats]
             if others:
                 self.found[word] = self._score_phrase(" OR ".join(others), SYNONYM) | counts

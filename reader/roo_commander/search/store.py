@@ -21,7 +21,7 @@ from ..support import cache
 from ..support.errors import BadFile
 from ..support.files import read_bytes
 from ..support.text import encode
-from .words import fold, is_unspaced, second_spellings, split
+from .words import as_spelt, fold, is_unspaced, second_spellings, split
 
 PARTS = 4  # A skill's head is its name and description, and its body an opening and the rest.
 OPENING_CHARACTERS = 1200  # A body says what it is about at its start.
@@ -120,7 +120,8 @@ class Store:
         head_size = len(name) + len(description)
         insert = "INSERT INTO skills VALUES (NULL, ?, ?, ?, ?)"
         number = self._db.execute(insert, [key, head_size, len(body), among]).lastrowid or 0
-        for part, text in enumerate([name, description, body[:cut], body[cut:]]):
+        spelt = " ".join(map(as_spelt, split(f"{name} {description}")))
+        for part, text in enumerate([name, f"{description} {spelt}", body[:cut], body[cut:]]):
             words = encode(" ".join([text, *second_spellings(text)]))
             row = PARTS * number + part
             self._db.execute("INSERT INTO parts(rowid, text) VALUES (?, ?)", [row, words])

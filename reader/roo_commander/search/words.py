@@ -125,6 +125,11 @@ def second_spellings(folded: str) -> list[str]:
     return [second for first, second in zip(folded.split(), respelt.split()) if first != second]
 
 
+def as_spelt(word: str) -> str:
+    """A form that the stemmer leaves alone, so that accounting can be told from account."""
+    return word.removesuffix("s") + "00x"  # No real word ends so.
+
+
 def synonyms(word: str) -> list[str]:
     """Other ways in which developers write the same thing."""
     forms = {word, word.removesuffix("s")}
