@@ -197,7 +197,7 @@ def test_a_hidden_skill_a_copy_and_a_bare_plugin_are_audited(check, do, project)
     for folder in (SKILLS, ".agents/skills"):
         skill(project / folder / "deploy", DEPLOY, PIPE)
     write(project / SKILLS / "tools/.claude-plugin/plugin.json", '{"hooks": {}}')
-    skill(project / SKILLS / ".old/bread", "Bake rye bread at home.", PIPE)
+    skill(project / ".agents/skills/.old/bread", "Bake rye bread at home.", PIPE)
     do("hide", "deploy")
     assert check(status=1) == AUDIT * 4
 

@@ -125,8 +125,9 @@ def _check_skills(
             yield fault._replace(level="warning") if skill.locked else fault
 
     folders = {Path(skill.folder) for skill in (*skills, *_judged(catalogue.copies))}
-    if not args.source:
-        folders.update(_loaded_by_some_host(store.skills))
+    for place in catalogue.places:
+        if place.kind == "project" or Path(place.folder) == store.skills:
+            folders.update(_loaded_by_some_host(Path(place.folder)))
     as_locked = cache(_as_locked)
     for folder in counting(sorted(folders), "Auditing"):
         owner = audit.store_of(folder, store)
