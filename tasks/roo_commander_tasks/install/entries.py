@@ -106,9 +106,9 @@ class Mapping:
         users = self.current(text)
         source = splice.source_of(text, self.route(text) or ())
         has_comment = source.count("#") > str(users).count("#")
-        return has_comment or self.comparable(users) != base
+        return has_comment or self.loose(users) != base
 
-    def comparable(self, entry: Any) -> Any:
+    def loose(self, entry: Any) -> Any:
         """The entry without what Roo and the reader change by themselves."""
         return {field: value for field, value in entry.items() if field != "source"}
 
@@ -176,8 +176,8 @@ class GlobalMode(Mode):
         index = self.INDEX.search(users)
         return self.INDEX.sub(lambda _: index[0] if index else "", value, count=1)
 
-    def comparable(self, entry: Any) -> Any:
-        entry = super().comparable(entry)
+    def loose(self, entry: Any) -> Any:
+        entry = super().loose(entry)
         return {k: self._without_index(v) if isinstance(v, str) else v for k, v in entry.items()}
 
     def _without_index(self, text: str) -> str:
@@ -208,8 +208,8 @@ class Server(Mapping):
     def route(self, text: str) -> splice.Route | None:
         if text.strip("\ufeff \r\n") and not is_json(text):
             compose(text)  # raises with the line, unless it is YAML that JSON does not allow
-            comparable = re.search(r",\s*[]}]|(?<!:)//|#|'", text)
-            line = text.count("\n", 0, comparable.start() if comparable else 0) + 1
+            loose = re.search(r",\s*[]}]|(?<!:)//|#|'", text)
+            line = text.count("\n", 0, loose.start() if loose else 0) + 1
             raise BadFile("not valid JSON", "Remove comments and trailing commas.", line)
         ours = fields(self.collection(text)).get(SLUG)
         if ours and not isinstance(ours, yaml.MappingNode):
