@@ -408,6 +408,7 @@ def test_a_huge_or_strange_body_is_searched_to_its_end(text, skills, cli):
 def test_skill_text_sends_no_escape_codes(skills, cli):
     text = "evil \x1b]0;title\x07 \x1b[31mred \x9b2J"
     skill(skills / "evil\x1b[2J\x9b", text, f"## H {text}\n\nevil red", 'category: "\\e[1m"\n')
+    write(skills / "evil-empty\x1b[2J/SKILL.md", "")  # for doctor to name
     for args in (
         ["list"],
         ["list", "-v"],
