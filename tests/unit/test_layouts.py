@@ -3,11 +3,12 @@
 import json
 import os
 import shutil
+import sys
 from types import SimpleNamespace
 
 import pytest
 
-from helpers import listed, run, skill, write
+from helpers import ZIPAPP, listed, run, skill, write
 from roo_commander.discovery import disk, locations
 from roo_commander.discovery.catalogue import discover, discover_for_team
 from roo_commander.hosts import CARRIERS
@@ -68,6 +69,11 @@ def test_hidden_folders_are_passed_over(trash, skills, cli):
     assert body(cli, "deploy") == body(cli, "synced/1:deploy") == "Live."
     assert set(explained(cli, "passed-over")) == set(map(str, deleted))
     assert "dot folder" in cli("read", "gone").err
+
+
+def test_a_skill_is_set_aside_by_a_dot(skills, cli):
+    skill(skills / ".deploy")
+    assert not listed(cli)
 
 
 def test_copies_for_each_agent_are_one_skill(repository, cli):
@@ -392,6 +398,14 @@ def test_a_skill_is_parsed_once_for_all_projects(project, skills, tmp_path, monk
     (tmp_path / "other").mkdir()
     assert discover(open_project(str(tmp_path / "other"))).named("b").description == "Edited since."
     assert parsed == [edited.read_bytes()] and not listed_again
+
+
+def test_the_zipapp_and_the_package_share_what_was_parsed(installed, skills, monkeypatch):
+    skill(skills / "a")
+    for _ in range(2):  # The first run may start within a tick of the clock.
+        run(sys.executable, ZIPAPP, "list", cwd=installed)
+    monkeypatch.setattr(parse, "parse", None)
+    assert discover(open_project(str(installed), [str(skills)])).named("a")
 
 
 def test_a_link_that_now_leads_elsewhere_is_noticed(skills, home, cli, monkeypatch):

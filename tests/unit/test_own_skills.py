@@ -140,6 +140,7 @@ def test_the_team_has_what_a_clone_has(project, home, skills):
     link(ours / "private", skill(project / "private/private").parent)
     link(ours / "inside", skill(project / "shared/inside").parent)
     link(project / ".agents/skills", skill(skills / "personal").parent.parent)
+    write(project / ".roo/commander/settings.json", '{"skill_dirs": ["~/absent", "../absent"]}')
     skill(project / ".roo/commander/skills/starter")
     write(project / ".roo/commander/hidden.txt", "w\n")
     write(project / ".roo/commander/hidden.local.txt", "z\n")

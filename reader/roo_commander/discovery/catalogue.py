@@ -42,7 +42,7 @@ def discover(project: Project, cached: bool = True) -> Catalogue:
         found.claude.switched_off.clear()
         found.add(locations.source_places(project))
     else:
-        found.add(locations.project_places(project, found.findings))
+        found.add(locations.project_places(project, found.findings, for_team=False))
         found.add(locations.user_places(project, found.findings))
         found.add(found.claude.plugin_places())
         found.add(locations.library_places())
@@ -56,11 +56,11 @@ def discover_for_team(project: Project) -> Catalogue:
     Raises Failure if git cannot say what it ignores.
     """
     found = _Found(project, for_team=True, cached=True)
-    for place in locations.project_places(project, found.findings):
-        if is_inside(os.path.realpath(place.folder), found.repository) and not place.personal:
+    for place in locations.project_places(project, found.findings, for_team=True):
+        if is_inside(os.path.realpath(place.folder), found.repository):
             found.add([place])
     settings = project.path(TEAM_SETTINGS)
-    paths = [finding.path for finding in found.findings if finding.kind == "skipped"]
+    paths = [finding.path for finding in found.findings]
     paths += [skill.path for skill in found.skills if not skill.locked]
     if found.claude.switched_off:
         paths.append(settings)
@@ -140,7 +140,7 @@ class _Found:
             skills = [skill for skill in skills if not skill.path.startswith(inside)] + at_top
             if is_enabled:
                 inner = self.claude.places_of(plugin, place)
-                self.add(place for place in inner if not (at_top and place.folder == plugin.root))
+                self.add(one for one in inner if not (at_top and one.folder == plugin.root))
 
         if place.in_project:
             for number, skill in enumerate(skills):

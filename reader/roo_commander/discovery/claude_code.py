@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from ..project import Project, shared_root
 from ..skill.model import ListEntry, Place, composed
 from ..support.errors import Finding
-from ..support.files import is_inside, read_text, repository_of
+from ..support.files import is_inside, repository_of
 from ..support.text import one_line
-from .disk import field, json_in, names_in
+from .disk import field, json_in, names_in, text_in
 from .locations import in_home
 
 TEAM_SETTINGS = ".claude/settings.json"
@@ -188,7 +188,7 @@ class ClaudeCode:
 def _main_checkout(folder: str) -> str:
     """The top of the folder's repository. For a worktree, that of the checkout it was made from."""
     top = repository_of(folder) or folder
-    link = re.match(r"gitdir: (.*)/\.git/worktrees/", read_text(os.path.join(top, ".git")))
+    link = re.match(r"gitdir: (.*)/\.git/worktrees/", text_in(os.path.join(top, ".git")))
     return os.path.realpath(os.path.join(top, link[1]) if link else top)
 
 

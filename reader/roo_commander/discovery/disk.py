@@ -8,7 +8,7 @@ from typing import Any, Callable, TypeVar
 
 from ..support import cache
 from ..support.errors import BadFile, Finding
-from ..support.files import read_json
+from ..support.files import read_json, read_text
 
 T = TypeVar("T")
 
@@ -26,6 +26,11 @@ class Disk:
             self.answers[path] = self._earlier.get(path) or (_trusted_stamp(path), question(path))
         answer: T = self.answers[path][1]
         return answer
+
+    def watch(self, link: str) -> None:
+        """Notice when the link comes to lead somewhere else."""
+        folder, name = os.path.split(link)
+        self.ask(bool, os.path.join(folder, ".", name))  # No other question spells it so.
 
 
 def cached_work(work: Callable[[Disk], T], key: object) -> T:
@@ -60,6 +65,14 @@ def names_in(folder: str) -> list[str]:
         return sorted(os.listdir(folder))
     except OSError:
         return []
+
+
+def text_in(path: str) -> str:
+    """The text of another program's file. It is empty if the file cannot be read."""
+    try:
+        return read_text(path)
+    except (OSError, BadFile):
+        return ""
 
 
 def json_in(path: str, findings: list[Finding]) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from functools import partial
 from ..project import Project, is_home, shared_root
 from ..skill.model import FOLDERS_WITH_MODES, Place
 from ..support.errors import Finding, UsageError
-from ..support.files import is_inside, read_text
-from .disk import Disk, cached_work, names_in
+from ..support.files import is_inside
+from .disk import Disk, cached_work, names_in, text_in
 from .walk import MAX_DEPTH, MAX_FOLDERS, TOOL_FOLDERS, is_skills_folder
 
 LIBRARIES = "~/.roo-commander/libraries"
@@ -51,7 +51,7 @@ def source_places(project: Project) -> Iterator[Place]:
         yield Place("source", os.path.basename(folder), folder)
 
 
-def project_places(project: Project, findings: list[Finding]) -> Iterator[Place]:
+def project_places(project: Project, findings: list[Finding], for_team: bool) -> Iterator[Place]:
     """The agents' folders in the project and its parents, and those that their settings name."""
     named = [] if project.user_wide else list(project.settings.skill_dirs)
     for base in folders_up_to_repository(project):
@@ -64,7 +64,8 @@ def project_places(project: Project, findings: list[Finding]) -> Iterator[Place]
             for name in _skills_folders(agent, names, label == "project"):
                 yield Place("project", label, os.path.join(folder, name))
     for entry in named:
-        yield from _configured(project, entry, findings)
+        if not (for_team and entry.startswith("~")):
+            yield from _configured(project, entry, findings)
 
 
 def user_places(project: Project, findings: list[Finding]) -> Iterator[Place]:
@@ -127,7 +128,7 @@ def _named_by_hosts(folder: str, names: list[str]) -> list[str]:
     for name in names:
         if name in HOST_SETTINGS:
             # Each string is put back as it was, and each comment is dropped.
-            text = read_text(os.path.join(folder, name))
+            text = text_in(os.path.join(folder, name))
             text = re.sub(rf"({string})|//.*|/\*(?s:.*?)\*/", r"\1", text)
             for listed in re.findall(r'"skills"\s*:\s*\{[^{}]*"paths"\s*:\s*\[([^]]*)', text):
                 paths += re.findall(string, listed)

@@ -8,8 +8,8 @@ from functools import cache
 
 from ..project import LOCK, OUR_FOLDER, USER_FOLDER, Project
 from ..skill.model import LOCKED, Place, Skill, comparable
-from ..support.files import is_inside, read_text, repository_of
-from .disk import field, json_in
+from ..support.files import is_inside, repository_of
+from .disk import field, json_in, text_in
 from .locations import folders_up_to_repository, in_home
 
 # Up to this many in one folder are all own. Each further skill takes the mark from one more.
@@ -76,11 +76,11 @@ class Downloads:
         if any(is_inside(os.path.realpath(path), top) for path in self._users_paths):
             return False
         is_submodule = os.path.isfile(os.path.join(top, ".git"))
-        return is_submodule or "[remote " in read_text(os.path.join(top, ".git", "config"))
+        return is_submodule or "[remote " in text_in(os.path.join(top, ".git", "config"))
 
 
 def _bundled_by_hermes(folder: str) -> set[str]:
-    lines = read_text(os.path.join(folder, ".bundled_manifest")).splitlines()
+    lines = text_in(os.path.join(folder, ".bundled_manifest")).splitlines()
     return {line.partition(":")[0] for line in lines}
 
 

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 from ..hosts import CARRIERS
 from ..skill.model import UNWRITTEN, Facts, Place, comparable, composed
 from ..support.errors import BadFile, Finding
-from ..support.files import read_bytes, read_text, real_path, resolved
+from ..support.files import read_bytes, real_path, resolved
 from ..support.text import clip, encode, one_line
-from .disk import Disk, cached_work
+from .disk import Disk, cached_work, text_in
 
 MAX_DEPTH = 6
 MAX_FOLDERS = 50_000
@@ -44,6 +44,14 @@ class Folder(NamedTuple):
     in_skill: bool  # among a skill's own files, or a library's
 
 
+class Listing(NamedTuple):
+    skill_file: str  # the name of its SKILL.md, if it has one
+    subfolders: list[str]  # with the links, which may lead to folders
+    links: set[str]
+    has_git: bool
+    trouble: tuple[Any, ...]  # the cause and the fix, if it cannot be listed
+
+
 def contents_of(place: Place, cached: bool) -> Contents:
     def walk(disk: Disk) -> Contents:
         return _Walk(place, disk).run()
@@ -65,78 +73,83 @@ class _Walk:
         is_library = self.place.kind == "library" and os.path.isdir(os.path.join(top, "skills"))
         queue = [Folder(top, resolved(top), (), is_library)]
         opened = set()  # Each real folder is opened once, so that links cannot multiply the work.
+        is_over_limit = False
         for folder in queue:
             subfolders = self._visit(folder)
-            if subfolders and folder.real not in opened:
+            if len(queue) + len(subfolders) > MAX_FOLDERS:
+                is_over_limit = True
+            elif subfolders and folder.real not in opened:
                 opened.add(folder.real)
                 queue += subfolders
-            if len(queue) > MAX_FOLDERS:
-                cause = f"over the limit of {MAX_FOLDERS:,} folders; the rest was not searched"
-                fix = "Name the folder that holds the skills, not one far above it."
-                self.findings.append(Finding("error", "skipped", top, cause, fix))
-                break
+        if is_over_limit:
+            cause = f"over the limit of {MAX_FOLDERS:,} folders; the rest was not searched"
+            fix = "Name the folder that holds the skills, not one far above it."
+            self.findings.append(Finding("error", "skipped", top, cause, fix))
         return self.skills, list(map(tuple, self.findings)), self.plugins, self.checksum
 
     def _visit(self, folder: Folder) -> list[Folder]:
         """Read the folder's skill, if it has one, and give the subfolders to search."""
-        file, names, links, has_git, trouble = self.disk.ask(_listing, folder.real)
-        if trouble and not folder.in_skill:
-            self.findings.append(Finding("error", "skipped", folder.path, *trouble))
+        listing = self._list(folder.real)
+        if listing.trouble and not folder.in_skill:
+            self.findings.append(Finding("error", "skipped", folder.path, *listing.trouble))
+        is_set_aside = bool(folder.parts) and is_agent_folder(folder.parts[-1])  # as in .deploy
         # A stray or empty SKILL.md does not make a skill of the folder around other skills.
-        is_skill = bool(file) and self._read(folder, file, names, links, has_git)
+        is_skill = bool(listing.skill_file) and not is_set_aside and self._read(folder, listing)
         if self.place.plugin and (is_skill or folder.parts):  # Claude Code looks one level down.
             return []
-        if ".claude-plugin" in names and len(folder.parts) == 1:
+        if ".claude-plugin" in listing.subfolders and len(folder.parts) == 1 and not is_set_aside:
             self.plugins.append(folder.path)
-        if not names or len(folder.parts) == MAX_DEPTH:
+        if not listing.subfolders or len(folder.parts) == MAX_DEPTH:
             return []
 
-        own_name = os.path.basename(folder.path)
         in_skill = is_skill or folder.in_skill
-        if is_skills_folder(own_name) and not (is_skill and folder.parts):
+        if is_skills_folder(os.path.basename(folder.path)) and not (is_skill and folder.parts):
             in_skill = False  # Here `docs` or `test` is a skill's name.
         subfolders = []
-        for name in names:
+        for name in listing.subfolders:
             if _is_passed_over(name, folder.parts, in_skill):
                 continue
-            real = self._real_path(folder, name, links)
+            real = self._real_path(folder, name, listing)
             # A skill's link may lead anywhere, so only one that plainly gives skills is followed.
-            is_doubtful = in_skill and name in links and not is_skills_folder(name)
-            if not is_doubtful or self.disk.ask(_listing, real)[0]:
+            is_doubtful = in_skill and name in listing.links and not is_skills_folder(name)
+            if not is_doubtful or self._list(real).skill_file:
                 path = os.path.join(folder.path, name)
                 subfolders.append(Folder(path, real, (*folder.parts, name), in_skill))
         return subfolders
 
-    def _real_path(self, folder: Folder, name: str, links: list[str]) -> str:
-        path = os.path.join(folder.real, name)
-        if name in links and (real := resolved(path)) != path:
-            self.disk.ask(bool, path)  # Its stamp changes when it leads somewhere else.
-            return real
-        return path
+    def _list(self, real_folder: str) -> Listing:
+        return Listing._make(self.disk.ask(_listing, real_folder))
 
-    def _read(
-        self, folder: Folder, file: str, names: list[str], links: list[str], has_git: bool
-    ) -> bool:
+    def _real_path(self, folder: Folder, name: str, listing: Listing) -> str:
+        path = os.path.join(folder.real, name)
+        if name not in listing.links:
+            return path
+        self.disk.watch(path)
+        return resolved(path)
+
+    def _read(self, folder: Folder, listing: Listing) -> bool:
         """Add the skill, or a finding. Says whether the file is a skill."""
-        path, real = os.path.join(folder.path, file), self._real_path(folder, file, links)
+        file = listing.skill_file
+        path, real = os.path.join(folder.path, file), self._real_path(folder, file, listing)
         row, trouble = self.disk.ask(_parsed, real)
         if trouble:
             self.findings.append(Finding("error", "skipped", path, *trouble))
             return False
         facts = Facts._make(row)
-        if re.match(UNWRITTEN, facts.description) and any(map(is_support_folder, folder.parts)):
+        if any(map(is_support_folder, folder.parts)) and re.match(UNWRITTEN, facts.description):
             return True  # a repository's blank form
-        policy = os.path.join(folder.real, "agents", "openai.yaml") if "agents" in names else ""
-        if policy and self.disk.ask(_is_manual_in_codex, policy):
-            facts = facts._replace(manual=True)
+        if "agents" in listing.subfolders:
+            policy = os.path.join(folder.real, "agents", "openai.yaml")
+            if self.disk.ask(_is_manual_in_codex, policy):
+                row = tuple(facts._replace(manual=True))
+                self.checksum += 1
         folder_name = one_line(os.path.basename(folder.path)) or "_"
         name = self._name(folder, folder_name, facts.title)
         # Where to start looking for a clone. Most skills share this folder, which makes it quick.
-        above = os.path.dirname(real if has_git or file in links else folder.real)
+        above = os.path.dirname(real if listing.has_git or file in listing.links else folder.real)
         about = (folder_name, folder.parts, path, real, folder.real)  # as in Skill
-        self.skills.append((tuple(facts) if facts.manual else row, name, about, above))
-        state = f"{path}{real}{facts.checksum}{facts.manual}"
-        self.checksum = zlib.crc32(encode(state), self.checksum)
+        self.skills.append((row, name, about, above))
+        self.checksum = zlib.crc32(encode(f"{path}{real}{facts.checksum}"), self.checksum)
         return True
 
     def _name(self, folder: Folder, name: str, title: str) -> str:
@@ -156,23 +169,24 @@ class _Walk:
         return name
 
 
-def _listing(folder: str) -> tuple[str, list[str], list[str], bool, tuple[Any, ...]]:
-    """Its SKILL.md, its subfolders, its links, whether it has .git, and why it cannot be read."""
+def _listing(folder: str) -> tuple[Any, ...]:
+    """A Listing, as a plain tuple."""
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name))
     except OSError as error:
-        return "", [], [], False, () if os.path.isfile(folder) else _trouble(folder, error)
-    file, names, links = "", [], []
+        return "", [], set(), False, () if os.path.isfile(folder) else _trouble(folder, error)
+    skill_file, subfolders, links = "", [], set()
     for entry in entries:
         if entry.name.lower() == "skill.md" and not os.path.isdir(entry.path):
-            file = min(file or entry.name, entry.name)  # Capitals sort first.
+            skill_file = min(skill_file or entry.name, entry.name)  # Capitals sort first.
         elif entry.is_symlink() or entry.is_dir():
-            names.append(entry.name)
+            subfolders.append(entry.name)
         else:
             continue
         if entry.is_symlink() or real_path(entry, folder) != entry.path:  # or a junction
-            links.append(entry.name)
-    return file, names, links, any(entry.name == ".git" for entry in entries), ()
+            links.add(entry.name)
+    has_git = any(entry.name == ".git" for entry in entries)
+    return skill_file, subfolders, links, has_git, ()
 
 
 def _parsed(path: str) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
@@ -195,10 +209,7 @@ def _trouble(path: str, error: OSError) -> tuple[str, str]:
 
 def _is_manual_in_codex(path: str) -> bool:
     policy = r"""(?mi)^[^#\n]*\ballow_implicit_invocation["']?\s*:\s*false\b"""
-    try:
-        return bool(re.search(policy, read_text(path)))
-    except (OSError, BadFile):
-        return False
+    return bool(re.search(policy, text_in(path)))
 
 
 def _is_passed_over(name: str, above: tuple[str, ...], in_skill: bool) -> bool:

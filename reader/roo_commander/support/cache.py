@@ -46,7 +46,7 @@ def path_for(kind: str, key: object = None) -> str:
 
 def load(path: str) -> Any:
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             checksum, data = file.read(4), file.read()
     except OSError:
         return None
