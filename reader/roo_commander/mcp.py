@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO, Callable, NamedTuple
 
 from . import __version__
-from .commands import common
+from .commands import add_source, one_skill, project_of
 from .discovery.catalogue import Catalogue, discover
 from .output.advice import problems, warning
 from .output.console import out
@@ -57,7 +57,7 @@ def _search_skills(
 def _read_skill(
     project: Project, catalogue: Catalogue, name: str, file: str = "", section: str = ""
 ) -> str:
-    skill = common.one_skill(project, catalogue, name)
+    skill = one_skill(project, catalogue, name)
     headings = [section] if section else []
     return read(project, skill, _read_call(skill.name, file="FILE"), file, headings=headings)
 
@@ -93,11 +93,11 @@ TOOLS = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    common.add_source(parser)
+    add_source(parser)
 
 
 def run(args: Namespace) -> int:
-    for reply in Server(lambda: common.project_of(args)).serve(sys.stdin.buffer):
+    for reply in Server(lambda: project_of(args)).serve(sys.stdin.buffer):
         out(json.dumps(reply) + "\n")
     return 0
 

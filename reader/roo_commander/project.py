@@ -107,7 +107,12 @@ def find_root() -> str:
         folder = os.path.dirname(program)
         if os.path.basename(folder) == ".roo":
             return os.path.dirname(folder)
-    folder = os.getcwd()
+    try:
+        folder = os.getcwd()
+    except FileNotFoundError:
+        raise Failure(
+            "The folder that this runs in has been deleted. Start it elsewhere."
+        ) from None
     top = repository_of(folder)
     folders = [folder]
     while folder != top and not is_home(folder):

@@ -64,5 +64,5 @@ def test_run_from_source_it_notices_edits(skills, tmp_path):
         return run(sys.executable, "-B", "-c", start, env={"PYTHONPATH": str(source)}).stdout
 
     assert "plain: Old words" in listing()
-    edit(source / "roo_commander/skill/parse.py", "summary=summary", "summary='Edited'")
+    edit(source / "roo_commander/skill/parse.py", "description=description", "description='Edited'")
     assert "plain: Edited" in listing()

@@ -62,7 +62,7 @@ def test_a_cut_fence_is_closed_and_reopened():
     assert all(page.startswith("````ts\n") and "\n````\n\nPage " in page for page in pages)
 
 
-def test_a_first_page_ends_with_an_outline_that_favours_pitfalls(skills, cli):
+def test_a_first_page_ends_with_an_outline_that_favours_pitfalls(set_up, skills, cli):
     parts = "".join(f"## Topic number {i}\n\n{'Words. ' * 60}\n\n" for i in range(90))
     skill(skills / "long", body=f"# Long\n\n{parts}### Known `$x` issues\n\nMind this.\n")
     *_, outline, _, footer = cli("read", "long").out.splitlines()

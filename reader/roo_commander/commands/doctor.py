@@ -17,7 +17,7 @@ from ..skill.model import Skill
 from ..support.errors import Finding
 from ..support.shell import quote
 from ..support.text import count, one_line
-from . import common
+from . import add_json, add_paging, add_source, one_skill, print_page, project_of
 
 EXAMPLE = "%(prog)s my-skill"
 LEVELS = ("error", "warning", "note")
@@ -32,15 +32,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help=about)
     about = "every finding, where several share a fix"
     parser.add_argument("-v", "--verbose", action="store_true", help=about)
-    common.add_json(parser)
-    common.add_source(parser)
-    common.add_paging(parser)
+    add_json(parser)
+    add_source(parser)
+    add_paging(parser)
 
 
 def run(args: Namespace, check_install: InstallChecks = lambda *_: ()) -> int:
     findings: list[Finding] = []
     try:
-        project = common.project_of(args)
+        project = project_of(args)
     except DamagedSettings as damaged:
         # The skills can still be checked, as if nothing were installed.
         project, remark = Project(find_root()), ""
@@ -58,7 +58,7 @@ def run(args: Namespace, check_install: InstallChecks = lambda *_: ()) -> int:
         if args.verbose:
             again.append("--verbose")
         text = report(findings, remark, everything=bool(again) or args.all)
-        common.print_page(project, args, text, command(project, "doctor", *again))
+        print_page(project, args, text, command(project, "doctor", *again))
     return int(any(finding.level == "error" for finding in findings))
 
 
@@ -83,7 +83,7 @@ def _examine_one(
     if not lookup.matches(catalogue, name) and (skipped := lookup.why_skipped(catalogue, name)):
         findings.append(skipped._replace(level="error"))
         return ""
-    skill = common.one_skill(project, catalogue, name)
+    skill = one_skill(project, catalogue, name)
     # Its author may be working on a broken skill that has the same name as the one that loaded.
     findings += [finding for finding in catalogue.findings if lookup.skips(finding, name)]
     findings += discovered.check_one(catalogue, skill)

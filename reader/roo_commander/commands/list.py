@@ -8,21 +8,20 @@ from ..discovery.catalogue import discover
 from ..output.advice import command
 from ..output.console import err, out_json
 from ..output.listing import as_json, list_text
-from . import common
-from .common import keep_fresh, print_page
+from . import add_json, add_paging, add_source, add_verbose, keep_fresh, print_page, project_of
 
 EXAMPLE = "%(prog)s --verbose"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    common.add_verbose(parser)
-    common.add_json(parser)
-    common.add_source(parser)
-    common.add_paging(parser)
+    add_verbose(parser)
+    add_json(parser)
+    add_source(parser)
+    add_paging(parser)
 
 
 def run(args: Namespace) -> int:
-    project = common.project_of(args)
+    project = project_of(args)
     catalogue = discover(project)
     notice = keep_fresh(project, catalogue)
     if args.json:

@@ -11,8 +11,7 @@ from ..output.reading import raw, read
 from ..support.errors import UsageError
 from ..support.shell import quote
 from ..sync.freshness import refresh
-from . import common
-from .common import one_skill, print_page
+from . import add_paging, add_source, non_empty, one_skill, print_page, project_of
 
 EXAMPLE = '%(prog)s deploy --section "Rolling back"'
 
@@ -25,19 +24,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--section",
         action="append",
         default=[],
-        type=common.text,
+        type=non_empty,
         metavar="HEADING",
         help="a section, with its subsections; repeatable",
     )
     parser.add_argument("-r", "--raw", action="store_true", help="the file's bytes, unpaged")
-    common.add_source(parser)
-    common.add_paging(parser)
+    add_source(parser)
+    add_paging(parser)
 
 
 def run(args: Namespace) -> int:
     if args.raw and (args.toc or args.section or args.page):
         raise UsageError("--raw gives the whole file. Drop it, or --toc, --section and --page.")
-    project = common.project_of(args)
+    project = project_of(args)
     catalogue = discover(project)
     findings = refresh(project, catalogue)
     skill = one_skill(project, catalogue, args.name)

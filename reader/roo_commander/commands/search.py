@@ -12,8 +12,16 @@ from ..search.query import MAX_ALSO, check, search
 from ..skill.model import Skill
 from ..support.shell import quote
 from ..sync.index import needs_paging, shown_path
-from . import common
-from .common import keep_fresh, print_page
+from . import (
+    add_json,
+    add_paging,
+    add_source,
+    add_verbose,
+    keep_fresh,
+    number,
+    print_page,
+    project_of,
+)
 
 EXAMPLE = '%(prog)s "roll back a failed deploy" --also "rollback" --also "helm"'
 
@@ -29,18 +37,18 @@ def add_arguments(parser: ArgumentParser) -> None:
         f"repeatable, up to {MAX_ALSO}",
     )
     parser.add_argument(
-        "--limit", type=common.number, default=8, metavar="N", help="how many matches (default 8)"
+        "--limit", type=number, default=8, metavar="N", help="how many matches (default 8)"
     )
-    common.add_verbose(parser)
-    common.add_json(parser)
-    common.add_source(parser)
-    common.add_paging(parser)
+    add_verbose(parser)
+    add_json(parser)
+    add_source(parser)
+    add_paging(parser)
 
 
 def run(args: Namespace) -> int:
     query = " ".join(args.words)
     check(query, args.also)
-    project = common.project_of(args)
+    project = project_of(args)
     catalogue = discover(project)
     results = search(catalogue.offered, query, args.also, args.limit, explain=args.json)
     notice = keep_fresh(project, catalogue)

@@ -14,21 +14,21 @@ from ..support.errors import Failure, UsageError
 from ..support.files import is_inside, read_text, repository_of, write_atomic
 from ..support.text import count, encode
 from ..sync import index, places, plan, privacy
-from . import common
+from . import add_source, non_empty, project_of
 
 EXAMPLE = "%(prog)s --check"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     about = "write only the index, to this file"
-    parser.add_argument("-o", "--output", type=common.text, metavar="FILE", help=about)
+    parser.add_argument("-o", "--output", type=non_empty, metavar="FILE", help=about)
     about = "write nothing; exit 1 if the committed index, or FILE, is out of date"
     parser.add_argument("--check", action="store_true", help=about)
-    common.add_source(parser)
+    add_source(parser)
 
 
 def run(args: Namespace) -> int:
-    project = common.project_of(args)
+    project = project_of(args)
     if args.output:
         return _to_file(project, Path(args.output).absolute(), args.check)
     if project.sources:

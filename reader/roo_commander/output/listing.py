@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Callable
 from ..discovery.catalogue import Catalogue
 from ..skill.model import Skill, by_category
 from ..support.shell import quote
-from ..support.text import count, one_line, shorten
+from ..support.text import clip, count, one_line, shorten
 
 if TYPE_CHECKING:  # `list` must not wait for SQLite to be imported.
     from ..search.query import Results
@@ -31,7 +31,7 @@ def _label(skill: Skill) -> str:
 
 def _entry(skill: Skill, verbose: bool) -> str:
     if not verbose:
-        return f"{_label(skill)}: {shorten(skill.description, SUMMARY_BYTES)}\n"
+        return f"{_label(skill)}: {clip(one_line(skill.description[:400]), SUMMARY_BYTES)}\n"
     return f"{_label(skill)}: {one_line(skill.description)}\n  {one_line(skill.path)}\n"
 
 
@@ -85,7 +85,7 @@ def results_text(
 ) -> str:
     if not results.hits:
         looked = "" if catalogue.skills else _where_it_looked(catalogue)
-        return f"No skill matches. Try other words once, then go on without a skill.\n{looked}"
+        return f"No skill matches those words.\n{looked}"
     parts = [f"Read {typo} as {word}.\n" for typo, word in results.corrections.items()]
     for number, hit in enumerate(results.hits, 1):
         skill, mark = hit.skill, " (the user's own)" if hit.skill.own else ""
@@ -94,7 +94,5 @@ def results_text(
             about = f"{one_line(skill.description)}\n   {one_line(skill.path)}"
         parts.append(f"{number}. {_label(skill)}{mark}: {about}\n   {how_to_read(skill)}\n")
     if all(hit.weak for hit in results.hits):
-        parts.append(
-            "\nThese hold few of your words. Choose by what each is for, or choose none.\n"
-        )
+        parts.append("\nThese hold few of your words, so perhaps none of them fits.\n")
     return "".join(parts)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 
 _SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?= )|。"
@@ -40,11 +39,6 @@ def shorten(description: str, limit: int) -> str:
     if cut != text and ends and ends[-1] >= 0.7 * len(cut):
         return text[: ends[-1]]
     return cut
-
-
-def yaml_string(text: str) -> str:
-    """One line of text as a value in frontmatter, which some loaders end at any "---"."""
-    return json.dumps(text, ensure_ascii=False).replace("---", "--\\x2d")
 
 
 def count(number: int, noun: str) -> str:

@@ -24,10 +24,11 @@ USUAL_BYTES, USUAL_SKILLS = 33_000, 1000  # for rules and index, up to so many s
 MOST_BYTES = 40_000  # the same for any number
 DESCRIPTION_BYTES = 10_000
 LEAST_DESCRIPTION_BYTES = 2000  # kept free even where names must go
+REMARK_BYTES = 2000  # for saying which names have gone
 # The shared file cannot know of anyone's personal skills, so it leaves this much for them.
 PERSONAL_BYTES, PERSONAL_DESCRIPTION_BYTES = 6000, 4000
 
-FEW_SKILLS = 70  # Up to this many, each has a description.
+FEW_SKILLS = 75  # Up to this many, each has a description.
 SHORT, MEDIUM, LONG = 110, 160, 320  # lengths of one description
 LINE_BYTES = len("- : \n")
 
@@ -39,9 +40,13 @@ class Entry(NamedTuple):
     """What the index can say of one skill."""
 
     skill: Skill
-    folder: str  # the heading that it stands under
-    name: str  # of its own folder
+    folder: str  # which holds the skill's own folder
+    name: str  # of the skill's own folder
     notes: str
+
+    @property
+    def heading(self) -> str:
+        return f"## `{self.folder}`" + (" (the user's own)" if self.skill.own else "")
 
     @property
     def key(self) -> tuple[str, str]:
@@ -182,11 +187,8 @@ def _sections(entries: list[Entry], descriptions: dict[str, str], one_per_line: 
     lines: dict[str, list[str]] = {}
     names: dict[str, list[str]] = {}
     for entry in entries:
-        heading = f"## `{entry.folder}`"
-        if entry.skill.own:
-            heading += " (the user's own)"
+        heading, label = entry.heading, _label(entry)
         lines.setdefault(heading, [])
-        label = _label(entry)
         if description := descriptions.get(entry.skill.path):
             lines[heading].append(f"- {label}: {description}\n")
         elif one_per_line or entry.notes:
@@ -217,38 +219,32 @@ def _names_that_fit(entries: list[Entry], room: int, one_per_line: bool) -> tupl
 
     The largest downloaded collections go first. If loose skills alone are too many, some go too.
     """
-    excess = size(_sections(entries, {}, one_per_line)) - room
-    if excess <= 0:
+    if size(_sections(entries, {}, one_per_line)) <= room:
         return entries, ""
-    sizes = Counter(_collection(entry) for entry in entries)
+    sizes = Counter(map(_collection, entries))
 
-    def first_to_go(entry: Entry) -> tuple[object, ...]:
+    def first_to_stay(entry: Entry) -> tuple[object, ...]:
         skill, collection = entry.skill, _collection(entry)
-        return skill.own, not skill.downloaded, _matters(skill), -sizes[collection], collection
+        return not _matters(skill), bool(skill.downloaded), sizes[collection], collection
 
-    in_order = sorted(entries, key=first_to_go)
-
-    def without_first(number: int) -> tuple[list[Entry], str]:
-        gone = {entry.skill.path for entry in in_order[:number]}
-        tally = Counter(_collection(entry) for entry in in_order[:number])
-        remarks = "".join(
-            f"\nOnly a search finds {count(how_many, 'more skill')} in `{collection}`.\n"
-            for collection, how_many in tally.most_common(20)
-        )
-        if len(tally) > 20:
-            remarks += f"\nThe same goes for {count(len(tally) - 20, 'smaller collection')}.\n"
-        return [entry for entry in entries if entry.skill.path not in gone], remarks
-
-    # Find the fewest that must go, by halving.
-    too_few, enough = 0, len(entries)
-    while enough - too_few > 1:
-        middle = (too_few + enough) // 2
-        kept, remarks = without_first(middle)
-        if size(_sections(kept, {}, one_per_line) + remarks) <= room:
-            enough = middle
-        else:
-            too_few = middle
-    return without_first(enough)
+    room -= REMARK_BYTES
+    headings: set[str] = set()
+    gone: dict[str, str] = {}  # the path of each skill, and its collection
+    for entry in sorted(entries, key=first_to_stay):
+        room -= size(f"- {_label(entry)}\n" if one_per_line or entry.notes else f" {_label(entry)}")
+        if entry.heading not in headings:
+            headings.add(entry.heading)
+            room -= size(f"\n{entry.heading}\n\n\nBy name:\n")
+        if room < 0:
+            gone[entry.skill.path] = _collection(entry)
+    remarks = ""
+    for collection, number in Counter(gone.values()).most_common():
+        line = f"\nOnly a search finds {count(number, 'more skill')} in `{collection}`.\n"
+        if size(remarks + line) > REMARK_BYTES - 100:
+            remarks += "\nThe same goes for some smaller collections.\n"
+            break
+        remarks += line
+    return [entry for entry in entries if entry.skill.path not in gone], remarks
 
 
 def _collection(entry: Entry) -> str:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from roo_commander.commands.common import number
+from roo_commander.commands import number
 from roo_commander.output.console import err, out_json
 from roo_commander.search.query import check, search
 from roo_commander.support.errors import Failure, UsageError
