@@ -20,7 +20,7 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "list": Command("roo_commander.commands.list", "every skill, by category"),
+    "list": Command("roo_commander.commands.list_skills", "every skill, by category"),
     "search": Command(
         "roo_commander.commands.search",
         "the best matches for a keyword, a sentence or an error message",

@@ -111,7 +111,7 @@ def test_only_the_users_own_stand_under_that_mark(index, skills):
     skill(skills / "kit/download")
     own, other = index().split("\n## ")[1:]
     assert "(the user's own)" in own and len(described(own)) == 41
-    assert "own" not in other.partition("\n")[0] and "download" in other
+    assert "(the user's own)" not in other and "download" in other
 
 
 @pytest.mark.parametrize(
