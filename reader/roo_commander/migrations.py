@@ -12,18 +12,19 @@ import os
 import re
 import shutil
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
-from .project import LOCK, USER_FOLDER, ZIPAPP, Project
-from .skill.model import Skill
+from .hosts import ROO
+from .project import LOCK, OUR_FOLDER, USER_FOLDER, ZIPAPP, Project, open_project
+from .skill.model import Skill, comparable
 from .support import git
 from .support.errors import Failure, Finding
-from .support.files import backup_place, read_text, remove_empty_folders, write_atomic
-from .sync import privacy
+from .support.files import backup_place, decode, read_text, remove_empty_folders, write_atomic
+from .sync import places, privacy
 
 # Version 9, the TypeScript tool, used our file names and these too.
 V9_RULE = ".roo/rules-roo-commander/03-workflow-orchestration.md"
@@ -37,11 +38,14 @@ V9_GLOBAL_FILES = (
 
 _OLD_INDEX = ".roo/rules/01-skills-index.md"
 _OLD_LEGACY_COPY = ".roo/rules/00-project-rules.md"
-_SEAL = re.compile(r"(?s)(.*)<!-- roo-commander ([0-9a-f]{8}) -->\n")
+_COPY_MARK, _SEAL = "# A copy, since ", "<!-- roo-commander "
+_SEALED = re.compile(rf"(?s)(.*){_SEAL}([0-9a-f]{{8}}) -->\n")
 
 
-def upgrade_state(stored: dict[str, Any]) -> None:
-    """Format 1 of state.json had keys of their own for two files' digests."""
+def upgrade_state(stored: dict[str, Any], name_of: Callable[[Path], str]) -> None:
+    """Format 1 of state.json had keys for two files' digests, and format 2 had absolute paths."""
+    if stored["format"] == 2:
+        stored["shared"] = {name_of(Path(name)): entry for name, entry in stored["shared"].items()}
     if stored["format"] == 1:
         for key, name in (("zipapp", ZIPAPP), ("answers", stored["answers_file"])):
             if stored.get(key):
@@ -61,97 +65,121 @@ def upgrade_answers(answers: dict[str, Any]) -> dict[str, Any]:
 
 
 def remove_links(install: Project) -> list[Finding]:
-    """Release 10 made a link and an attachment for each skill, and a catalogue of them all."""
+    """Release 10 kept personal text in an install: links, attachments, a catalogue, the index."""
     our_folder = Path(install.path(install.our_folder))
     links, catalogue = our_folder / "links", our_folder / "catalogue.md"
-    commands = Path(install.path(".roo/commands"))
-    checksums = read_text(str(links / ".checksums")).split()
-    kept = []
-    for path in sorted(commands.glob("skill.*.md")):
-        if path.is_symlink():
-            if os.readlink(path).lower().endswith("/./skill.md"):
+    commands, index = Path(install.path(".roo/commands")), Path(install.path(_OLD_INDEX))
+    copies = []
+    if install.user_wide or not commands.is_symlink():  # It wrote through no link of a project's.
+        checksums = read_text(str(links / ".checksums")).split()
+        for path in commands.glob("skill.*.md"):
+            is_our_link = path.is_symlink() and os.readlink(path).lower().endswith("/./skill.md")
+            if is_our_link or _is_unedited(path):
                 path.unlink()
-        elif _is_unedited(path):
-            path.unlink()
-        elif path.is_file() and _was_a_copy(path, checksums):
-            kept.append(path)
-    if _is_unedited(catalogue) or read_text(str(catalogue)).startswith("# Skills catalogue"):
-        catalogue.unlink()
+            elif _is_attached_copy(install, path, checksums):
+                copies.append(path)
+    if not install.user_wide and _is_old_index(read_text(str(index))) and not _is_tracked(index):
+        if _is_unedited(index):
+            index.unlink()
+        else:
+            copies.append(index)
+    backups = our_folder / "backup"
+    for path in copies:
+        shutil.move(path, backup_place(backups, path.name))
     if links.is_dir() and not links.is_symlink():
         (links / ".checksums").unlink(missing_ok=True)
-        _remove_generated(links)
-        if links.exists():
-            kept.append(links)
-
-    findings = []
-    for path in kept:
-        # Renamed, and not copied and deleted: some drives show a link as an ordinary folder.
-        place = path.rename(backup_place(our_folder / "backup", path.name))
-        cause = f"no longer used, and may hold your edits, so it is now {place}"
-        findings.append(Finding("warning", "backup", str(path), cause, "Keep what you need."))
-    ignored = [commands / "skill.*.md", links, catalogue]
-    old_index = Path(install.path(_OLD_INDEX))
-    if not install.user_wide:
-        if _is_unedited(old_index) and not privacy.would_be_committed(str(old_index)):
-            old_index.unlink()  # It names personal skills, and git is about to stop ignoring it.
-        ignored.append(old_index)
-    with suppress(Failure, OSError):
-        privacy.remove_exclude_lines(map(str, ignored))
-    return findings
+        if _clear(links):
+            links.rename(backup_place(backups, links.name))  # It may hold a link that we missed.
+            copies.append(links)
+    if catalogue.is_file() and catalogue.read_bytes().startswith(b"# Skills catalogue"):
+        catalogue.unlink()
+    with suppress(Failure, OSError):  # Only now may git see these paths.
+        privacy.remove_exclude_lines(map(str, (commands / "skill.*.md", links, catalogue, index)))
+    cause = f"no longer used, and may hold your edits, so it is now in {backups}"
+    return [Finding("warning", "backup", str(p), cause, "Keep what you need.") for p in copies]
 
 
-def _remove_generated(folder: Path) -> None:
-    """Remove the links and the unedited copies under a folder. No link is followed."""
-    for path in sorted(folder.iterdir()):
-        if path.is_symlink() or _is_unedited(path):
+def _clear(folder: Path) -> bool:
+    """Remove links and unedited copies, and follow no link. Says whether anything is left."""
+    for path in list(folder.iterdir()):
+        is_copy = _is_unedited(path) and _COPY_MARK in read_text(str(path))
+        if path.is_symlink() or is_copy:
             path.unlink()
-        elif path.is_dir():
-            _remove_generated(path)
-    if not any(folder.iterdir()):
+        elif path.is_dir() and path.resolve().parent == folder.resolve():  # not a junction
+            _clear(path)
+    with suppress(OSError):
         folder.rmdir()
+    return folder.exists()
 
 
 def _is_unedited(path: Path) -> bool:
     """Release 10 ended each generated file with a checksum of the rest."""
-    with suppress(Failure):
-        if sealed := _SEAL.fullmatch(read_text(str(path))):
+    with suppress(Failure, OSError):
+        if not path.is_symlink() and (sealed := _SEALED.fullmatch(read_text(str(path)))):
             return f"{zlib.crc32(sealed[1].encode('utf-8', 'replace')):08x}" == sealed[2]
     return False
 
 
-def _was_a_copy(attachment: Path, checksums: list[str]) -> bool:
-    """Whether we wrote it, or a tool such as `cp -L` made it from one of our links."""
-    data = attachment.read_bytes()
-    marks = (b"# A copy, since ", b"<!-- roo-commander ")
-    return any(mark in data for mark in marks) or str(zlib.crc32(data)) in checksums
+def _is_old_index(text: str) -> bool:
+    return "# Skills index" in text.splitlines() or _SEAL in text
 
 
-def upgrade_project(project: Project, skills: Iterable[Skill]) -> list[str]:
-    """Clear what release 10 committed. `skills` are all that are found. Gives lines to print."""
-    copy = Path(project.path(_OLD_LEGACY_COPY))
-    others = [path for path in copy.parent.glob("*") if not re.match(r"0\d-(skill|cli)", path.name)]
-    if others == [copy] and _is_unedited(copy):  # Beside other rules it is the only way in.
-        copy.unlink()
-    return _remove_pins(project, list(skills))
+def _is_tracked(path: Path) -> bool:
+    with suppress(Failure):
+        return bool(git.run(path.parent, "ls-files", "--", f":(literal){path.name}"))
+    return False
 
 
-def _remove_pins(project: Project, skills: list[Skill]) -> list[str]:
-    """A pin was a copy of a skill, which a host would now load stale. A last copy stays."""
+def _is_attached_copy(install: Project, path: Path, checksums: list[str]) -> bool:
+    """Whether we wrote it, or a tool such as `cp -L` or `sed -i` made it from one of our links."""
+    if path.is_symlink() or not path.is_file() or _is_tracked(path):
+        return False
+    data = path.read_bytes()
+    text = decode(data)
+    if _COPY_MARK in text or _SEAL in text or str(zlib.crc32(data)) in checksums:
+        return True
+    return bool(_source_of(install, path.stem, text))
+
+
+def _source_of(install: Project, name: str, copy: str) -> Skill | None:
+    """The skill that a text is a copy of. The name alone may fit a teammate's other skill."""
+    from .discovery.catalogue import discover  # Plain Copier can import it only later.
+
+    for skill in discover(install).skills:
+        if skill.facts.is_pin or comparable(skill.folder_name) not in comparable(name):
+            continue
+        if SequenceMatcher(None, _body_lines(copy), _body_lines(skill.text())).quick_ratio() >= 0.6:
+            return skill
+    return None
+
+
+def _body_lines(text: str) -> list[str]:
+    lines = re.sub(r"(?s)\A---\n.*?\n---\n", "", text).splitlines()
+    return [line for line in lines if line and not line.startswith((_SEAL, "> A pinned copy."))]
+
+
+def upgrade_project(project: Project) -> list[str]:
+    """Clear the copies that release 10 committed. Gives lines to print."""
     lines = []
+    copy = Path(project.path(_OLD_LEGACY_COPY))
+    if _is_unedited(copy) and places.users_rules(project, ROO) == [copy]:
+        copy.unlink()
+    elif _is_unedited(copy):  # Beside other rules of the user's, it is the only way in for these.
+        heading, *rules, _ = read_text(str(copy)).splitlines(keepends=True)
+        source = ".clinerules" if ".clinerules" in heading else ".roorules"
+        write_atomic(copy, (read_text(project.path(source)) or "".join(rules)).encode())
+        lines.append(f"{_OLD_LEGACY_COPY} no longer follows {source}. Edit your rules there.")
+
+    # A host would load a pin in place of its source. One that is edited, or a last copy, stays.
     for pin in sorted(Path(project.path(".agents/skills")).glob("*/SKILL.md")):
         text = read_text(str(pin)) if _is_unedited(pin) else ""
-        if not (source := re.search(r'roo-commander-source: "(?:.*:)?(.*)"', text)):
-            continue
-        name = f".agents/skills/{pin.parent.name}"
-        namesakes = [s for s in skills if s.folder_name == source[1] and s.path != str(pin)]
-        pinned_body = text.partition("if it was cut short.\n\n")[2].splitlines()[:-1]
-        likeness = [SequenceMatcher(None, pinned_body, s.body().splitlines()) for s in namesakes]
-        if any(match.quick_ratio() >= 0.6 for match in likeness):
-            pin.rename(backup_place(Path(project.path(project.our_folder), "backup"), f"{name}.md"))
+        pinned = re.search(r"roo-commander-source: (.*)", text)
+        if pinned and (skill := _source_of(open_project(project.root), pinned[1], text)):
+            name = f".agents/skills/{pin.parent.name}"
+            shutil.move(pin, backup_place(Path(project.path(OUR_FOLDER), "backup"), f"{name}.md"))
             remove_empty_folders(project.root, pin.parent)
-            lines.append(f"Removed the pin {name}. The index names the skill itself.")
-        else:
-            lines.append(f"Left the pin {name}, as it may be that skill's last copy.")
+            advice = " To share it, use `skills add`." if skill.place.personal else ""
+            lines.append(f"Removed the pin {name}, a copy of {skill.folder}.{advice}")
     return lines
 
 

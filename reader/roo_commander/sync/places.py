@@ -28,6 +28,17 @@ def is_users(path: Path) -> bool:
     return bool(read_text(str(path))) and not is_generated(path)
 
 
+def users_rules(project: Project, host: Host) -> list[Path]:
+    """The user's files in a host's rules folder, less those that the host skips."""
+    ours = (SHARED_INDEX, PERSONAL_INDEX, LEGACY_COPY, *SHARED_RULES)
+    found = []
+    for path in Path(project.path(host.rules)).rglob("*"):
+        is_skipped = path.name.endswith((".DS_Store", ".bak", ".tmp", ".swp", ".log", ".old"))
+        if path.is_file() and path.name not in ours and not is_skipped:
+            found.append(path)
+    return found
+
+
 def place(install: Project, host: Host, name: str) -> Path | None:
     """Where a file goes that the template calls `name`. None if the global install has no such."""
     folders = {}

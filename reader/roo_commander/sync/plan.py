@@ -116,7 +116,7 @@ def watched_paths(install: Project) -> list[str]:
     generated = places.personal_files(install, hosts) + places.shared_files(install, hosts)
     paths = list(map(str, generated))
     if install.user_wide:
-        return paths + modes_files(install)
+        return [*paths, *modes_files(install), install.path(install.our_folder)]
     for host in hosts:
         paths += map(install.path, (host.rules, *host.legacy_rules))
     return [*paths, os.path.join(shared_root(install), ".git", "info", "exclude")]
@@ -141,12 +141,8 @@ def _legacy_rules(install: Project, host: Host) -> str:
     if install.user_wide:
         return ""
     found = [name for name in host.legacy_rules if read_text(install.path(name)).strip()]
-    ours = (places.SHARED_INDEX, places.PERSONAL_INDEX, places.LEGACY_COPY, *places.SHARED_RULES)
-    for path in Path(install.path(host.rules)).rglob("*") if found else ():
-        is_skipped = path.name.endswith((".DS_Store", ".bak", ".tmp", ".swp", ".log", ".old"))
-        if path.is_file() and path.name not in ours and not is_skipped:
-            return ""  # The user's own rules there have turned it off already.
-    return found[0] if found else ""
+    # The user's own rules in that folder have turned it off already.
+    return found[0] if found and not places.users_rules(install, host) else ""
 
 
 def _as_description(text: str) -> str:

@@ -94,7 +94,7 @@ def _write_index(job: Job, done: Installed) -> None:
         if run(["skills", *words]):
             done.notes.append(Note(Event.SKILLS_FAILED, words[0]))
     if not job.state.is_global:
-        for line in migrations.upgrade_project(install, discover(install).skills):
+        for line in migrations.upgrade_project(install):
             done.notes.append(Note(Event.MIGRATED, detail=line))
     plan.remove_generated(install, install.settings.hosts)
     done.findings = plan.sync(install).findings
@@ -253,6 +253,7 @@ def _ignore_entries(state: State, hosts: list[Host]) -> dict[str, str]:
     personal = places.personal_files(state.install, hosts)
     names = [state.name_of(path) for path in personal if not places.is_users(path)]
     names += [f"{OUR_FOLDER}/{name}" for name in MACHINE_FILES]
+    names.append(f"*{TEMP_SUFFIX}")  # A killed run can leave a personal file under such a name.
     lines = "".join(f"**/{name}\n" for name in names)
     entries = {name: lines for name in OTHER_IGNORE_FILES if (state.root / name).is_file()}
     entries[_nearest_gitignore(state.root)] = lines

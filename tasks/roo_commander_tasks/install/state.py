@@ -21,7 +21,7 @@ Answers = dict[str, Any]
 USUAL_ANSWERS = ".copier-answers.yml"
 SECOND_ANSWERS = ".copier-answers.roo-commander.yml"  # where another template has the usual name
 GLOBAL_ANSWERS = ".roo-commander/answers.yml"
-FORMAT = 2
+FORMAT = 3
 
 
 class Stored(BaseModel):
@@ -54,7 +54,7 @@ class State:
             fields: Any = read_json(str(self.root / self.name))
             if fields["format"] > FORMAT:
                 raise Failure(f"{self.name} is from a newer Roo Commander. Upgrade this one.")
-            migrations.upgrade_state(fields)
+            migrations.upgrade_state(fields, self.name_of)
             stored = Stored.model_validate({**fields, "format": FORMAT})
         except (BadFile, KeyError, TypeError, ValueError):
             raise Failure(f"{self.name} is damaged. {fix}") from None

@@ -28,7 +28,9 @@ def run(args: Namespace) -> int:
     state = options.open_state(args)
     with alone_with(state.root / state.our_folder):
         # A teammate's uninstall takes the state away, and leaves this machine's generated files.
-        notes = [Note(Event.LEFT_OTHER, f.message) for f in migrations.remove_links(state.install)]
+        notes = []
+        for finding in migrations.remove_links(state.install):
+            notes.append(Note(Event.MIGRATED, detail=str(finding)))
         had_generated = plan.remove_generated(state.install, hosts_that_stay=[])
         if not (state.exists or had_generated):
             remove_empty_folders(state.root, state.root / state.our_folder)
@@ -50,6 +52,8 @@ def _remove(state: State) -> list[Note]:
     root, install, notes = state.root, state.install, []
     copier_update.put_back(state)
     installer.remove_temporary_files(state)
+    if not state.is_global:
+        notes += [Note(Event.MIGRATED, detail=line) for line in migrations.upgrade_project(install)]
     # Whole files before entries: on a full disk, that frees space to rewrite the user's files in.
     for name in state.stored.files:
         path = root / name
@@ -63,7 +67,6 @@ def _remove(state: State) -> list[Note]:
     if state.is_global:
         delete(root, install.path(MODES_FILES))
     else:
-        migrations.upgrade_project(install, [])
         _put_back_users_index(state)
     for name in list(state.stored.shared):
         notes += user_files.remove(state, name)
