@@ -4,8 +4,9 @@ import glob
 import os
 import re
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from packaging.version import Version
 from pathspec import GitIgnoreSpec
@@ -14,17 +15,18 @@ from roo_commander import __version__
 from roo_commander.commands import doctor as reader_doctor
 from roo_commander.discovery.catalogue import discover
 from roo_commander.hosts import HOSTS, ROO
-from roo_commander.hosts.roo_modes import host_text, modes
-from roo_commander.project import Project, is_home, modes_files, open_user_install
+from roo_commander.hosts.roo_modes import modes
+from roo_commander.project import LOCK, OUR_FOLDER, USER_FOLDER, Project, open_user_install
 from roo_commander.skill.model import Skill
 from roo_commander.support.errors import BadFile, Failure, Finding
-from roo_commander.support.files import read_bytes, read_text
+from roo_commander.support.files import is_inside, read_text
 from roo_commander.support.shell import find_program, split_command
 from roo_commander.sync import places
 
-from .install import copier_update, editors, report, zipapp
+from .install import copier_update, editors, report, user_files, zipapp
 from .install.entries import GlobalMode, Mode, entry_in
 from .install.state import State
+from .skills.lock.store import global_store, project_store
 
 EXAMPLE, add_arguments = reader_doctor.EXAMPLE, reader_doctor.add_arguments
 HEAVY_BYTES, MOST_HEAVY = 2000, 5  # of the user's own rule files
@@ -35,16 +37,15 @@ def run(args: Namespace) -> int:
 
 
 def check(project: Project, skill: Skill | None) -> Iterator[Finding]:
-    yield from blocked_skills(project, skill)
+    yield from blocked_skills(project, [skill] if skill else discover(project).offered)
     if skill:
         return
     installs = [one for one in (project, open_user_install()) if one and one.installed]
     for install in installs:
         try:
             yield from _install(install, State(Path(install.root), install.user_wide))
-        except Failure as failure:
-            path = install.path(install.our_folder)
-            yield Finding("error", "install", path, str(failure), "Do as that says.")
+        except BadFile as error:
+            yield error.finding("install", install.path(install.our_folder))
     if not installs:
         cause, fix = "Roo Commander is not installed here", "Run `roo-commander init`."
         yield Finding("note", "install", project.root, cause, fix)
@@ -52,7 +53,7 @@ def check(project: Project, skill: Skill | None) -> Iterator[Finding]:
     yield from _heavy_rules(project)
 
 
-def blocked_skills(project: Project, only: Skill | None = None) -> Iterator[Finding]:
+def blocked_skills(project: Project, skills: Sequence[Skill]) -> Iterator[Finding]:
     """The project's skills that a host refuses to read, because its ignore file names them."""
     for host in project.settings.hosts:
         path = project.path(host.ignore_file)
@@ -60,10 +61,9 @@ def blocked_skills(project: Project, only: Skill | None = None) -> Iterator[Find
             continue
         ignored = GitIgnoreSpec.from_lines(read_text(path).splitlines())
         blocked = []
-        for skill in [only] if only else discover(project).offered:
-            file = Path(skill.path)
-            if file.is_relative_to(project.root) and ignored.match_file(
-                file.relative_to(project.root)
+        for skill in skills:
+            if is_inside(skill.path, project.root) and ignored.match_file(
+                os.path.relpath(skill.path, project.root)
             ):
                 blocked.append(skill.name)
         if blocked:
@@ -73,6 +73,8 @@ def blocked_skills(project: Project, only: Skill | None = None) -> Iterator[Find
 
 def _install(install: Project, state: State) -> Iterator[Finding]:
     repair = f"Run `{install.update_command} --keep-version`."
+    if not install.settings.hosts:  # This package cannot keep so old a version.
+        repair = f"Run `{install.update_command}`."
     reader = state.root / state.zipapp
     if not (version := zipapp.version_of(reader)):
         yield Finding("error", "install", str(reader), "missing or damaged", repair)
@@ -84,17 +86,12 @@ def _install(install: Project, state: State) -> Iterator[Finding]:
         yield Finding("warning", "install", str(journal), "an update did not finish", fix)
     for name in sorted(state.stored.files.keys() - {state.zipapp}):
         yield from _our_file(install, state.root / name)
-    has_roo = ROO in install.settings.hosts
-    names = set(state.stored.shared)
-    if has_roo and not state.is_global:  # The state lacks it if it could not be merged.
-        names.add(".roomodes")
-    for name in sorted(names):
-        yield from _our_entry(state, name, repair)
-    if has_roo and state.is_global and not modes_files(install):
-        fix = f"Run `{install.update_command}`."
-        if not editors.modes_files():
-            fix = f"Open Roo once in your editor, or drop it with --agent. {fix}"
-        yield Finding("error", "roomodes", str(reader.parent), "no editor's Roo has our mode", fix)
+    entries = {name: record["installed"] for name, record in state.stored.shared.items()}
+    entries |= state.stored.refused
+    for name, new in sorted(entries.items()):
+        yield from _our_entry(state, name, new, repair)
+    if state.is_global and ROO in install.settings.hosts:
+        yield from _editors(state, {(state.root / name).resolve() for name in entries}, repair)
     program = split_command(install.settings.python)[0]
     if not find_program(program, install.root):
         cause = f"the rules spell Python `{install.settings.python}`, which this machine lacks"
@@ -110,7 +107,7 @@ def _install(install: Project, state: State) -> Iterator[Finding]:
 def _our_file(install: Project, path: Path) -> Iterator[Finding]:
     text = read_text(str(path))
     if not text:
-        fix = f"Run `{install.init_command}`, unless you removed it on purpose."
+        fix = f"Unless that is on purpose, restore it from git, or run `{install.init_command}`."
         yield Finding("warning", "install", str(path), "missing or empty", fix)
     elif marker := re.search(r"^(<{7}|>{7})( |$)", text, re.M):
         line = text.count("\n", 0, marker.start()) + 1
@@ -118,43 +115,61 @@ def _our_file(install: Project, path: Path) -> Iterator[Finding]:
         yield Finding("error", "rules", str(path), "merge conflict markers", fix, line)
 
 
-def _our_entry(state: State, name: str, repair: str) -> Iterator[Finding]:
-    path, entry = state.root / name, entry_in(state.root, name)
+def _our_entry(state: State, name: str, new: Any, repair: str) -> Iterator[Finding]:
+    path, entry = str(state.root / name), entry_in(state.root, name)
     kind = "roomodes" if isinstance(entry, Mode) else "install"
+    reader = (state.root / state.zipapp).as_posix()
     try:
-        text = host_text(read_bytes(str(path))) if path.exists() else ""
-        if text and isinstance(entry, Mode):
-            modes(text)
+        text = user_files.read(state, name) or ""
+        merged = entry.merge(text, new, new)  # This raises whatever would stop the repair.
+        if isinstance(entry, Mode):
+            modes(merged)
         if not entry.is_in(text):
-            yield Finding("error", kind, str(path), "our part of this file is missing", repair)
-        elif isinstance(entry, GlobalMode):
-            reader = (state.root / state.zipapp).as_posix()
-            if reader not in entry.current(text).get("whenToUse", ""):
-                cause = "our mode does not name this machine's reader"
-                yield Finding("error", kind, str(path), cause, repair)
+            if name in state.stored.refused:
+                repair = f"See that the file can be written. {repair}"
+            yield Finding("error", kind, path, "our part of this file is missing", repair)
+        elif isinstance(entry, GlobalMode) and reader not in entry.current(text).get(
+            "whenToUse", ""
+        ):
+            cause = "our mode does not name this machine's reader"
+            fix = f"Run `{state.install.init_command} --force`, which backs up your edits."
+            yield Finding("error", kind, path, cause, fix)
     except BadFile as error:
-        yield error.finding(kind, str(path))
+        yield error.finding(kind, path)
+
+
+def _editors(state: State, known: set[Path], repair: str) -> Iterator[Finding]:
+    """`known` are the modes files that the global install has put our mode into, or tried to."""
+    found = editors.modes_files()
+    for path in found:
+        if path.resolve() not in known:
+            yield Finding("error", "roomodes", str(path), "this editor lacks our mode", repair)
+    if not (known or found):
+        cause = "no editor here has run Roo, so Roo lacks our mode"
+        yield Finding("error", "roomodes", str(state.root), cause, report.FIND_AN_EDITOR)
 
 
 def _locks(project: Project) -> Iterator[Finding]:
     """Locked skills that are not on this machine, as in a fresh clone."""
-    from .skills.lock import lockfile
-    from .skills.lock.store import global_store, project_store
-
-    stores = {" -g": global_store}
-    if not is_home(project.root):
-        stores[""] = lambda: project_store(Path(project.root))
-    for option, open_store in stores.items():
-        fix = f"Run `roo-commander skills restore{option}`."
+    for option, folder in (("", OUR_FOLDER), (" -g", USER_FOLDER)):
+        path = project.path(f"{folder}/{LOCK}")
+        if not os.path.exists(path):
+            continue
+        restore = f"roo-commander skills restore{option}"
         try:
-            store = open_store()
-            locked = lockfile.load(store.lock_file).skills
+            store = global_store() if option else project_store(Path(project.root))
+            locked = store.lock.skills
         except Failure as failure:
-            yield Finding("error", "lock", project.root, str(failure), "Do as that says.")
+            fix = f"Correct it, or restore it from git. `{restore}` resolves a merge conflict."
+            yield Finding("error", "lock", path, str(failure), fix)
             continue
         if missing := [name for name in locked if not (store.skills / name).exists()]:
             cause = f"it names skills that are not here: {report.some_of(missing)}"
-            yield Finding("warning", "lock", str(store.lock_file), cause, fix)
+            fix = (
+                f"Run `{restore} --missing` once their sources can be reached. If one is gone for"
+                f" good, run `roo-commander skills remove{option} NAME`."
+            )
+            yield Finding("warning", "lock", path, cause, fix)
 
 
 def _heavy_rules(project: Project) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -55,6 +56,12 @@ def with_line_ends_of(model: bytes, data: bytes) -> bytes:
     """`data`, with CRLF line ends if most of `model`'s lines have them."""
     is_crlf = model.count(b"\r\n") * 2 > model.count(b"\n")
     return with_lf(data).replace(b"\n", b"\r\n") if is_crlf else data
+
+
+def has_same_words(one: bytes, other: bytes) -> bool:
+    """Whether two texts differ only in spacing and punctuation, as after a formatter's run."""
+    layout = rb"[^A-Za-z0-9\x80-\xff]"
+    return re.sub(layout, b"", one) == re.sub(layout, b"", other)
 
 
 def digest(data: bytes) -> str:

@@ -1,57 +1,62 @@
-"""What `init` asks on a terminal. Copier's run is replaced by a record of how it was called."""
+"""What `init` asks on a terminal. The installer is replaced by a record of how it was called."""
 
 from types import SimpleNamespace
 
 import pytest
 
 from helpers import skill
-from roo_commander.cli import main
-from roo_commander_tasks.cli import COMMANDS
-from roo_commander_tasks.commands import copier_run, init
-from roo_commander_tasks.install.report import Event, Note
+from roo_commander_tasks.install import init, options, template
 
 
 @pytest.fixture
 def terminal(monkeypatch):
-    seen = SimpleNamespace(reply="", prompts=[], clones=[], options={})
+    seen = SimpleNamespace(reply="", prompts=[], repos=None, job=None)
 
-    def clone(repo):
-        seen.clones.append(repo)
-        return Note(Event.CLONE_FAILED)
+    def install(job, repos, yes):
+        seen.job, seen.repos = job, repos
+        return 0
 
     monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: True))
     monkeypatch.setattr("builtins.input", lambda prompt: seen.prompts.append(prompt) or seen.reply)
-    monkeypatch.setattr(init.copier, "run_copy", lambda *_, **options: seen.options.update(options))
-    monkeypatch.setattr(copier_run, "clone_library", clone)
+    monkeypatch.setattr(options, "run", install)
     return seen
 
 
-def test_with_skills_nothing_is_asked(terminal, skills):
+def test_with_skills_nothing_is_asked(terminal, skills, rc):
     skill(skills / "mine")
-    assert main(["init"], COMMANDS) == 0
-    assert terminal.options["defaults"] and terminal.prompts == terminal.options["ask"] == []
+    rc("init")
+    assert not terminal.prompts and not terminal.job.ask
 
 
 @pytest.mark.parametrize(
-    ("reply", "clones"), [("Y", [init.OFFERED_SKILLS]), ("", [])], ids=["yes", "Enter"]
+    ("reply", "repos"), [("Y", [init.OFFERED_SKILLS]), ("", [])], ids=["yes", "Enter"]
 )
-def test_with_no_skills_a_clone_is_offered(reply, clones, terminal):
+def test_with_no_skills_some_are_offered(reply, repos, terminal, rc):
     terminal.reply = reply
-    main(["init"], COMMANDS)
-    assert len(terminal.prompts) == 1 and terminal.clones == clones
+    rc("init")
+    assert len(terminal.prompts) == 1 and terminal.repos == repos
 
 
-def test_defaults_turns_the_offer_off(terminal):
-    assert main(["init", "--defaults"], COMMANDS) == 0 and terminal.prompts == []
+def test_defaults_turns_the_offer_off(terminal, rc):
+    rc("init", "--defaults")
+    assert terminal.prompts == terminal.repos == []
 
 
-def test_ask_asks_what_was_not_given(terminal):
-    assert main(["init", "--ask", "-d", "roo_mcp=true"], COMMANDS) == 0
-    assert set(terminal.options["ask"]) == set(init.QUESTIONS) - {"roo_mcp"}
+def test_ask_asks_what_was_not_given(terminal, rc, monkeypatch):
+    rc("init", "--ask", "-d", "roo_mcp=true", "--agent", "kilo")
+    asked = []
+
+    def answer(questions, answers):
+        asked.extend(question["name"] for question in questions if question["when"](None))
+        return {name: "python" if name == "roo_python" else old for name, old in answers.items()}
+
+    monkeypatch.setattr("copier._main.unsafe_prompt", answer)
+    files = template.render(terminal.job.answers, terminal.job.ask)
+    assert set(asked) == set(init.QUESTIONS) - {"roo_mcp", "roo_agents"}
+    assert b"roo_python: python\n" in files[".copier-answers.yml"]
 
 
 @pytest.mark.parametrize("words", [[], ["init"], ["update"], ["uninstall"]], ids=" ".join)
-def test_help_has_an_example(words, capsysbinary):
-    assert main([*words, "--help"], COMMANDS) == 0
-    examples = capsysbinary.readouterr().out.decode().split("example:")[1]
+def test_help_has_an_example(words, rc):
+    examples = rc(*words, "--help").split("example:")[1]
     assert " ".join(words or ["init"]) in examples

@@ -8,7 +8,7 @@ import pytest
 from helpers import REPO
 
 READER = "cli mcp commands checks output sync search discovery skill project support"
-TASKS = "cli hooks commands install skills journal git files"
+TASKS = "cli doctor install skills git files"
 
 
 def imports(path, top):

@@ -1,22 +1,26 @@
-import shutil
-
 import pytest
 
-from helpers import INDEX, RULE, USER_MODES, edit, read, run, skill, snapshot, write
-from roo_commander.cli import main
+from helpers import (
+    PERSONAL_INDEX,
+    RULE,
+    USER_MODES,
+    changes,
+    commit,
+    edit,
+    read,
+    run,
+    skill,
+    snapshot,
+    write,
+)
 from roo_commander.support import mutex
-from roo_commander_tasks.cli import COMMANDS
 
-STATE = ".roo/commander/state.json"
+STATE, SETTINGS = ".roo/commander/state.json", ".roo/commander/settings.json"
 
 
 @pytest.fixture
-def uninstall(installed, capsysbinary):
-    def call(status=0):
-        assert main(["uninstall"], COMMANDS) == status
-        return b"".join(capsysbinary.readouterr()).decode()
-
-    return call
+def uninstall(installed, rc):
+    return lambda status=0: rc("uninstall", status=status)
 
 
 def files(project):
@@ -34,7 +38,7 @@ def test_it_lists_what_it_leaves(uninstall, project):
     out = uninstall()
     left = {RULE, ".roomodes", ".copier-answers.yml", *theirs}
     assert files(project) == {*left, ".claude/skills/added/SKILL.md"}
-    assert all(name in out for name in (*left, ".claude/skills/"))
+    assert all(name in out for name in left)
     assert f"no {STATE}" in uninstall(status=1)
 
 
@@ -45,13 +49,53 @@ def test_it_trusts_no_record_that_leaves_the_project(uninstall, project):
     assert outside.exists()
 
 
-def test_the_copy_of_legacy_rules_stays_beside_other_rules(uninstall, cli, project):
-    write(project / ".roorules", "Use tabs.")
-    cli("sync-index")
-    write(project / ".roo/rules/mine.md", "Mine.")
+def test_with_no_record_it_changes_nothing_and_its_advice_works(uninstall, rc, project):
+    (project / STATE).unlink()
+    before = snapshot(project)
+    assert "Run `roo-commander init`" in uninstall(status=1) and snapshot(project) == before
+    rc("init")
     uninstall()
-    assert "Use tabs." in read(project / ".roo/rules/00-project-rules.md")
-    assert not (project / INDEX).exists() and not (project / ".roo/commander").exists()
+    assert not (project / RULE).exists() and "roo-commander" not in read(project / ".roomodes")
+
+
+def test_a_linked_file_stays_and_is_not_called_edited(uninstall, project):
+    target = (project / RULE).rename(project / "rule.md")
+    (project / RULE).symlink_to(target)
+    assert f"Left {RULE}.\n" in uninstall()
+    assert files(project) == {RULE, "rule.md"}
+
+
+def test_after_a_teammates_uninstall_it_clears_this_machines_files(installed, rc, skills, tmp_path):
+    write(installed / ".roorules", "Use tabs.")
+    commit(installed)
+    exclude = read(installed / ".git/info/exclude")
+    run("git", "clone", "-q", installed, tmp_path / "mate")
+    rc("uninstall", tmp_path / "mate")
+    commit(tmp_path / "mate")
+    skill(skills / "acme-merger")
+    rc("list")
+    run("git", "pull", "-q", tmp_path / "mate")
+    assert (installed / PERSONAL_INDEX).exists() and changes(installed) == ""
+    rc("uninstall")
+    assert set(snapshot(installed)) == {".roorules"}
+    assert read(installed / ".git/info/exclude") == exclude
+
+
+def test_it_leaves_another_worktrees_personal_files_ignored(
+    installed, rc, skills, tmp_path, monkeypatch
+):
+    skill(skills / "acme-merger")
+    commit(installed)
+    exclude, other = read(installed / ".git/info/exclude"), tmp_path / "other"
+    run("git", "worktree", "add", "-q", other)
+    for tree in (other, installed):
+        monkeypatch.chdir(tree)
+        rc("list")
+    (other / ".gitignore").unlink()  # as on a branch from before the install
+    rc("uninstall")
+    assert "acme-merger" in read(other / PERSONAL_INDEX) and changes(other) == " D .gitignore\n"
+    rc("uninstall", other)
+    assert read(installed / ".git/info/exclude") == exclude
 
 
 def test_after_a_conflict_in_roomodes_it_can_be_run_again(uninstall, project):
@@ -63,28 +107,22 @@ def test_after_a_conflict_in_roomodes_it_can_be_run_again(uninstall, project):
     assert snapshot(project) == {}
 
 
-def test_damaged_settings_do_not_stop_it(uninstall, project):
-    write(project / ".roo/commander/settings.json", "{")
+def test_damaged_settings_do_not_stop_it_and_do_not_stay_in_use(uninstall, project):
+    write(project / SETTINGS, "{")
     assert "settings.json" in uninstall()
-    assert files(project) == {".roo/commander/settings.json"}
-
-
-def test_a_pin_that_is_a_skills_last_copy_stays(uninstall, cli, project, skills):
-    for name in ("gone", "here"):
-        skill(skills / name)
-        cli("pin", name)
-    shutil.rmtree(skills / "gone")
-    assert ".agents/skills/gone" in uninstall()
-    assert files(project) == {".agents/skills/gone/SKILL.md"}
+    backups = project / ".roo/commander/backup"
+    assert files(project) == {f".roo/commander/backup/{n}" for n in (".gitignore", f"1/{SETTINGS}")}
+    assert read(backups / "1" / SETTINGS) == "{"
 
 
 @pytest.mark.parametrize("name", ["init", "update", "uninstall"])
-def test_one_command_at_a_time_changes_an_install(name, installed, monkeypatch, capsysbinary):
+def test_one_command_at_a_time_changes_an_install(name, installed, monkeypatch, rc):
     monkeypatch.setattr(mutex, "WAIT_SECONDS", 0)
     before = snapshot(installed)
-    with mutex.alone_with(installed):
-        assert main([name], COMMANDS) == 1
-    assert b"another command" in capsysbinary.readouterr().err and snapshot(installed) == before
+    with mutex.alone_with(installed / ".roo/commander"):
+        monkeypatch.setattr(mutex, "_held", set())  # This process now waits as another one would.
+        assert "another command" in rc(name, status=1)
+    assert snapshot(installed) == before
 
 
 def test_it_needs_no_cache_folder(uninstall, project, tmp_path, monkeypatch):
@@ -93,14 +131,10 @@ def test_it_needs_no_cache_folder(uninstall, project, tmp_path, monkeypatch):
     assert not files(project)
 
 
-@pytest.mark.parametrize(
-    "name", [INDEX, ".roo/commands/skill.acme.md", ".roo/commander/starred.local.txt"]
-)
-def test_a_personal_file_that_it_leaves_stays_out_of_git(name, uninstall, project, cli):
+def test_a_personal_list_that_it_leaves_stays_out_of_git(uninstall, project, rc, skills):
     run("git", "init", "-q")
-    write(project / name, "acme")
-    cli("list")
-    write(project / name, "acme, edited")
-    assert f"Left {name}" in uninstall()
-    assert run("git", "status", "--porcelain").stdout == ""
+    skill(skills / "acme")
+    rc("skills", "star", "acme")
+    assert "Left .roo/commander/starred.local.txt" in uninstall()
+    assert changes(project) == ""
     assert read(project / ".git/info/exclude").count("Roo Commander") == 1

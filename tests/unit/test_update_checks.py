@@ -6,7 +6,7 @@ import pytest
 
 from helpers import RULE, ZIPAPP, commit, run, write
 from roo_commander.support.errors import Failure
-from roo_commander_tasks.install.before_update import prepare
+from roo_commander_tasks.install.copier_update import refuse_if_unsafe
 from roo_commander_tasks.install.state import FORMAT, State
 from roo_commander_tasks.install.template import is_same_commit
 
@@ -26,26 +26,26 @@ def app(project):
 def test_a_rej_file_that_copier_would_take_for_its_own(name, app, project):
     write(project / name, "Mine.")
     with pytest.raises(Failure, match=f"would delete {name} in"):
-        prepare(app)
+        refuse_if_unsafe(app)
 
 
 def test_a_deleted_file_that_copier_would_bring_back(app, project):
     (project / "lib/café.c").unlink()
     with pytest.raises(Failure, match=r"bring back lib/café\.c in"):
-        prepare(app)
+        refuse_if_unsafe(app)
 
 
 def test_a_sparse_checkout_that_copier_would_fill(app, project):
     run("git", "sparse-checkout", "set", "app")
     with pytest.raises(Failure, match="bring back lib/"):
-        prepare(app)
+        refuse_if_unsafe(app)
 
 
 def test_other_uncommitted_work_is_no_risk(app, project):
     for name in ("lib/x.c", "lib/new.c", "build/out.rej"):
         write(project / name, "Uncommitted.")
     run("git", "mv", "lib/café.c", "lib/tea.c")
-    assert prepare(app) is None
+    assert refuse_if_unsafe(app) is None
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_the_first_format_of_the_state_is_migrated(project):
     write(project / STATE, json.dumps({**stored, "files": {RULE: "3"}, "displaced": "kept"}))
     State(project).save()
     assert json.loads((project / STATE).read_bytes())["format"] == FORMAT
-    state = State(project)
+    state = State(project).stored
     assert (state.files, state.displaced) == ({"a.yml": "1", ZIPAPP: "2", RULE: "3"}, "kept")
 
 

@@ -51,8 +51,8 @@ def entry_in(root: Path, name: str) -> Entry:
     if path.suffix == ".md":
         return Block("<!-- {} -->")
     if name.startswith("../"):  # Several projects may have their lines in that file.
-        return Block("# {} " + root.resolve().relative_to(path.resolve().parent).as_posix())
-    return Block("# {}") if path.name.startswith(".") else GlobalMode(path)
+        return Block("# {} " + "/".join(root.parts[-name.count("../") :]))
+    return GlobalMode(path) if path.suffix in (".yaml", ".yml") else Block("# {}")
 
 
 class Mapping:
@@ -106,9 +106,9 @@ class Mapping:
         users = self.current(text)
         source = splice.source_of(text, self.route(text) or ())
         has_comment = source.count("#") > str(users).count("#")
-        return has_comment or self.loose(users) != base
+        return has_comment or self.comparable(users) != base
 
-    def loose(self, entry: Any) -> Any:
+    def comparable(self, entry: Any) -> Any:
         """The entry without what Roo and the reader change by themselves."""
         return {field: value for field, value in entry.items() if field != "source"}
 
@@ -176,8 +176,8 @@ class GlobalMode(Mode):
         index = self.INDEX.search(users)
         return self.INDEX.sub(lambda _: index[0] if index else "", value, count=1)
 
-    def loose(self, entry: Any) -> Any:
-        entry = super().loose(entry)
+    def comparable(self, entry: Any) -> Any:
+        entry = super().comparable(entry)
         return {k: self._without_index(v) if isinstance(v, str) else v for k, v in entry.items()}
 
     def _without_index(self, text: str) -> str:
@@ -225,7 +225,7 @@ class Server(Mapping):
 class Instructions:
     """One item in the `instructions` of Kilo's or OpenCode's settings, which may have comments."""
 
-    ITEM = re.compile(rf'"\.\w+/{SLUG}/\*\.md"(\s*,)?')
+    ITEM = re.compile(rf'"\.\w+/{SLUG}/\*\.md"')
 
     def __init__(self, host: str) -> None:
         self.site = "app.kilo.ai" if host == "kilo" else "opencode.ai"
@@ -236,9 +236,12 @@ class Instructions:
     def merge(self, text: str, new: str, base: Any) -> str:
         if self.is_in(text):
             return text
-        if not text.strip("\ufeff \r\n"):  # The host would rewrite a file that has no schema.
+        if not splice.blank_comments(text).strip("\ufeff \t\r\n"):
+            if text.lstrip("\ufeff") and not text.endswith("\n"):
+                text += "\n"
+            # The host would rewrite a file that has no schema.
             text += f'{{\n  "$schema": "https://{self.site}/config.json"\n}}\n'
-        root = compose(splice.blank_comments(text))
+        root = compose(splice.blank_comments(text).replace("\t", " "))
         listed = fields(root).get("instructions")
         if not (isinstance(root, yaml.MappingNode) and root.flow_style):
             raise BadFile("not a JSON object", "Correct it.")
@@ -257,15 +260,20 @@ class Instructions:
 
     def remove(self, text: str, base: Any) -> str:
         bare = splice.blank_comments(text)
-        whole = re.search(rf'"instructions":\s*\[\s*{self.ITEM.pattern}\s*\](\s*,)?', text)
-        if not (found := whole or self.ITEM.search(bare)):
+        found = re.search(rf'"instructions":\s*\[\s*{self.ITEM.pattern}\s*\]', bare)
+        if not found or found[0] != text[found.start() : found.end()]:  # More is in the list.
+            found = self.ITEM.search(bare)
+        if not found:
             return text
         before, after = text[: found.start()], text[found.end() :]
-        comma = len(bare[: found.start()].rstrip()) - 1
-        if bare[comma] == "," and not found[0].endswith(","):  # It has become the last.
-            before = before[:comma] + before[comma + 1 :]
-        if not re.search("//.*\\s*$", before):  # The line end stays if it closes a comment.
-            before = re.sub(r"\r?\n[ \t]*$", "", before)
+        bare_before, bare_after = bare[: found.start()].rstrip(), bare[found.end() :]
+        if len(before.rstrip()) == len(bare_before):  # A line end that closes a comment stays.
+            before = re.sub(r"\r?\n[ \t]*\Z", "", before)
+        if bare_after.lstrip().startswith(","):
+            comma = bare_after.index(",")
+            after = after[:comma] + after[comma + 1 :]
+        elif bare_before.endswith(","):
+            before = before[: len(bare_before) - 1] + before[len(bare_before) :]
         return before + after
 
 

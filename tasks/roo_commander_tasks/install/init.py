@@ -43,7 +43,9 @@ def run(args: Namespace) -> int:
     job = options.new_job(args, is_update=False)
     job.force = args.force
     if args.ask:
-        job.ask = [name for name in QUESTIONS if not any(d.startswith(name) for d in args.data)]
+        given = [pair.partition("=")[0] for pair in args.data]
+        given += ["roo_agents"] if args.agent else []
+        job.ask = [name for name in QUESTIONS if name not in given]
     _add_to_list(job, "roo_agents", args.agent)
     _add_to_list(job, "roo_skill_dirs", [_as_answer(job, folder) for folder in args.source])
     if not args.is_global:
@@ -81,7 +83,7 @@ def _can_ask(args: Namespace) -> bool:
 
 def _offer_skills(args: Namespace, job: Job) -> list[str]:
     """In a first install that finds no skill, the repository that the user agrees to take."""
-    has_chosen = job.answers.keys() & {"roo_skill_dirs", "roo_skills_repo", "roo_clone_offer"}
+    has_chosen = job.answers.keys() & {"roo_skill_dirs", "roo_skills_repo"}
     if has_chosen or not _can_ask(args) or discover(Project(str(job.state.root))).skills:
         return []
     question = f"You have no skills yet. Add those of github.com/{OFFERED_SKILLS} for you?"

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,15 @@ import yaml
 
 from roo_commander import migrations
 from roo_commander.hosts import HOSTS, ROO, Host
-from roo_commander.project import MODES_FILES, OUR_FOLDER, open_project, open_user_install
+from roo_commander.project import (
+    MODES_FILES,
+    OUR_FOLDER,
+    open_project,
+    open_user_install,
+    shared_root,
+)
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import TEMP_SUFFIX, repository_of
+from roo_commander.support.files import TEMP_SUFFIX, decode
 from roo_commander.support.mutex import alone_with
 from roo_commander.sync import places
 
@@ -21,6 +28,7 @@ from ..files import (
     as_bytes,
     as_text,
     delete,
+    delete_temporary_files,
     digest,
     read_if_exists,
     with_line_ends_of,
@@ -29,7 +37,7 @@ from ..files import (
 from . import editors, template, user_files, zipapp
 from .our_files import OurFiles
 from .report import Event, Installed, Note
-from .state import USUAL_ANSWERS, Answers, State
+from .state import USUAL_ANSWERS, Answers, State, read_answers
 
 # Packagers that read one of these do not read .gitignore.
 OTHER_IGNORE_FILES = (".npmignore", ".vscodeignore", ".dockerignore")
@@ -63,13 +71,15 @@ def install(job: Job) -> Installed:
         notes = _write_files(job, _placed(state, rendered, hosts), answers, hosts)
         notes += zipapp.install(state)
         entries = _host_entries(job, rendered, hosts)
+        state.stored.refused = {}
         notes += user_files.merge_all(state, entries, job.force)
         if state.is_global:
             notes += _list_modes_files(state, entries, hosts)
         else:
             ignores = _ignore_entries(state, hosts)
             notes += user_files.merge_all(state, ignores, job.force)
-            notes += _set_aside_users_index(state, job.force)
+            if ROO in hosts:
+                notes += _set_aside_users_index(state, job.force)
             entries |= ignores
         # Reading skills needs python-frontmatter. Plain Copier lacks it, but the zipapp holds it.
         sys.path.append(str(state.root / state.zipapp / "site-packages"))
@@ -87,6 +97,7 @@ def _write_index(job: Job, done: Installed) -> None:
     from roo_commander.sync import plan
 
     from ..cli import run
+    from ..doctor import blocked_skills
 
     install = open_user_install() if job.state.is_global else open_project(str(job.state.root))
     assert install
@@ -97,8 +108,11 @@ def _write_index(job: Job, done: Installed) -> None:
         for line in migrations.upgrade_project(install):
             done.notes.append(Note(Event.MIGRATED, detail=line))
     plan.remove_generated(install, install.settings.hosts)
-    done.findings = plan.sync(install).findings
-    done.install, done.index_summary = install, summary(install, discover(install))
+    catalogue = discover(install)
+    synced = plan.sync(install, catalogue)
+    done.notes += [Note(Event.RENEWED, job.state.name_of(path)) for path in synced.changed]
+    done.findings = [*synced.findings, *blocked_skills(install, catalogue.offered)]
+    done.install, done.index_summary = install, summary(install, catalogue)
 
 
 def _placed(state: State, rendered: dict[str, bytes], hosts: list[Host]) -> dict[str, bytes]:
@@ -121,29 +135,40 @@ def _write_files(
     """Write the rendered files, the state and the answers, in that order."""
     state, stored = job.state, job.state.stored
 
-    def as_last_installed() -> dict[str, bytes]:
-        if state.is_global:
-            return {name: as_bytes(text) for name, text in stored.texts.items()}
-        return template.render_as_installed(job.old_answers)
-
-    files = OurFiles(state, new, as_last_installed, job.is_update, job.force, job.deleted)
-    is_v9 = not state.exists and (state.root / migrations.V9_RULE).exists()
+    old_files = partial(as_last_installed, state, job.old_answers)
+    files = OurFiles(state, new, old_files, job.is_update, job.force, job.deleted)
+    is_v9 = (job.force or not state.exists) and (state.root / migrations.V9_RULE).exists()
     own_commands = [] if is_v9 else _own_commands(job, files, answers, hosts)
     _refuse_if_in_the_way(job, files, own_commands, is_v9)
     remove_temporary_files(state, new)
-    notes = []
-    if is_v9:
-        names = migrations.V9_GLOBAL_FILES if state.is_global else migrations.V9_PROJECT_FILES
-        for name in names:
-            if (data := read_if_exists(state.root / name)) is not None:
-                notes.append(Note(Event.BACKED_UP, name, state.back_up(name, data)))
-                delete(state.root, name)
     stored.answers_file = job.answers_file
-    notes += files.write_all(own_commands)
+    notes = files.write_all(own_commands)
     if state.is_global:
         stored.texts = {name: as_text(data) for name, data in new.items() if name in stored.files}
-    answers["roo_own_commands"] = sorted({Path(name).stem for name in own_commands})
+    else:  # The global answers are carried between machines, so what one holds must not alter them.
+        answers["roo_own_commands"] = sorted({Path(name).stem for name in own_commands})
+    if is_v9:
+        notes += _remove_v9(state)
     return notes + _store_answers(job, answers)
+
+
+def as_last_installed(state: State, answers: Answers) -> dict[str, bytes]:
+    """Our files without anyone's edits, as far as they can be had."""
+    if state.is_global:
+        return {name: as_bytes(text) for name, text in state.stored.texts.items()}
+    return _placed(state, template.render_as_installed(answers), list(HOSTS.values()))
+
+
+def _remove_v9(state: State) -> list[Note]:
+    """The rule by which we know version 9 goes last."""
+    notes = []
+    for name in reversed(
+        migrations.V9_GLOBAL_FILES if state.is_global else migrations.V9_PROJECT_FILES
+    ):
+        if (data := read_if_exists(state.root / name)) is not None:
+            notes.append(Note(Event.BACKED_UP, name, state.back_up(name, data)))
+            delete(state.root, name)
+    return notes
 
 
 def _own_commands(job: Job, files: OurFiles, answers: Answers, hosts: list[Host]) -> list[str]:
@@ -191,28 +216,24 @@ def remove_temporary_files(state: State, more: Collection[str] = ()) -> None:
     """Clear up after a run that was killed. Such a file lies beside the real one."""
     names = [*more, *state.stored.files, *state.stored.shared, state.name, USUAL_ANSWERS]
     for folder in {(state.root / name).resolve().parent for name in names}:
-        for path in folder.glob(f".*{TEMP_SUFFIX}"):
-            path.unlink()
+        delete_temporary_files(folder.glob(".*"))
 
 
 def _store_answers(job: Job, answers: Answers) -> list[Note]:
     """The file is rewritten only if an answer has changed. The user's comments then go on top."""
-    state, path = job.state, job.state.root / job.answers_file
-    old = read_if_exists(path) or b""
-    update = state.install.update_command
-    heading = f"# Roo Commander's answers. Change one with: {update} -d NAME=VALUE\n"
-    comments = [line for line in as_text(old).splitlines() if line.startswith("#")]
-    comments = [line for line in comments if "NAME=VALUE" not in line and "'s answers." not in line]
-    text = yaml.safe_dump(answers, allow_unicode=True)
-    data = as_bytes(heading + "".join(f"{line}\n" for line in comments) + text)
-    is_unchanged = bool(job.old_answers) and answers == job.old_answers == yaml.safe_load(old)
+    state, name = job.state, job.answers_file
+    old = read_if_exists(state.root / name) or b""
+    comments = [line for line in decode(old).splitlines() if line.startswith("#")]
+    users_comments = [line for line in comments if "NAME=VALUE" not in line]
+    is_unchanged = answers == read_answers(state.root / name)
     notes = []
-    if not is_unchanged and b" #" in old:  # A comment after a value has no place in the new file.
-        notes.append(Note(Event.BACKED_UP, job.answers_file, state.back_up(job.answers_file, old)))
-    state.stored.files[job.answers_file] = digest(as_bytes(heading + text))
+    if not is_unchanged and " #" in decode(old):  # One after a value has no place in the new file.
+        notes.append(Note(Event.BACKED_UP, name, state.back_up(name, old)))
+    state.stored.files[name] = digest(state.answers_text(answers))
     state.save()
     if not is_unchanged:
-        write_if_changed(path, with_line_ends_of(old, data))
+        new = state.answers_text(answers, users_comments)
+        write_if_changed(state.root / name, with_line_ends_of(old, new))
     return notes
 
 
@@ -256,7 +277,7 @@ def _ignore_entries(state: State, hosts: list[Host]) -> dict[str, str]:
     names.append(f"*{TEMP_SUFFIX}")  # A killed run can leave a personal file under such a name.
     lines = "".join(f"**/{name}\n" for name in names)
     entries = {name: lines for name in OTHER_IGNORE_FILES if (state.root / name).is_file()}
-    entries[_nearest_gitignore(state.root)] = lines
+    entries[_nearest_gitignore(state)] = lines
     entries[".roo/.gitattributes"] = "/roo-commander.pyz binary\n"
     for path in places.shared_files(state.install, hosts):
         attributes = f"{state.name_of(path).split('/')[0]}/.gitattributes"
@@ -265,9 +286,9 @@ def _ignore_entries(state: State, hosts: list[Host]) -> dict[str, str]:
     return entries
 
 
-def _nearest_gitignore(root: Path) -> str:
+def _nearest_gitignore(state: State) -> str:
     """Some packagers read only the nearest one, so a new one must not hide one further up."""
-    top = Path(repository_of(str(root)) or root)
+    root, top = state.root, shared_root(state.install)
     for folder in (root, *root.parents):
         if folder.is_relative_to(top) and (folder / ".gitignore").exists():
             return Path(os.path.relpath(folder / ".gitignore", root)).as_posix()
@@ -277,11 +298,7 @@ def _nearest_gitignore(root: Path) -> str:
 def _set_aside_users_index(state: State, force: bool) -> list[Note]:
     """Back up a user's file that has the index's name. Without --force, `uninstall` restores it."""
     name = f"{ROO.rules}/{places.SHARED_INDEX}"
-    if (
-        state.exists
-        or not places.is_users(state.root / name)
-        or ".roomodes" not in state.stored.shared
-    ):
+    if not places.is_users(state.root / name):
         return []
     backup = state.back_up(name, (state.root / name).read_bytes())
     state.stored.displaced = "" if force else backup

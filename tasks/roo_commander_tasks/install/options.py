@@ -12,7 +12,7 @@ from roo_commander.hosts import HOSTS
 from roo_commander.hosts.roo_modes import STRAIGHTEN
 from roo_commander.support.errors import Failure, UsageError
 
-from .. import SOURCE, doctor
+from .. import SOURCE
 from . import copier_update, installer, report, zipapp
 from .installer import Job
 from .state import Answers, State
@@ -79,7 +79,6 @@ def run(job: Job, repos: list[str], yes: bool) -> int:
     except installer.FilesInTheWay as refusal:
         force = f"{state.install.init_command} --force"
         raise Failure(f"{refusal}\nTo back those files up and install, run: {force}") from None
-    done.findings += doctor.blocked_skills(done.install)
     update = state.install.update_command.replace("roo-commander", report.program("roo-commander"))
     report.show(report.installed(done, update))
     return done.status
@@ -88,6 +87,7 @@ def run(job: Job, repos: list[str], yes: bool) -> int:
 def _given_answers(args: Namespace) -> Answers:
     questions = yaml.safe_load((SOURCE / "copier.yml").read_bytes())
     known = [key for key, value in questions.items() if key[0] != "_" and "help" in value]
+    known.remove("roo_clone_offer")  # Only plain Copier asks that; `init` makes its own offer.
     if args.is_global:
         known = [key for key in known if key not in ONLY_FOR_PROJECTS]
     answers = {}

@@ -13,7 +13,15 @@ from typing import NamedTuple
 from roo_commander.support import git
 from roo_commander.support.errors import Failure
 
-from ..files import delete, digest, read_if_exists, with_lf, with_line_ends_of, write_if_changed
+from ..files import (
+    delete,
+    digest,
+    has_same_words,
+    read_if_exists,
+    with_lf,
+    with_line_ends_of,
+    write_if_changed,
+)
 from ..git import MergedText, merge_file
 from .report import Event, Note
 from .state import State
@@ -100,9 +108,12 @@ class OurFiles:
             return Outcome(new, Event.BACKED_UP)
         if CONFLICT in users:  # An update that was cut short has merged it already.
             return Outcome(users, Event.CONFLICT)
-        base = self._old.get(name)
-        if base and digest(base) == recorded and (merged := merge_edits(users, base, new)):
-            return Outcome(merged.data, Event.MERGED if merged.is_clean else Event.CONFLICT)
+        base = self._old.get(name, b"")
+        if digest(base) == recorded and (merged := merge_edits(users, base, new)):
+            if merged.is_clean:
+                return Outcome(merged.data, Event.MERGED)
+            if not has_same_words(users, base):  # A formatter's changes are worth no conflict.
+                return Outcome(merged.data, Event.CONFLICT)
         return Outcome(new, Event.BACKED_UP)
 
     def _stays_deleted(self, name: str) -> bool:

@@ -19,6 +19,12 @@ from roo_commander.support.shell import quote
 
 from .state import Answers
 
+FIND_AN_EDITOR = (
+    "Open Roo Code or Zoo Code once, then run `roo-commander update --global`. If that finds no"
+    ' editor either, choose "Edit Global Modes" on its Modes page, and add the path of that file'
+    " with --modes-file PATH. If you use another agent instead, add --agent NAME."
+)
+
 
 class Event(Enum):
     """The messages, in the order of printing. Notes with the same {detail} share one line."""
@@ -46,10 +52,8 @@ class Event(Enum):
     ENTRY_REFUSED = "Warning: left this file alone: {subject}: {detail} Then run this again."
     MODES_REJECTED = "Warning: Roo will show no mode from {subject}: {detail}"
     NO_MODES_FILE = (
-        "Warning: Roo does not know of your skills yet, since no editor here has run Roo Code or"
-        " Zoo Code.\nOpen it once, then run `roo-commander update --global`. If that finds no"
-        ' editor either, choose "Edit Global Modes" on its Modes page, and give the path of that'
-        " file with --modes-file PATH. If you use another agent, name it with --agent."
+        "Warning: no editor here has run Roo, so Roo lacks our mode and index. The rest is"
+        f" installed.\n{FIND_AN_EDITOR}"
     )
 
 
@@ -78,7 +82,8 @@ class Installed:
 
     @property
     def status(self) -> int:
-        return int(any(note.event in FAILURES for note in self.notes))
+        is_unwritten = any(finding.kind in ("index", "tracked") for finding in self.findings)
+        return int(is_unwritten or any(note.event in FAILURES for note in self.notes))
 
 
 def show(lines: list[str]) -> None:
@@ -142,9 +147,7 @@ def _what_changed(done: Installed) -> list[str]:
     elif settings or any(note.event in (*CHANGES, Event.CONFLICT) for note in done.notes):
         headline = f"Roo Commander is at version {__version__}."
     else:
-        headline = (
-            f"Nothing changed, and there is nothing newer than version {__version__} to take."
-        )
+        headline = f"Roo Commander is at version {__version__}, and its files needed no change."
     return [headline, f"Set {', '.join(settings)}."] if settings else [headline]
 
 

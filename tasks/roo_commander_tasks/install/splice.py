@@ -61,7 +61,7 @@ def blank_comments(text: str) -> str:
     def blanked(found: re.Match[str]) -> str:
         return found[1] or re.sub(r"[^\r\n]", " ", found[0])
 
-    return re.sub(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/|\t', blanked, text, flags=re.S)
+    return re.sub(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/', blanked, text, flags=re.S)
 
 
 def _inside(data: Any, route: list[str | int]) -> Any:

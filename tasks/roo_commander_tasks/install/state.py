@@ -1,8 +1,8 @@
 """What an install has stored: the answers, and state.json, by which we recognise edits."""
 
 import json
-import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from roo_commander import migrations
 from roo_commander.project import Project
 from roo_commander.support.errors import BadFile, Failure
-from roo_commander.support.files import back_up, read_bytes, read_json
+from roo_commander.support.files import back_up, read_json
 
 from ..files import digest, read_if_exists, with_line_ends_of, write_if_changed
 
@@ -32,6 +32,7 @@ class Stored(BaseModel):
     displaced: str = ""  # the backup of a user's file that had the index's name
     files: dict[str, str] = {}  # the digest of each whole file, as we last wrote it
     shared: dict[str, dict[str, Any]] = {}  # our entry in each file of the user's: user_files.py
+    refused: dict[str, Any] = {}  # the entries that the last run could not put into their files
     # The global install's files as we last wrote them, to merge edits from. A project needs none,
     # since they can be rendered again from the commit in its answers.
     texts: dict[str, str] = {}
@@ -49,20 +50,25 @@ class State:
         self.stored = self._load() if self.exists else Stored()
 
     def _load(self) -> Stored:
-        fix = f"Restore an earlier copy, or delete it and run `{self.install.init_command}`."
+        fix = (
+            "Resolve any conflict in it, restore an earlier copy, or delete it and run"
+            f" `{self.install.init_command}`."
+        )
         try:
             fields: Any = read_json(str(self.root / self.name))
-            if fields["format"] > FORMAT:
-                raise Failure(f"{self.name} is from a newer Roo Commander. Upgrade this one.")
-            migrations.upgrade_state(fields, self.name_of)
-            stored = Stored.model_validate({**fields, "format": FORMAT})
+            is_newer = fields["format"] > FORMAT
+            if not is_newer:
+                migrations.upgrade_state(fields, self.name_of)
+                stored = Stored.model_validate({**fields, "format": FORMAT})
         except (BadFile, KeyError, TypeError, ValueError):
-            raise Failure(f"{self.name} is damaged. {fix}") from None
+            raise BadFile(f"{self.name} is damaged", fix) from None
+        if is_newer:
+            raise BadFile(f"{self.name} is from a newer Roo Commander", "Upgrade this one.")
         # A project's state comes with a clone, and we change and delete what it names.
         shared = [name for name in stored.shared if not re.fullmatch(r"(\.\./)+\.gitignore", name)]
         for name in (*stored.files, *shared, stored.answers_file, stored.displaced):
             if leaves_folder(name) and not self.is_global:
-                raise Failure(f"{self.name} names {name!r}, which is outside the project. {fix}")
+                raise BadFile(f"{self.name} names {name!r}, which is outside the project", fix)
         return stored
 
     def save(self) -> None:
@@ -83,9 +89,8 @@ class State:
             path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
         )
 
-    def is_unedited(self, name: str) -> bool:
-        path = str(self.root / name)
-        return os.path.isfile(path) and digest(read_bytes(path)) == self.stored.files.get(name)
+    def is_as_written(self, name: str, data: bytes) -> bool:
+        return digest(data) == self.stored.files.get(name)
 
     def back_up(self, name: str, data: bytes) -> str:
         """Gives the name of the copy."""
@@ -102,6 +107,11 @@ class State:
             if "roo_python" in answers:
                 return name, answers
         return SECOND_ANSWERS if USUAL_ANSWERS in names else USUAL_ANSWERS, {}
+
+    def answers_text(self, answers: Answers, comments: Sequence[str] = ()) -> bytes:
+        update = self.install.update_command
+        heading = f"# Roo Commander's answers. Change one with: {update} -d NAME=VALUE"
+        return "\n".join([heading, *comments, yaml.safe_dump(answers, allow_unicode=True)]).encode()
 
 
 def read_answers(path: Path) -> Answers:

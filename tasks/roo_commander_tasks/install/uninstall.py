@@ -3,16 +3,17 @@
 import shutil
 from argparse import Namespace
 from contextlib import suppress
+from pathlib import Path
 
 from roo_commander import migrations
 from roo_commander.hosts import ROO
-from roo_commander.project import HIDDEN_LOCAL, MODES_FILES, STARRED_LOCAL
+from roo_commander.project import HIDDEN_LOCAL, MODES_FILES, SETTINGS, STARRED_LOCAL
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import remove_empty_folders
 from roo_commander.support.mutex import alone_with
 from roo_commander.sync import places, plan, privacy
 
-from ..files import delete, files_under
+from ..files import delete, files_under, has_same_words, read_if_exists
 from . import copier_update, installer, options, report, user_files
 from .report import Event, Note
 from .state import State
@@ -28,16 +29,18 @@ def run(args: Namespace) -> int:
     state = options.open_state(args)
     with alone_with(state.root / state.our_folder):
         # A teammate's uninstall takes the state away, and leaves this machine's generated files.
+        if not state.exists and _settings(state).exists():
+            raise Failure(
+                f"Nothing was changed: {state.name}, the record of what was installed, is missing."
+                f"\nRun `{state.install.init_command}` to write it again, then run this again."
+            )
         notes = []
         for finding in migrations.remove_links(state.install):
             notes.append(Note(Event.MIGRATED, detail=str(finding)))
         had_generated = plan.remove_generated(state.install, hosts_that_stay=[])
         if not (state.exists or had_generated):
             remove_empty_folders(state.root, state.root / state.our_folder)
-            raise Failure(
-                f"{state.root} has no {state.name}, the record of what was installed.\nIf Roo"
-                f" Commander is there all the same, run `{state.install.init_command}` first."
-            )
+            raise Failure(f"Roo Commander is not installed: {state.root} has no {state.name}.")
         notes += _remove(state)
     # The state goes last, so a run that is cut short or meets a bad file can be repeated.
     is_finished = not any(note.event in report.FAILURES for note in notes)
@@ -55,15 +58,7 @@ def _remove(state: State) -> list[Note]:
     if not state.is_global:
         notes += [Note(Event.MIGRATED, detail=line) for line in migrations.upgrade_project(install)]
     # Whole files before entries: on a full disk, that frees space to rewrite the user's files in.
-    for name in state.stored.files:
-        path = root / name
-        if state.is_unedited(name) and not path.is_symlink():
-            path.unlink()
-        elif path.is_file():
-            notes.append(Note(Event.LEFT_EDITED, name))
-        if path.suffix == ".py":  # Running a script can leave bytecode beside it.
-            shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
-        remove_empty_folders(root, path.parent)
+    notes += _remove_files(state)
     if state.is_global:
         delete(root, install.path(MODES_FILES))
     else:
@@ -78,13 +73,46 @@ def _remove(state: State) -> list[Note]:
     return notes
 
 
+def _remove_files(state: State) -> list[Note]:
+    answers_file, answers = state.find_answers()
+    edited = {}
+    for name in state.stored.files:
+        data = read_if_exists(state.root / name)
+        if data is not None and not state.is_as_written(name, data):
+            edited[name] = data
+    originals = installer.as_last_installed(state, answers) if edited else {}
+    originals[answers_file] = state.answers_text(answers)
+
+    notes = []
+    for name in state.stored.files:
+        path, original = state.root / name, originals.get(name, b"")
+        if path.suffix == ".py":  # Running a script can leave bytecode beside it.
+            shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
+        if name in edited:
+            is_reformatted = state.is_as_written(name, original) and has_same_words(
+                original, edited[name]
+            )
+            # While the settings are there, any search would write the index again.
+            if not (is_reformatted or path == _settings(state)):
+                notes.append(Note(Event.LEFT_EDITED, name))
+                continue
+            notes.append(Note(Event.BACKED_UP, name, state.back_up(name, edited[name])))
+        if path.is_dir() or (path.is_symlink() and path != _settings(state)):
+            notes.append(Note(Event.LEFT_OTHER, name))
+        else:
+            delete(state.root, name)
+    return notes
+
+
+def _settings(state: State) -> Path:
+    return state.root / state.our_folder / SETTINGS
+
+
 def _put_back_users_index(state: State) -> None:
-    backup, index = (
-        state.root / state.stored.displaced,
-        state.root / ROO.rules / places.SHARED_INDEX,
-    )
+    backup = state.root / state.stored.displaced
+    index = state.root / ROO.rules / places.SHARED_INDEX
     if backup.is_file() and not index.exists():
-        index.parent.mkdir(exist_ok=True)
+        index.parent.mkdir(parents=True, exist_ok=True)
         backup.replace(index)
 
 

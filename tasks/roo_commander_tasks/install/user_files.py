@@ -26,18 +26,25 @@ def merge_all(state: State, entries: dict[str, Any], force: bool) -> list[Note]:
             notes += _merge(state, name, new, force)
         except (BadFile, OSError) as error:
             notes.append(_refusal(name, error))
+            state.stored.refused[name] = new
+    state.save()
     return notes
 
 
 def _merge(state: State, name: str, new: Any, force: bool) -> list[Note]:
     entry = entry_in(state.root, name)
     record = state.stored.shared.get(name, {})
-    base, original, notes = record.get("installed"), _read(state, name), []
+    base, original, notes = record.get("installed"), read(state, name), []
     # An entry with no record is version 9's, or came here with a settings sync or dotfiles.
-    if original and entry.is_in(original) and (force or not record):  # noqa: SIM102
-        if entry.is_edited(original, base or new):
-            notes.append(Note(Event.BACKED_UP, name, state.back_up(name, as_bytes(original))))
-            original = entry.remove(original, base)
+    starts_afresh = force or not record
+    if (
+        starts_afresh
+        and original
+        and entry.is_in(original)
+        and entry.is_edited(original, base or new)
+    ):
+        notes.append(Note(Event.BACKED_UP, name, state.back_up(name, as_bytes(original))))
+        original = entry.remove(original, base)
     text = original or ""
     merged = entry.merge(text, new, base)
     is_new = not entry.is_in(text)
@@ -67,7 +74,7 @@ def remove(state: State, name: str) -> list[Note]:
     entry = entry_in(state.root, name)
     record, notes = state.stored.shared[name], []
     try:
-        text = _read(state, name) or ""
+        text = read(state, name) or ""
         if entry.is_in(text):
             if not entry.is_edited(text, record["installed"]):
                 notes.append(Note(Event.ENTRY_REMOVED, name))
@@ -83,7 +90,7 @@ def remove(state: State, name: str) -> list[Note]:
     return notes
 
 
-def _read(state: State, name: str) -> str | None:
+def read(state: State, name: str) -> str | None:
     path = state.root / name
     return host_text(read_bytes(str(path))) if path.exists() else None
 
