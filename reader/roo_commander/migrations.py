@@ -200,27 +200,26 @@ def upgrade_skill_records(skills: Path, our_folder: Path) -> None:
     if (new / "skills.json").exists() or not (old / "hashes.json").exists():
         return
     with suppress(ValueError, KeyError, AttributeError):  # Losing the records loses no skill.
-        hashes = json.loads((old / "hashes.json").read_bytes())
-        records = {
-            name: {"source": "./", "path": ".", "hash": hash} for name, hash in hashes.items()
-        }
-        for lock in _locks(our_folder / LOCK):
-            for name, entry in json.loads(lock)["skills"].items():
-                if hashes.get(name) == entry["hash"]:
-                    records[name] = entry
+        locks = _locks(our_folder / LOCK)
+        records = {}
+        for name, hash in json.loads((old / "hashes.json").read_bytes()).items():
+            known = [lock[name] for lock in locks if lock.get(name, {}).get("hash") == hash]
+            entry = known[0] if known else {"source": "./", "path": ".", "hash": hash}
+            records[name] = {**entry, "paths": []}
         write_atomic(new / ".gitignore", b"*\n")
         if (old / "originals").is_dir():
             shutil.copytree(old / "originals", new / "originals", symlinks=True, dirs_exist_ok=True)
-        stored = {name: {**entry, "paths": []} for name, entry in records.items()}
-        write_atomic(new / "skills.json", json.dumps(stored).encode())
+        write_atomic(new / "skills.json", json.dumps(records).encode())
 
 
-def _locks(path: Path) -> list[bytes]:
-    """The lock's latest committed versions, oldest first, and then the file itself."""
+def _locks(path: Path) -> list[dict[str, Any]]:
+    """The skills of the lock, and then those of its latest committed versions."""
     versions = []
+    with suppress(OSError, ValueError):
+        versions.append(json.loads(path.read_bytes())["skills"])
     with suppress(Failure):
-        commits = git.text(path.parent, "rev-list", "--all", "-50", "--reverse", "--", path.name)
-        for commit in commits.split():
-            with suppress(Failure):
-                versions.append(git.run(path.parent, "cat-file", "blob", f"{commit}:./{path.name}"))
-    return [*versions, path.read_bytes()] if path.exists() else versions
+        for commit in git.text(path.parent, "rev-list", "--all", "-50", "--", path.name).split():
+            with suppress(Failure, ValueError):
+                data = git.run(path.parent, "cat-file", "blob", f"{commit}:./{path.name}")
+                versions.append(json.loads(data)["skills"])
+    return versions
