@@ -133,7 +133,7 @@ class ClaudeCode:
         # Where no file that we read says which are enabled, an administrator's settings may.
         by_default = not self._enabled
         plugins = []
-        for key in sorted(filter(str.isprintable, {*installed, *self._enabled})):
+        for key in filter(str.isprintable, {**self._enabled, **installed}):
             plugin = self._from_marketplace(key, store, self._install(installed.get(key)))
             if plugin and self.is_enabled(plugin, by_default):
                 plugins.append(plugin)
