@@ -21,7 +21,7 @@ COMMANDS = {
     "check": (check, "for CI: check the lock, the project's skills and skill-tests.yml"),
     "star": (patterns, "count skills as your own, which come first in the index and in search"),
     "unstar": (patterns, "take patterns off the lists of starred skills"),
-    "hide": (patterns, "keep skills out of the index, search and attachments"),
+    "hide": (patterns, "keep skills out of the index and of search"),
     "unhide": (patterns, "take patterns off the lists of hidden skills"),
     "audit": (audit, "what to know about a skill before trusting it"),
     "new": (new, "make a valid skill to fill in"),
