@@ -53,7 +53,7 @@ def test_a_folder_of_the_users_is_never_overwritten(do, upstream, project):
     assert "was not installed by" in do("remove", "beta", status=1).err
     assert snapshot(project) == before
     for _ in range(2):
-        assert "--skill beta --as NAME" in do("add", upstream, "--all").out
+        assert "--skill skills/beta --as NAME" in do("add", upstream, "--all").out
     assert list(locked(project)) == ["alpha", "gamma"]
     assert "Mine." in read(project / SKILLS / "beta/SKILL.md")
 

@@ -53,6 +53,9 @@ def test_format_1_still_restores(do, project):
         "\n_shared/tools/, ${CLAUDE_SKILL_DIR}/go.sh, ../absent.md.\n"
     )
     assert read(project / LOCK) == FORMAT_1
+    write(project / "vendor/tools/unrelated.py", "")
+    (project / "vendor/skills/kept/go.sh").chmod(0o755)
+    assert "_shared/tools/unrelated.py" not in do("update").out
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -99,6 +99,17 @@ def test_a_newer_tag_is_named(do, upstream):
     assert json.loads(do("list", "--json").out)[0]["ref"] == "v1.9.0" in do("list").out
 
 
+@pytest.mark.parametrize(
+    "tags", ["2025-12-31 2026-01-02", "release-9 release-10", "k8s@1.0 k8s@1.1"]
+)
+def test_other_series_of_tags(tags, do, upstream):
+    old, new = tags.split()
+    for tag in (old, new, "v99.0"):
+        git(upstream, "tag", tag)
+    do("add", f"{upstream}#{old}@beta")
+    assert f"a newer tag, {new}." in do("update", "--check").out
+
+
 def test_rolling_back_and_forward_keeps_edits(do, upstream, server, project):
     first = git(upstream, "rev-parse", "HEAD")
     publish(upstream, "Step 1.", "Second.", "v2")
@@ -111,7 +122,8 @@ def test_rolling_back_and_forward_keeps_edits(do, upstream, server, project):
     assert "undoes" in said and "now stays at v2" in said and "update beta --to main" in said
     do("update")
     assert "Second." in read(beta) and "Mine." in read(beta)
-    assert f"now stays at {first[:7]}" in do("update", "beta", "--to", first[:9]).out
+    assert f"now stays at {first}" in do("update", "beta", "--to", first[:9]).out
+    assert f"Staying at {first}" in do("update", "--check").out
     assert "now follows main" in do("update", "beta", "--to", "main").out
     assert "Third." in read(beta) and "Mine." in read(beta)
     assert "now stays at v2" in do("update", "alpha", "--to", "v2").out

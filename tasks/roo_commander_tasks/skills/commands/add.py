@@ -106,7 +106,7 @@ def _choose(args: Namespace, fetcher: Fetcher, snapshot: Snapshot) -> list[Offer
     chosen = offers.choose(names)
     for offer in chosen:
         on_disk = read_text(os.path.join(offer.location, "SKILL.md"))
-        if on_disk and on_disk != read_text(offer.skill.path):
+        if on_disk and on_disk != read_text(offer.skill.path) and "#" not in args.source:
             say(f"{offer.name} has other text on disk. Nothing uncommitted is taken.")
     if names and args.follow is not None:
         raise UsageError("--follow takes all of a source's skills, so leave out @NAME.")

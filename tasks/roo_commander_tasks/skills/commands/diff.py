@@ -5,7 +5,6 @@ import posixpath
 import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from roo_commander.output.console import err, out
@@ -14,14 +13,13 @@ from roo_commander.support.errors import Failure, UsageError
 
 from ...files import as_text, with_line_ends_of
 from ...git import try_git
-from ..audit.review import audit_bundle, new_findings
+from ..audit.review import audit, new_findings
 from ..contents import File, Files, differences, is_within, write_folder
 from ..lock import edits, lockfile
 from ..lock.lockfile import Lock, LockEntry
-from ..lock.store import is_version
+from ..lock.store import Store, is_version
 from ..lock.versions import Versions, short_commit
 from ..sources.fetch import Fetcher
-from ..sources.gather import Bundle
 from ..terminal import say, shown, visible
 from . import workspace
 
@@ -99,47 +97,43 @@ def _as_in_source(source: File, installed: File, edited: File) -> File:
     if not (source.is_text and edited.is_text):
         return edited
     ours, theirs = installed.normal.splitlines(True), source.normal.splitlines(True)
-    originals: dict[bytes, bytes] = {}
-    for how, start, end, first, last in SequenceMatcher(None, ours, theirs).get_opcodes():
-        if how == "replace" and end - start == last - first:
-            originals.update(zip(ours[start:end], theirs[first:last], strict=True))
-        elif how in ("replace", "delete"):  # The line that `--as` wrote stands for none or several.
-            originals[ours[start]] = b"".join(theirs[first:last])
+    originals = dict(zip(ours, theirs, strict=True)) if len(ours) == len(theirs) else {}
     lines = (originals.get(line, line) for line in edited.normal.splitlines(True))
     return edited._replace(data=with_line_ends_of(source.data, b"".join(lines)))
 
 
-def _show_since(versions: Versions, revision: str, typed: list[str]) -> None:
-    store = versions.store
+def _show_since(versions: Versions, revision: str, names: list[str]) -> None:
+    old, new = _lock_at(versions.store, revision).skills, versions.store.lock.skills
+    if unknown := set(names) - {*old, *new}:
+        raise Failure(f"{min(unknown)} is not in the lock, and was not at {revision}.")
+    changed, unavailable = False, []
+    for name in sorted(names or old | new):
+        was, now = old.get(name), new.get(name)
+        if lockfile.meaning(was) == lockfile.meaning(now):
+            continue
+        changed = True
+        say(f"{name}: {_label(was)} -> {_label(now)}")
+        before, after = _locked_files(versions, name, was), _locked_files(versions, name, now)
+        if before is None or after is None:
+            unavailable.append(name)
+        if after is not None:  # Without the old version, all of the new one is shown.
+            known = audit(before) if before else []
+            say(*workspace.finding_lines(new_findings(known, audit(after)) if after else []))
+            show(name, before or {}, after)
+    if unavailable:
+        raise Failure(f"Not both versions could be fetched of: {', '.join(unavailable)}.")
+    if not changed:
+        say(f"No skill's text has changed in the lock since {revision}.")
+
+
+def _lock_at(store: Store, revision: str) -> Lock:
     options = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-    near_lock = next(folder for folder in store.lock_file.resolve().parents if folder.is_dir())
-    if not (commit := try_git(near_lock, "rev-parse", *options)):
+    if not (commit := try_git(store.lock_file.resolve().parent, "rev-parse", *options)):
         raise UsageError(
             f"{revision} is no commit of a git repository that holds {shown(store.lock_file)}.\n"
             "In a shallow clone, fetch it first."
         )
-    if not store.lock_file.parent.is_dir():
-        raise Failure(f"There is no {shown(store.lock_file)} to compare.")
-    old, new = (lockfile.from_git(store.lock_file, commit) or Lock()).skills, store.lock.skills
-    store.lock = Lock(old | new)  # So that a skill that has left the lock can be named too.
-    changed, unavailable = [], []
-    for name in workspace.locked_names(store, typed):
-        entries = old.get(name), new.get(name)
-        if lockfile.meaning(entries[0]) == lockfile.meaning(entries[1]):
-            continue
-        changed.append(name)
-        say(f"{name}: {' -> '.join(map(_label, entries))}")
-        before, after = (_locked_text(versions, name, entry) for entry in entries)
-        if before is None or after is None:
-            unavailable.append(name)
-            continue
-        known = audit_bundle(before) if before.files else []
-        say(*workspace.finding_lines(new_findings(known, audit_bundle(after))))
-        show(name, before.files, after.files)
-    if unavailable:
-        raise Failure(f"The sources no longer have both versions of: {', '.join(unavailable)}.")
-    if not changed:
-        say(f"No skill's text has changed in the lock since {revision}.")
+    return lockfile.from_git(store.lock_file, commit) or Lock()
 
 
 def _label(entry: LockEntry | None) -> str:
@@ -149,12 +143,9 @@ def _label(entry: LockEntry | None) -> str:
     return entry.source + version + (" with an accepted edit" if entry.accepted else "")
 
 
-def _locked_text(versions: Versions, name: str, entry: LockEntry | None) -> Bundle | None:
+def _locked_files(versions: Versions, name: str, entry: LockEntry | None) -> Files | None:
     """What `restore` would install. None if that cannot be had."""
-    if not entry:
-        return Bundle()
-    files = versions.files_of(name, entry, versions.store.read(name, entry))
-    return None if files is None else Bundle(files)
+    return versions.files_of(name, entry, versions.store.read(name, entry)) if entry else {}
 
 
 def show(name: str, before: Files, after: Files) -> None:

@@ -98,9 +98,10 @@ def take_over(plan: Plan, lock: Path, found: dict[str, Offer]) -> dict[Path, str
         folder = re.sub(r"[^a-z0-9._]+", "-", title.lower()).strip(".-") or "unnamed-skill"
         copies = [place / folder for place in places if _is_copy(place / folder, title, offer)]
         # npm drops letters outside ASCII, and so may give several skills one folder.
-        name = folder if copies and title.isascii() and lockfile.is_name(folder) else offer.name
+        keeps_folder = copies and title.isascii() and lockfile.is_name(folder)
+        name = plan.name_for(offer, folder if keeps_folder else "")
         try:
-            name = plan.add(offer, name, replaces=store.skills / name in copies)
+            plan.add(offer, name, replaces=store.skills / name in copies)
             all_copies |= dict.fromkeys(copies, name)
         except NameTaken as taken:
             plan.failures.append(str(taken))

@@ -47,40 +47,44 @@ class Plan:
         self._folded_names = {name.casefold(): name for name in store.lock.skills}
         self._required: list[tuple[str, str]] = []  # a skill, and a name that it requires
 
-    def add(
-        self, offer: Offer, name: str = "", renames: bool = False, replaces: bool = False
-    ) -> str:
-        """Plan to install a skill, or to move the one that is locked. Gives its folder's name.
+    def name_for(self, offer: Offer, otherwise: str = "") -> str:
+        """The name that a skill is locked under, if it is."""
+        if self._is_locked_as(offer, offer.name):
+            return offer.name
+        return self.names_by_location.get(offer.location) or otherwise or offer.name
 
-        `name` is for a skill that is not locked yet. With `renames` it is for any, and goes into
-        the frontmatter too. With `replaces`, a folder that is in the way goes to the backup.
+    def add(
+        self, offer: Offer, name: str = "", *, renames: bool = False, replaces: bool = False
+    ) -> None:
+        """Plan to install a skill in the folder `name`, or to move the one that is locked there.
+
+        With `renames`, its frontmatter gets that name too. With `replaces`, a folder that is in the
+        way goes to the backup.
         """
         if self.is_in_destination(offer):
             raise Failure(
                 f"Nothing was installed: {offer.name} is in {shown(self.store.skills)} already, and"
                 " cannot be its own source.\nCommit it there, or add it from somewhere else."
             )
-        if not renames:
-            name = self.names_by_location.get(offer.location) or name or offer.name
-        old = self.store.lock.skills.get(name)
-        if name.casefold() in self._folded_names and not self._is_locked_as(offer, name):
-            other = self._folded_names[name.casefold()]
+        name = name or self.name_for(offer)
+        other = self._folded_names.get(name.casefold())
+        if other and not self._is_locked_as(offer, name):
             raise NameTaken(
                 f"{offer.name} was not added, since you have another {other}.\n"
                 f"{self.advice_to_rename(offer)}\n"
                 f"To replace yours, first run: {skills_command(self.args, 'remove', other)}"
             )
+        old = self.store.lock.skills.get(name)
         new_name = name if renames or (old and old.renamed_to) else ""
-        version = self.versions.take(offer.snapshot, offer.path, new_name)
+        version = self.versions.take(offer.snapshot, offer.path, old, new_name)
         if not old:
             self.added[name] = self._plan_new(offer, name, version, replaces)
             self._take(name, version, known={})
-        elif has_changed(old, version.entry) or not self.store.read(name, old).files:
+        elif has_changed(old, version.entry) or self.store.state(name) == "missing":
             self.update(name, version)
         else:
             say(f"{name} is installed already.")
             self.relock(name, version)
-        return name
 
     def _plan_new(self, offer: Offer, name: str, version: Version, replaces: bool) -> SkillChange:
         files = version.bundle.files
@@ -98,7 +102,13 @@ class Plan:
         return change
 
     def advice_to_rename(self, offer: Offer) -> str:
-        words = (offer.snapshot.source.as_typed, "--skill", offer.name, "--as", "NAME")
+        words = (
+            offer.snapshot.source.as_typed,
+            "--skill",
+            offer.path or offer.name,
+            "--as",
+            "NAME",
+        )
         return f"To have both, run: {skills_command(self.args, 'add', *words)}"
 
     def _is_locked_as(self, offer: Offer, name: str) -> bool:
@@ -207,12 +217,11 @@ class Plan:
         files = differences(update.old_files, bundle.files)
         say(*first_lines([f"{how} {path}" for path, how in files.items()], "  ", 100))
 
-    def carry_out(self, prefer: Side | None = None) -> list[str]:
-        """A skill with a conflict stays as it is, unless a side is preferred. Gives those."""
-        updated, stuck = {}, []
+    def carry_out(self, prefer: Side | None = None) -> list[SkillChange]:
+        """A skill with a conflict stays as it is, unless a side is preferred."""
+        updated = {}
         for name, update in self.updates.items():
             if update.conflicts and not prefer:
-                stuck.append(name)
                 self.failures.append(self._conflict_advice(name))
             else:
                 updated[name] = update.change
@@ -226,7 +235,7 @@ class Plan:
             if prefer == "mine" and change.entry and not is_version(change.after, change.entry):
                 accept = skills_command(self.args, "accept", name)
                 say(f"To make your version the team's, run: {accept}")
-        return stuck
+        return changes
 
     def _conflict_advice(self, name: str) -> str:
         ref = self.taken[name].entry.ref

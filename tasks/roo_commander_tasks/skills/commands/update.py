@@ -9,7 +9,9 @@ from pathlib import Path
 from roo_commander.support.errors import Failure, UsageError
 
 from ..lock.lockfile import Follow, LockEntry
-from ..lock.versions import Version, has_changed, short_commit
+from ..lock.transaction import SkillChange
+from ..lock.versions import Version, has_changed
+from ..sources.addresses import Source
 from ..sources.fetch import Fetcher, Snapshot
 from ..sources.offers import find_offers
 from ..terminal import counting, say, shown, skills_command
@@ -22,7 +24,7 @@ roo-commander skills update pdf
 roo-commander skills update pdf --to v1.2"""
 
 # As in v1.2 or kit@1.2.0-rc1: the name of a series of tags, and a version.
-_VERSION_TAG = re.compile(r"(?:refs/tags/)?(.*?)(\d+(?:\.\d+)+.*|(?<![^v])\d+)")
+_VERSION_TAG = re.compile(r"(.*?)(\d+(?:\.\d+)+.*|\d+)")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -59,15 +61,15 @@ def run(args: Namespace) -> int:
             if args.diff:
                 before = plan.updates[name].old_files if name in plan.updates else {}
                 diff.show(name, before, version.bundle.files)
-        has_newer_tags = not args.to and _say_newer_tags(plan, names)
+        some_stay = not args.to and _say_what_stays_put(plan, names)
         if not plan.taken and not args.to:
-            say("No other skill has an update." if has_newer_tags else "No skill has an update.")
+            say("No other skill has an update." if some_stay else "No skill has an update.")
         if args.check:
             _fail_if_behind(plan, gone)
         if not only_look:
-            stuck = plan.carry_out(args.prefer)
+            changes = plan.carry_out(args.prefer)
             if args.to:
-                _say_where_they_stay(plan, [name for name in names if name not in stuck])
+                _say_where_they_stay(plan, [change for change in changes if change.name in names])
             plan.finish()
     return 0
 
@@ -112,13 +114,13 @@ def _find_version(plan: Plan, name: str, snapshot: Snapshot) -> Version | None:
     old = plan.store.lock.skills[name]
     path = snapshot.tree.resolve(old.path)
     if path is not None and path in snapshot.tree.skill_files:
-        return plan.versions.take(snapshot, path, old.renamed_to)
+        return plan.versions.take(snapshot, path, old, old.renamed_to)
     offers, before = find_offers(plan.fetcher, snapshot, path=""), plan.versions.locked_tree(old)
     moved = []
     for offer in offers.called(old.path.rpartition("/")[2] or name) or offers.called(name):
         is_free = offer.location not in plan.names_by_location and not plan.is_in_destination(offer)
         if offer.is_listed and is_free:
-            version = plan.versions.take(snapshot, offer.path, old.renamed_to)
+            version = plan.versions.take(snapshot, offer.path, old, old.renamed_to)
             if version.entry.hash == old.hash or (before and offer.path not in before.skill_files):
                 moved.append(version)
     return moved[0] if len(moved) == 1 else None
@@ -155,51 +157,57 @@ def _fail_if_behind(plan: Plan, gone: list[str]) -> None:
         raise Failure("A followed source has dropped a skill that is still installed.")
 
 
-def _say_newer_tags(plan: Plan, names: list[str]) -> bool:
-    """A skill at a tag stays there, so tell the user of later ones. Says whether there are any."""
-    groups: dict[tuple[str, str], list[str]] = {}
+def _say_what_stays_put(plan: Plan, names: list[str]) -> bool:
+    """A skill at a tag or a commit stays there, so name any newer tag. Says whether it spoke."""
+    groups: dict[Source, list[str]] = {}
     for name in names:
-        entry = plan.store.lock.skills[name]
-        groups.setdefault((entry.source, entry.ref), []).append(name)
-    has_newer = False
-    for (source, ref), skills in groups.items():
-        if newer := _newer_tag(plan, plan.store.lock.skills[skills[0]]):
-            has_newer = True
-            say(f"{source} has the newer tag {newer}. Still at {ref}: {', '.join(skills)}.")
-            say(f"  To move, run: {skills_command(plan.args, 'update', *skills, '--to', newer)}")
-    return has_newer
+        source = replace(plan.store.source_of(plan.store.lock.skills[name]), path="")
+        groups.setdefault(source, []).append(name)
+    lines = []
+    for source, skills in groups.items():
+        repository = plan.fetcher.repository(source)
+        if not source.ref or repository.is_branch(source.ref):
+            continue
+        staying = f"Staying at {source.ref} of {source.name}: {', '.join(skills)}."
+        if newer := _newer_tag(source.ref.removeprefix("refs/tags/"), repository.names("tags")):
+            move = skills_command(plan.args, "update", *skills, "--to", newer)
+            lines += [f"{staying} There is a newer tag, {newer}.", f"  To move, run: {move}"]
+        elif not repository.full_name(source.ref):
+            lines.append(staying)
+    say(*lines)
+    return bool(lines)
 
 
-def _newer_tag(plan: Plan, entry: LockEntry) -> str:
+def _newer_tag(current: str, tags: list[str]) -> str:
     """The highest tag of the same series, if that is higher. Only a pre-release leads to one."""
-    if not (locked := _VERSION_TAG.fullmatch(entry.ref)):
-        return ""
     from packaging import version  # It is slow to import, and seldom needed.
 
-    numbers = {}
-    for tag in plan.fetcher.repository(plan.store.source_of(entry)).names("tags"):
-        if (parts := _VERSION_TAG.fullmatch(tag)) and parts[1] == locked[1]:
+    parsed = {}
+    for tag in tags:
+        if parts := _VERSION_TAG.fullmatch(re.sub(r"(?<=\d)-(?=\d)", ".", tag)):  # as in a date
             with suppress(version.InvalidVersion):
-                numbers[tag] = version.parse(parts[2])
-    if not (current := numbers.get(locked[1] + locked[2])):
+                parsed[tag] = parts[1], version.parse(parts[2])
+    if current not in parsed:
         return ""
-    later = [tag for tag in numbers if numbers[tag] > current]
-    if not current.is_prerelease:
-        later = [tag for tag in later if not numbers[tag].is_prerelease]
-    return max(later, key=numbers.__getitem__, default="")
+    series, highest = parsed[current]
+    takes_prereleases, newer = highest.is_prerelease, ""
+    for tag, (prefix, number) in parsed.items():
+        if (
+            prefix == series
+            and number > highest
+            and (takes_prereleases or not number.is_prerelease)
+        ):
+            highest, newer = number, tag
+    return newer
 
 
-def _say_where_they_stay(plan: Plan, names: list[str]) -> None:
-    entries = {change.name: change.entry for change in plan.relocked}
-    for name in names:
-        entry = entries.get(name) or plan.taken[name].entry
-        repository = plan.fetcher.repository(plan.store.source_of(entry))
-        full_name = repository.full_name(entry.ref)
-        if full_name and not full_name.startswith("refs/tags/"):
-            say(f"{name} now follows {entry.ref}, so updates will move it on.")
+def _say_where_they_stay(plan: Plan, changes: list[SkillChange]) -> None:
+    for change in changes:
+        assert change.entry
+        name, ref = change.name, change.entry.ref
+        repository = plan.fetcher.repository(plan.store.source_of(change.entry))
+        if repository.is_branch(ref):
+            say(f"{name} now follows {ref}, so updates will move it on.")
         else:
-            back = skills_command(
-                plan.args, "update", name, "--to", repository.refs.get("", "HEAD")
-            )
-            where = entry.ref if full_name else short_commit(entry)
-            say(f"{name} now stays at {where}. To have updates move it again, run: {back}")
+            back = skills_command(plan.args, "update", name, "--to", repository.default_branch)
+            say(f"{name} now stays at {ref}. To have updates move it again, run: {back}")

@@ -58,8 +58,13 @@ class Versions:
     store: Store
     fetcher: Fetcher
 
-    def take(self, snapshot: Snapshot, path: str, new_name: str = "") -> Version:
+    def take(self, snapshot: Snapshot, path: str, old: LockEntry | None, new_name: str) -> Version:
+        """Another choice of shared files than the `old` entry's is no change in itself."""
         bundle = gather(snapshot.tree, path, new_name=new_name)
+        if old and old.shared and old.shared != bundle.extras.shared:
+            as_locked = gather(snapshot.tree, path, Extras(old.license, old.shared), new_name)
+            if content_hash(as_locked.files) == old.hash:
+                bundle = as_locked
         plugin = snapshot.tree.plugin_of(path)
         entry = LockEntry(
             source=self.store.address_of(snapshot.source),

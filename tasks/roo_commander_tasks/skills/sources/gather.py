@@ -159,15 +159,17 @@ def _note_broken_references(tree: Tree, folder: str, bundle: Bundle) -> None:
         is_shared = bundle.origins[name] in bundle.extras.shared
         referrer = posixpath.relpath(bundle.origins[name], folder or ".") if is_shared else name
         for found in _references(_ANY_REFERENCE, file):
-            target = _target(tree, folder, referrer, found) if found["path"] else None
-            if target is None:
+            target = _target(tree, folder, referrer, found)
+            if not found["path"]:
+                bundle.left["${CLAUDE_PLUGIN_ROOT}"] = "the plugin's folder, which is not installed"
+            elif target is None:
                 escapes = tree.resolve(posixpath.join(folder, found["path"])) is None
                 is_file = re.search(r"\w\.\w+$", found["path"])
                 if found["plugin"] or (escapes and is_file and name.lower() == "skill.md"):
-                    bundle.left[found["path"] or found[0]] = "referred to, but not in the source"
-                continue
-            is_there = is_shared and target in bundle.extras.shared
-            if found["plugin"] or (_is_apart(target, folder) and not is_there):
+                    bundle.left[found["path"]] = "referred to, but not in the source"
+            elif is_shared and target in bundle.extras.shared and not found["plugin"]:
+                continue  # Shared files keep their places among each other.
+            elif found["plugin"] or _is_apart(target, folder):
                 cause = _why_not_shared(tree, target, found)
                 bundle.left[target] = cause or f"{name} refers to it in a way that is not rewritten"
 

@@ -74,13 +74,20 @@ class Repository:
         names = (f"refs/tags/{ref}", f"refs/heads/{ref}", f"refs/remotes/{ref}", ref)
         return next((name for name in names if name in self.refs), "")
 
+    @property
+    def default_branch(self) -> str:
+        return self.refs.get("", "HEAD")
+
+    def is_branch(self, ref: str) -> bool:
+        return self.full_name(ref).startswith(("refs/heads/", "refs/remotes/", "HEAD"))
+
     def resolve(self, ref: str, locked: str) -> tuple[str, str]:
         """The ref as a lock names it, and its commit. No ref means the default branch.
 
         A tag and a branch of one name are told apart by their full names. The name alone means the
         tag, as it does to git, unless a `locked` commit shows that it cannot have.
         """
-        name = ref or self.refs.get("", "HEAD")
+        name = ref or self.default_branch
         tag, branch = f"refs/tags/{name}", f"refs/heads/{name}"
         if tag in self.refs and branch in self.refs:
             name = tag if ref and locked in ("", self.refs[tag]) else branch
