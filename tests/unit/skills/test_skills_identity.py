@@ -125,7 +125,9 @@ def test_the_page_of_any_file_means_its_skill(do, server, project):
     assert list(locked(project)) == ["alpha"]
 
 
-@pytest.mark.parametrize("place", [".claude-plugin/plugins/kit", ".hidden/kit"])
+@pytest.mark.parametrize(
+    "place", [".claude-plugin/plugins/kit", ".hidden/kit", "tests/fixtures/kit"]
+)
 def test_a_source_offers_what_its_marketplace_names(place, do, upstream, project):
     skill(upstream / place / "skills/layout")
     skill(upstream / ".hidden/other/skills/unnamed")
@@ -135,3 +137,13 @@ def test_a_source_offers_what_its_marketplace_names(place, do, upstream, project
     do("add", upstream, "--all")
     assert list(locked(project)) == ["alpha", "beta", "gamma", "layout"]
     assert locked(project)["layout"]["plugin"] == "kit"
+
+
+def test_a_plugins_skill_keeps_its_folders_name(do, upstream, project):
+    write(upstream / "kit/.claude-plugin/plugin.json", '{"name": "kit", "defaultEnabled": false}')
+    write(upstream / "set/.claude-plugin/plugin.json", '{"name": "set"}')
+    for path in ("kit/skills/one", "set/skills/two"):
+        skill(upstream / path)
+    save(upstream)
+    do("add", upstream, "--skill", "kit:one", "--skill", "two")
+    assert list(locked(project)) == ["one", "two"]

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -11,14 +12,12 @@ from roo_commander.discovery.catalogue import discover
 from roo_commander.project import Project
 from roo_commander.skill.model import Skill, comparable
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import MAX_FILE_BYTES, decode
 from roo_commander.support.text import clip
 
-from ..contents import SOURCE_LIMIT, Files, ancestors, metadata_of, write_folder
+from ..contents import SOURCE_LIMIT, ancestors, metadata_of, write_folder
 from ..lock.lockfile import is_name
 from ..terminal import first_lines
 from .fetch import Fetcher, Snapshot
-from .tree import PLUGIN_FOLDER
 
 
 @dataclass(frozen=True)
@@ -35,25 +34,23 @@ class Offer:
 
 
 class Offers:
-    """Discovery reads folders, so the few files that it looks at are written into `scratch`."""
+    """Discovery reads folders, so each SKILL.md is written into `scratch`."""
 
     def __init__(self, snapshot: Snapshot, scratch: Path) -> None:
         self.snapshot = snapshot
         self.skills: list[Offer] = []
-        self._skipped: list[str] = []
+        self._skipped: dict[str, str] = {}  # why each of these paths holds no usable skill
+        self._unseen: dict[Path, str] = {}  # each file in `scratch`, with its folder in the source
         self._by_alias: dict[str, list[Offer]] = defaultdict(list)
         self._taken_names: set[str] = set()
-        self._top, self._is_one_skill = _start_of(snapshot)
-        self._files: Files = {}  # by path from the top
-        self._origins: dict[str, str] = {}  # the folder in the source of each of those files
-        self._read_outline()
+        top, is_one_skill = _start_of(snapshot)
         # A skill at the top is named after the two folders above its file.
-        parts = ["skills", snapshot.source.name, *filter(None, self._top.split("/"))]
+        parts = ["skills", snapshot.source.name, *filter(None, top.split("/"))]
         self._folder = scratch.resolve().joinpath(*map(folder_name_for, parts[-2:]))
-        write_folder(self._folder, self._files)
-        self._discover([self._folder])
-        if unseen := self._named_by_manifests():
-            self._discover(unseen)
+        self._write_skill_files(top, is_one_skill)
+        self._discover([self._folder], are_listed=True)
+        if self._unseen:  # samples, and skills in hidden folders
+            self._discover([file.parent for file in self._unseen], are_listed=False)
 
     @property
     def public(self) -> list[Offer]:
@@ -62,7 +59,7 @@ class Offers:
     @property
     def skipped(self) -> list[str]:
         """Lines that say which paths hold no usable skill, and why."""
-        return first_lines(self._skipped, most=5)
+        return first_lines([f"Skipped {p}: {cause}" for p, cause in self._skipped.items()], most=5)
 
     def called(self, name: str) -> list[Offer]:
         """All that have this name, title or path, with or without their plugin's name."""
@@ -88,65 +85,50 @@ class Offers:
             chosen[found[0].name] = found[0]
         return list(chosen.values()) or self.public
 
-    def _read_outline(self) -> None:
+    def _write_skill_files(self, top: str, is_one_skill: bool) -> None:
         tree = self.snapshot.tree
-        wanted: dict[str, tuple[str, str]] = {}
+        names: dict[
+            str, tuple[str, str]
+        ] = {}  # by path in the source: from `top`, and the real one
         size = 0
-        for number, (name, path, real) in enumerate(tree.walk(self._top), 1):
-            is_main = posixpath.basename(name).lower() == "skill.md"
-            is_manifest = posixpath.dirname(name).endswith(PLUGIN_FOLDER)
-            if self._is_one_skill and "/" in name:
+        for number, (name, path, real) in enumerate(tree.walk(top), 1):
+            if is_one_skill and "/" in name:
                 break
             if real is None and tree.is_link(path):
-                self._skipped.append(f"Skipped {name}: a link that leaves the source")
-            elif real and tree.is_file(real) and (is_main or is_manifest):
-                if tree.items[real].size > MAX_FILE_BYTES:
-                    self._skipped.append(f"Skipped {name}: over {MAX_FILE_BYTES:,} bytes")
-                elif path not in wanted or path == posixpath.join(self._top, name):
-                    wanted[path] = name, real  # A file's own place beats a link to it.
-                    size += tree.items[real].size
+                self._skipped[name] = "a link that leaves the source"
+            elif real and tree.is_file(real) and posixpath.basename(name).lower() == "skill.md":
+                size += tree.items[real].size
+                if path not in names or path == posixpath.join(top, name):  # Links come second.
+                    names[path] = name, real
             SOURCE_LIMIT.check("The source, with its links followed,", number, size)
-        for path, (name, real) in wanted.items():
-            self._files[name] = tree.read(real)
-            self._origins[name] = posixpath.dirname(path)
+        write_folder(self._folder, {name: tree.read(real) for name, real in names.values()})
+        for path, (name, _) in names.items():
+            self._unseen[self._folder / name] = posixpath.dirname(path)
 
-    def _named_by_manifests(self) -> list[Path]:
-        """The skills of plugins in places that discovery passes over, such as hidden folders."""
-        tree = self.snapshot.tree
-        seen = {offer.path for offer in self.skills}
-        folders = []
-        for file, path in self._origins.items():
-            above = posixpath.dirname(path)
-            places = {path, above, above.removesuffix("/skills")} - {""}
-            if path in tree.skill_files and path not in seen and places & tree.plugins.keys():
-                folders.append((self._folder / file).parent)
-        return folders
-
-    def _discover(self, folders: list[Path]) -> None:
+    def _discover(self, folders: Iterable[Path], are_listed: bool) -> None:
         project = Project(str(self._folder), sources=tuple(map(str, folders)))
         catalogue = discover(project, cached=False)
         for skill in (*catalogue.skills, *catalogue.copies):
-            self._add(skill)
+            if (path := self._unseen.pop(Path(skill.path), None)) is not None:
+                is_listed = are_listed or self.snapshot.tree.is_named_by_manifest(path)
+                self._add(skill, path, is_listed and not skill.copy_of)
         for finding in catalogue.findings:
-            path = Path(finding.path).relative_to(self._folder).as_posix()
-            line = f"Skipped {path}: {finding.message}"
-            if finding.kind == "skipped" and line not in self._skipped:
-                self._skipped.append(line)
+            if are_listed and finding.kind == "skipped":
+                name = Path(finding.path).relative_to(self._folder).as_posix()
+                self._skipped[name] = finding.message
 
-    def _add(self, skill: Skill) -> None:
-        file = Path(skill.path).relative_to(self._folder).as_posix()
+    def _add(self, skill: Skill, path: str, is_listed: bool) -> None:
         name = folder_name_for(skill.name)
         while name.casefold() in self._taken_names:
             name += "_"
         self._taken_names.add(name.casefold())
-        is_internal = str(metadata_of(decode(self._files[file].data), "internal")).lower() == "true"
-        path = self._origins[file]
-        offer = Offer(name, path, not skill.copy_of and not is_internal, self.snapshot, skill)
+        is_internal = str(metadata_of(skill.text(), "internal")).lower() == "true"
+        offer = Offer(name, path, is_listed and not is_internal, self.snapshot, skill)
         self.skills.append(offer)
-        names = [name, skill.name, skill.title, Path(skill.folder).name]
+        aliases = [name, skill.name, skill.title, skill.folder_name]
         if plugin := self.snapshot.tree.plugin_of(path):
-            names += [f"{plugin}:{name}" for name in names]
-        for alias in set(map(comparable, [*names, path])):
+            aliases += [f"{plugin}:{alias}" for alias in aliases]
+        for alias in set(map(comparable, [*aliases, path])):
             self._by_alias[alias].append(offer)
 
 

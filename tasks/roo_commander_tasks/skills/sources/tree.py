@@ -120,6 +120,11 @@ class Tree:
         places = (folder, *ancestors(folder))
         return next((self.plugins[place] for place in places if place in self.plugins), "")
 
+    def is_named_by_manifest(self, folder: str) -> bool:
+        """Whether a manifest names this skill, its parent folder, or the plugin that has it."""
+        above = posixpath.dirname(folder)
+        return any(p and p in self.plugins for p in (folder, above, above.removesuffix("/skills")))
+
     @cached_property
     def plugins(self) -> dict[str, str]:
         """Each folder that a manifest names for a plugin or its skills, with the plugin's name."""
