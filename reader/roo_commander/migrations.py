@@ -78,7 +78,7 @@ def remove_links(install: Project) -> list[Finding]:
                 path.unlink()
             elif _is_attached_copy(install, path, checksums):
                 copies.append(path)
-    if not install.user_wide and _is_old_index(read_text(str(index))) and not _is_tracked(index):
+    if not install.user_wide and is_old_index(index) and not _is_tracked(index):
         if _is_unedited(index):
             index.unlink()
         else:
@@ -120,7 +120,9 @@ def _is_unedited(path: Path) -> bool:
     return False
 
 
-def _is_old_index(text: str) -> bool:
+def is_old_index(path: Path) -> bool:
+    """Whether release 10 wrote it. It may name personal skills, however it was edited since."""
+    text = read_text(str(path))
     return "# Skills index" in text.splitlines() or _SEAL in text
 
 
@@ -159,8 +161,13 @@ def _body_lines(text: str) -> list[str]:
 
 
 def upgrade_project(project: Project) -> list[str]:
-    """Clear the copies that release 10 committed. Gives lines to print."""
-    lines = []
+    """Clear all that release 10 left, committed files too. Gives lines to print."""
+    lines = [f"{finding}. {finding.fix}" for finding in remove_links(project)]
+    ignores = Path(project.path(".roo/.gitignore"))
+    if "/commands/skill.*.md" in read_text(str(ignores)):  # Our markers may have been taken out.
+        ours = rb"(?m)^/(commands/skill\.\*|rules/01-skills-index)\.md\r?\n"
+        write_atomic(ignores, re.sub(ours, b"", ignores.read_bytes()))
+
     copy = Path(project.path(_OLD_LEGACY_COPY))
     if _is_unedited(copy) and places.users_rules(project, ROO) == [copy]:
         copy.unlink()

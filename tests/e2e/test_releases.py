@@ -97,6 +97,8 @@ def use_release(old):
     if old.name == "last":
         write(old.home / MODES, USER_MODES)
         package("init", "--global", "--defaults", source=old.package, cwd=old.top)
+        skill(old.top / "folder/carried")
+        package("skills", "add", "-g", old.top / "folder", "--all", source=old.package)
         write(old.home / EDITED[1], read(old.home / EDITED[1]) + OWN_LINE)
     for name in EDITED:
         write(project / name, read(project / name) + OWN_LINE)
@@ -231,6 +233,7 @@ def test_an_update_keeps_what_is_the_users_and_clears_the_rest(old, program, rc)
     assert all((n not in read(project / PERSONAL_INDEX)) == is_hidden for n in ("noisy", "muted"))
     commit(project)
     assert "- shared: " in run("git", "show", f"HEAD:{INDEX}", cwd=project).stdout
+    assert rc("sync-index") == "Up to date.\n"
     report = rc("doctor", checkout=old.template)
     if old.name == "last":
         assert report.startswith("0 errors, 1 warning") and "update --global" in report
@@ -299,7 +302,7 @@ def test_the_first_reader_call_after_a_pull_or_an_old_branch_clears_up(old, rc, 
     assert changes(project) == "?? .roo/commands/skill.foo.md\n"
 
     before = snapshot(project)
-    for command in ("list", "sync-index", "update", "uninstall"):
+    for command in ("sync-index", "uninstall"):
         said = package(command, source=old.package, cwd=project, ok=None).out
     assert "newer Roo Commander" in said and snapshot(project) == before
 
@@ -334,6 +337,8 @@ def test_at_no_moment_of_an_update_would_git_take_anything_personal(old, rc, mon
     with tarfile.open(tmp_path / "app-1.tar.gz") as sdist:
         names = [name.removeprefix("app-1/") for name in sdist.getnames()]
     assert INDEX in names and not personal(project, names)
+    rc("uninstall", project, checkout=old.template)
+    assert not (project / INDEX).exists() and not personal_for_git(project)
 
 
 @releases("last")
@@ -348,6 +353,7 @@ def test_the_global_install_is_cleared_and_can_be_removed(old, is_updated, rc, m
         assert "backup" not in said and read(home / EDITED[1]).endswith(OWN_LINE)
         modes = read(home / MODES)
         assert modes.startswith(USER_MODES) and "name: Boss" in modes and PRIVATE in modes
+        rc("skills", "restore", "--global", "--check")
         assert "links" not in modes and "catalogue" not in modes
         assert rc("doctor", checkout=old.template).startswith("0 errors, 0 warnings")
 

@@ -126,6 +126,15 @@ def test_a_committed_old_index_is_changed_only_on_request(project, skills, cli):
     assert "private-plan" not in read(project / INDEX)
 
 
+def test_the_index_is_no_longer_ignored_though_our_markers_were_taken_out(project, install):
+    lines = ["mine/", "/commands/skill.*.md", "/commander/backup/", "/rules/01-skills-index.md"]
+    ignores = write(project / ".roo/.gitignore", "".join(f"{line}\r\n" for line in lines))
+    write(project / INDEX, OLD_INDEX)
+    commit(project)
+    migrations.upgrade_project(install)
+    assert read(ignores) == "mine/\r\n/commander/backup/\r\n" and not (project / INDEX).exists()
+
+
 def test_with_nothing_to_clear_nothing_is_run_or_written(project, install, cli, monkeypatch):
     commit(project)
     cli("sync-index")

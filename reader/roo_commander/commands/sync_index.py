@@ -48,6 +48,8 @@ def run(args: Namespace) -> int:
     findings = problems(discover(project))
     changed: list[Path] = []
     for install in installs:
+        if install is not installs[0] and not install.settings.hosts:
+            continue  # The global install is an older release's, and refreshes itself.
         synced = plan.sync(install)
         changed += synced.changed
         findings = synced.findings + findings

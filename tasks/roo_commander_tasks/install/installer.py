@@ -1,6 +1,7 @@
 """The one installer. Every step is safe to run again, so a run that is cut short is repeated."""
 
 import os
+import re
 import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -224,7 +225,7 @@ def _store_answers(job: Job, answers: Answers) -> list[Note]:
     state, name = job.state, job.answers_file
     old = read_if_exists(state.root / name) or b""
     comments = [line for line in decode(old).splitlines() if line.startswith("#")]
-    users_comments = [line for line in comments if "NAME=VALUE" not in line]
+    users_comments = [line for line in comments if not re.search("NAME=VALUE|'s answers", line)]
     is_unchanged = answers == read_answers(state.root / name)
     notes = []
     if not is_unchanged and " #" in decode(old):  # One after a value has no place in the new file.
@@ -298,7 +299,7 @@ def _nearest_gitignore(state: State) -> str:
 def _set_aside_users_index(state: State, force: bool) -> list[Note]:
     """Back up a user's file that has the index's name. Without --force, `uninstall` restores it."""
     name = f"{ROO.rules}/{places.SHARED_INDEX}"
-    if not places.is_users(state.root / name):
+    if not places.is_users(state.root / name) or migrations.is_old_index(state.root / name):
         return []
     backup = state.back_up(name, (state.root / name).read_bytes())
     state.stored.displaced = "" if force else backup
