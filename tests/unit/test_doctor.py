@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from helpers import USER_MODES, ZIPAPP, python_of, skill, write
+from helpers import USER_MODES, skill, write
 from roo_commander import __version__
 
 
@@ -11,26 +11,24 @@ def findings(cli, kind):
     return [found for found in json.loads(cli("doctor", "--json").out) if found["kind"] == kind]
 
 
-def test_a_fresh_install_has_only_notes(installed, cli):
+def install_findings(rc, kind):
+    """Only the package checks the install."""
+    found = json.loads(rc("doctor", "--json", status=1))
+    return [finding for finding in found if finding["kind"] == kind]
+
+
+def test_a_fresh_install_has_no_finding(installed, cli):
+    cli("sync-index")
     done = cli("doctor")
-    assert done.out.split("\n")[2].startswith("The index describes")
-    assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 3 notes")
+    assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 0 notes")
+    assert done.out.split("\n")[2].startswith("The index names")
     assert done.out.endswith(f"Checked by Roo Commander {__version__}.\n")
-    assert f"then Save: {python_of(installed)} {ZIPAPP}\n" in done.out
-    cost = sum(path.stat().st_size for path in (installed / ".roo/rules").iterdir())
-    assert f"{cost:,} bytes in every request of every mode" in done.out
 
 
-def test_each_kind_of_trouble_has_its_place_and_fix(installed, skills, cli):
+def test_each_kind_of_trouble_has_its_place_and_fix(project, skills, cli):
     empty = write(skills / "empty/SKILL.md", "")
     repaired = write(skills / "colon/SKILL.md", "---\nname: colon\ndescription: Use when: x\n---\n")
-    shadowed, winner = skill(skills / "twin"), skill(installed / ".roo/skills/twin")
-    stray = write(installed / ".roo/rules/a.md.rej", "x")
-    write(installed / ".roo/rules/a.md.bak", "x")
-    conflict = write(
-        installed / ".roo/rules-code/b.md", "Title\n=======\n<<<<<<< before updating\n"
-    )
-    (installed / ZIPAPP).unlink()
+    shadowed, winner = skill(skills / "twin"), skill(project / ".roo/skills/twin")
     assert cli("doctor").status == 1
     found = json.loads(cli("doctor", "--json").out)
     assert all(one["fix"] for one in found)
@@ -38,14 +36,6 @@ def test_each_kind_of_trouble_has_its_place_and_fix(installed, skills, cli):
         ("skipped", str(empty), 1),
         ("repaired", str(repaired), 3),
         ("shadowed", str(shadowed), 1),
-        ("rules", str(stray), None),
-        ("rules", str(conflict), 3),
-        ("attachment", str(installed / ".roo/commands/skill.twin.md"), None),
-        ("attachment", str(installed / ".roo/commands/skill.colon.md"), None),
-        ("install", str(installed / ZIPAPP), None),
-        ("link", str(installed / ".roo/commander/links/colon"), None),
-        ("catalogue", str(installed / ".roo/commander/catalogue.md"), None),
-        ("index", str(installed / ".roo/rules/01-skills-index.md"), None),
     }
     assert str(winner) in findings(cli, "shadowed")[0]["message"]
 
@@ -77,16 +67,16 @@ def test_each_kind_of_trouble_has_its_place_and_fix(installed, skills, cli):
         "UTF-16",
     ],
 )
-def test_roomodes_that_roo_would_reject(text, line, why, project, cli):
-    write(project / ".roomodes", text)
-    (found,) = findings(cli, "roomodes")
+def test_roomodes_that_roo_would_reject(text, line, why, installed, rc):
+    write(installed / ".roomodes", text)
+    (found,) = install_findings(rc, "roomodes")
     assert (found["level"], found["line"]) == ("error", line)
     assert why in found["message"]
 
 
-def test_missing_mode(installed, cli):
+def test_missing_mode(installed, rc):
     write(installed / ".roomodes", USER_MODES)
-    assert "mode is missing" in findings(cli, "roomodes")[0]["message"]
+    assert "is missing" in install_findings(rc, "roomodes")[0]["message"]
 
 
 def test_repeats_are_grouped_after_what_matters(project, skills, cli):
@@ -105,10 +95,9 @@ def test_repeats_are_grouped_after_what_matters(project, skills, cli):
 def test_damaged_settings_stop_no_other_check(installed, skills, cli):
     write(installed / ".roo/commander/settings.json", "<<<<<<< ours\n")
     write(skills / "empty/SKILL.md", "")
-    (installed / ZIPAPP).unlink()
     done = cli("doctor", "--json")
     errors = [one["kind"] for one in json.loads(done.out) if one["level"] == "error"]
-    assert done.status == 1 and errors == ["settings", "install", "skipped"]
+    assert done.status == 1 and errors == ["settings", "skipped"]
 
 
 def test_why_a_skill_is_hidden(project, skills, cli):
@@ -141,11 +130,11 @@ def test_broken_links_are_named_in_the_projects_skills_only(project, skills, cli
     ]
 
 
-@pytest.mark.parametrize("folder", ["project/.roo/commander", "home/.roo-commander"])
-def test_conflict_markers_in_a_lock(folder, tmp_path, cli):
-    lock = write(tmp_path / folder / "skills-lock.json", "{\r\n<<<<<<< HEAD\r\n")
-    assert [(one["path"], one["line"]) for one in findings(cli, "lock")] == [(str(lock), 2)]
-    assert cli("doctor").status == 1
+def test_conflict_markers_in_the_global_lock(home, rc):
+    lock = write(home / ".roo-commander/skills-lock.json", "{\r\n<<<<<<< HEAD\r\n")
+    assert [(one["path"], one["level"]) for one in install_findings(rc, "lock")] == [
+        (str(lock), "error")
+    ]
 
 
 def test_skills_in_a_subfolder_get_the_setting_that_finds_them(project, cli):
