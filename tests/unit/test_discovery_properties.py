@@ -58,7 +58,6 @@ def test_the_cache_misses_no_change(tmp_path, monkeypatch):
                 files.append(skill(new))
             warm = catalogue_of(home, root, monkeypatch, cached=True)
             assert warm == catalogue_of(home, root, monkeypatch), seed
-            assert warm.version != stored.version or warm == stored, seed
 
 
 def exact(path, stamp):

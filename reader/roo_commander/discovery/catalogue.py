@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import zlib
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from ..project import OUR_FOLDER, Project, shared_root
 from ..skill.model import Facts, Place, Skill
 from ..support.errors import Finding
 from ..support.files import is_inside, repository_of, resolved
-from ..support.text import encode, one_line
+from ..support.text import one_line
 from . import lists, locations
 from .claude_code import TEAM_SETTINGS, ClaudeCode
 from .own import Downloads, mark_crowds
@@ -25,7 +24,6 @@ class Catalogue(NamedTuple):
     copies: tuple[Skill, ...]  # repeats of those, which are not listed
     places: list[Place]
     findings: list[Finding]
-    version: int  # changes whenever anything found does
 
     @property
     def offered(self) -> list[Skill]:
@@ -112,7 +110,6 @@ class _Found:
         self.places: list[Place] = []
         self.skills: list[Skill] = []
         self.findings: list[Finding] = []
-        self.checksums: list[int] = []
         self.claude = ClaudeCode(project, self.findings, for_team)
         self.downloads = Downloads(project, for_team)
 
@@ -123,9 +120,8 @@ class _Found:
                 self._add_contents(place)
 
     def _add_contents(self, place: Place) -> None:
-        rows, findings, plugin_folders, checksum = contents_of(place, self.cached)
+        rows, findings, plugin_folders = contents_of(place, self.cached)
         self.findings += map(Finding._make, findings)
-        self.checksums.append(checksum)
         prefix = f"{place.label}:" if place.plugin else ""
         skills = []
         for facts, name, about, folder_above in rows:
@@ -157,10 +153,7 @@ class _Found:
         skills.sort(key=lambda skill: skill.name.lower())
 
         findings = list(dict.fromkeys(self.findings))
-        marks = "".join([skill.name + skill.downloaded for skill in skills])
-        state = (self.checksums, self.places, findings, starred, hidden, self.claude.switched_off)
-        version = zlib.crc32(encode(f"{state}{marks}")) or 1
-        return Catalogue(self.project, tuple(skills), tuple(copies), self.places, findings, version)
+        return Catalogue(self.project, tuple(skills), tuple(copies), self.places, findings)
 
 
 def _rank(skill: Skill) -> tuple[bool, ...]:

@@ -57,7 +57,7 @@ def project_places(project: Project, findings: list[Finding], for_team: bool) ->
     for base in folders_up_to_repository(project):
         label = "project" if base == project.root else "parent"
         named += _named_by_hosts(base, names_in(base))
-        for agent in AGENTS:
+        for agent in _agents_to_try(base):
             folder = os.path.join(base, agent.replace("/", os.sep))
             names = names_in(folder)
             named += _named_by_hosts(folder, names)
@@ -75,7 +75,7 @@ def user_places(project: Project, findings: list[Finding]) -> Iterator[Place]:
         is_relative = not os.path.isabs(os.path.expanduser(entry))
         for place in _configured(project, entry, [] if is_relative else findings):
             yield place._replace(personal=place.personal or project.installed)
-    folders = [(agent, in_home(agent)) for agent in AGENTS]
+    folders = [(agent, in_home(agent)) for agent in _agents_to_try(in_home(""))]
     folders += [(name, project.path(os.environ[name])) for name in ADDED_BY if os.environ.get(name)]
     for agent, folder in folders:
         names = names_in(folder)
@@ -110,6 +110,12 @@ def in_home(name: str) -> str:
     first, _, rest = name.partition("/")
     moved = first in MOVED_BY and os.environ.get(MOVED_BY[first], "").strip()
     return os.path.abspath(os.path.expanduser(f"{moved}/{rest}" if moved else f"~/{name}"))
+
+
+def _agents_to_try(base: str) -> list[str]:
+    """One listing rules out most agents, which is quicker than looking for each."""
+    possible = {*names_in(base), *USUAL_AGENTS, *MOVED_BY}
+    return [agent for agent in AGENTS if agent.partition("/")[0] in possible]
 
 
 def _skills_folders(agent: str, names: list[str], even_if_absent: bool) -> list[str]:

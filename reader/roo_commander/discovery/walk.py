@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import os
 import re
-import zlib
 from typing import Any, NamedTuple
 
 from ..hosts import CARRIERS
 from ..skill.model import UNWRITTEN, Facts, Place, comparable, composed
 from ..support.errors import BadFile, Finding
 from ..support.files import read_bytes, real_path, resolved
-from ..support.text import clip, encode, one_line
+from ..support.text import clip, one_line
 from .disk import Disk, cached_work, text_in
 
 MAX_DEPTH = 6
@@ -33,8 +32,8 @@ SUPPORT_FOLDERS = str.split(
 GENERIC_NAME = r"(?i)skills?|src|latest|v?\d+(\.\d+)+([-+].*)?|v\d+|(?=.*\d)[0-9a-f]{12,40}"
 
 Rows = list[tuple[Any, ...]]
-# The skills, the findings, the subfolders that may be plugins, and a checksum of the skills.
-Contents = tuple[Rows, Rows, list[str], int]
+# The skills, the findings, and the subfolders that may be plugins.
+Contents = tuple[Rows, Rows, list[str]]
 
 
 class Folder(NamedTuple):
@@ -66,7 +65,6 @@ class _Walk:
         self.skills: Rows = []
         self.findings: list[Finding] = []
         self.plugins: list[str] = []
-        self.checksum = 0
 
     def run(self) -> Contents:
         top = self.place.folder
@@ -85,7 +83,7 @@ class _Walk:
             cause = f"over the limit of {MAX_FOLDERS:,} folders; the rest was not searched"
             fix = "Name the folder that holds the skills, not one far above it."
             self.findings.append(Finding("error", "skipped", top, cause, fix))
-        return self.skills, list(map(tuple, self.findings)), self.plugins, self.checksum
+        return self.skills, list(map(tuple, self.findings)), self.plugins
 
     def _visit(self, folder: Folder) -> list[Folder]:
         """Read the folder's skill, if it has one, and give the subfolders to search."""
@@ -142,14 +140,12 @@ class _Walk:
             policy = os.path.join(folder.real, "agents", "openai.yaml")
             if self.disk.ask(_is_manual_in_codex, policy):
                 row = tuple(facts._replace(manual=True))
-                self.checksum += 1
         folder_name = one_line(os.path.basename(folder.path)) or "_"
         name = self._name(folder, folder_name, facts.title)
         # Where to start looking for a clone. Most skills share this folder, which makes it quick.
         above = os.path.dirname(real if listing.has_git or file in listing.links else folder.real)
         about = (folder_name, folder.parts, path, real, folder.real)  # as in Skill
         self.skills.append((row, name, about, above))
-        self.checksum = zlib.crc32(encode(f"{path}{real}{facts.checksum}"), self.checksum)
         return True
 
     def _name(self, folder: Folder, name: str, title: str) -> str:
