@@ -26,7 +26,7 @@ from roo_commander.sync import places
 from .install import copier_update, editors, report, user_files, zipapp
 from .install.entries import GlobalMode, Mode, entry_in
 from .install.state import State
-from .skills.lock.store import global_store, project_store
+from .skills.lock import global_store, project_store
 
 EXAMPLE, add_arguments = reader_doctor.EXAMPLE, reader_doctor.add_arguments
 HEAVY_BYTES, MOST_HEAVY = 2000, 5  # of the user's own rule files

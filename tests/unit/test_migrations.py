@@ -12,7 +12,7 @@ import pytest
 from helpers import INDEX, PERSONAL_INDEX, commit, listed, read, run, skill, snapshot, write
 from roo_commander import migrations
 from roo_commander.project import open_project
-from roo_commander_tasks.skills.lock.store import project_store
+from roo_commander_tasks.skills.lock import project_store
 
 BODY = "# Deploy\n\nBuild.\nTest.\nShip.\nWatch.\n"
 COPY = "---\n# A copy, since Roo would misread the original.\ndescription: x\n---\n\nText.\n"

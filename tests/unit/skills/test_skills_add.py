@@ -234,7 +234,7 @@ def test_global(do, upstream, project, home, skills):
     assert read(home / ".roo-commander/backup/1/beta/mine.md") == "Mine."
 
 
-def test_remove_backs_up_edits_only(do, upstream, project):
+def test_remove_keeps_a_backup(do, upstream, project):
     do("add", upstream, "--all")
     edit(project / SKILLS / "beta/SKILL.md", "Step 1.", "Mine.")
     write(project / SKILLS / "alpha/scripts/__pycache__/run.pyc", b"\0")
@@ -242,7 +242,6 @@ def test_remove_backs_up_edits_only(do, upstream, project):
     assert "backup" in do("remove", "alpha", "beta").out
     assert os.listdir(project / SKILLS) == list(locked(project)) == ["gamma"]
     assert "Mine." in read(project / ".roo/commander/backup/1/beta/SKILL.md")
-    assert not (project / ".roo/commander/backup/1/alpha").exists()
     assert "beta" not in read(project / INDEX)
 
 

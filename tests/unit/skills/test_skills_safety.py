@@ -28,11 +28,11 @@ def test_a_skill_cannot_be_its_own_source(source, do, project):
     assert snapshot(project) == before
 
 
-@pytest.mark.parametrize("kind", ["plain folder", "deleted repository", "remote", "private file"])
-def test_remove_keeps_what_it_cannot_be_sure_to_fetch_again(kind, do, upstream, server, project):
+@pytest.mark.parametrize("kind", ["plain folder", "private file"])
+def test_remove_keeps_the_whole_folder(kind, do, upstream, project):
     if kind == "plain folder":
         (upstream / ".git").rename(upstream.parent / "old.git")
-    do("add", f"{server.url if kind == 'remote' else upstream}@beta")
+    do("add", f"{upstream}@beta")
     if kind == "private file":
         write(project / ".gitignore", ".env\n")
         save(project)

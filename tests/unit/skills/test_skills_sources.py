@@ -8,7 +8,7 @@ import pytest
 from helpers import edit, read, skill, write
 from roo_commander.support.errors import UsageError
 from roo_commander_tasks.git import without_secrets
-from roo_commander_tasks.skills.lock.store import Store
+from roo_commander_tasks.skills.lock import Store
 from roo_commander_tasks.skills.sources.addresses import Source, parse
 from skill_sources import LOCK, SKILLS, git, locked, redirect, save
 

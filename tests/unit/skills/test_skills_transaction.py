@@ -9,8 +9,7 @@ from roo_commander.support.errors import Failure
 from roo_commander_tasks.files import back_up
 from roo_commander_tasks.skills import terminal
 from roo_commander_tasks.skills.contents import File
-from roo_commander_tasks.skills.lock import transaction
-from roo_commander_tasks.skills.lock.store import Store
+from roo_commander_tasks.skills.lock import Store, transaction
 from roo_commander_tasks.skills.lock.transaction import SkillChange
 from skill_sources import SKILLS, save
 

@@ -8,11 +8,10 @@ from roo_commander.support.errors import Failure
 
 from ..audit.review import audit_bundle, new_findings
 from ..contents import differences, main_file
-from ..lock import edits
-from ..lock.store import is_version
+from ..lock import edits, is_version
 from ..lock.transaction import SkillChange
 from ..lock.versions import Versions
-from ..sources.fetch import Fetcher
+from ..sources import Fetcher
 from ..terminal import first_lines, say, shown, skills_command
 from . import workspace
 

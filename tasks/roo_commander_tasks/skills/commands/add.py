@@ -1,22 +1,30 @@
-"""`skills add`: copy skills from a source, with those that they require, and lock them."""
+"""`skills add`: copy skills from a source, with those that they require, and lock them.
+
+Given the lock of npm's `skills`, it takes over the skills which that tool installed.
+"""
 
 import os
+import posixpath
+import re
+import shutil
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from roo_commander.support.errors import Failure, UsageError
-from roo_commander.support.files import read_text
+from roo_commander.skill.model import comparable
+from roo_commander.support.errors import BadFile, Failure, UsageError
+from roo_commander.support.files import read_json, read_text, write_link
 from roo_commander.support.text import clip, count, one_line
 
+from ...files import back_up
 from .. import terminal
+from ..contents import field_of
+from ..lock import Store, lockfile
 from ..lock.lockfile import Follow, is_name
-from ..lock.store import Store
-from ..sources import addresses
-from ..sources.fetch import Fetcher, Snapshot
+from ..sources import Fetcher, Snapshot, addresses
 from ..sources.offers import Offer, find_offers
-from ..terminal import counting, say, skills_command
-from . import npm, workspace
+from ..terminal import counting, say, shown, skills_command
+from . import workspace
 from .new import is_skill_name
 from .plan import FolderOfTheUsers, NameTaken, Plan
 
@@ -24,6 +32,8 @@ EXAMPLE = """\
 roo-commander skills add anthropics/skills --skill pdf
 roo-commander skills add acme/skills --skill pdf --as acme-pdf
 roo-commander skills add obra/superpowers --all --follow"""
+
+NPM_GLOBAL_LOCK = ".skill-lock.json"  # in ~/.agents, or under $XDG_STATE_HOME
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,7 +56,7 @@ def run(args: Namespace) -> int:
     _check_options(args, is_lock)
     with Fetcher() as fetcher:
         if is_lock:
-            found, failures = npm.find_skills(fetcher, path, args.skill)
+            found, failures = _npm_skills(fetcher, path, args.skill)
             offers = list(found.values())
         else:
             snapshot = _open(fetcher, workspace.open_store(args), args.source)
@@ -59,7 +69,7 @@ def run(args: Namespace) -> int:
             copies = {}
             if is_lock:
                 plan.failures += failures
-                copies = npm.take_over(plan, path, found)
+                copies = _take_over(plan, path, found)
             elif args.all or "*" in args.skill:
                 _add_all(plan, snapshot, offers)
             else:
@@ -68,7 +78,7 @@ def run(args: Namespace) -> int:
             for name in plan.taken:
                 plan.describe(name)
             plan.carry_out()
-            npm.replace_with_links(store, copies)
+            _replace_with_links(store, copies)
             if args.follow:
                 say(f"`{skills_command(args, 'update')}` will also bring this source's new skills.")
             plan.finish()
@@ -171,3 +181,110 @@ def _add_all(plan: Plan, snapshot: Snapshot, offers: list[Offer]) -> None:
         plan.follows = [*others, replace(followed[0], ref=source.ref)]
     elif plan.args.follow:
         plan.follows.append(Follow(store.address_of(source), source.path, source.ref))
+
+
+@dataclass
+class NpmEntry:
+    source: str
+    sourceType: str = "github"
+    sourceUrl: str | None = None
+    skillPath: str | None = None
+    ref: str | None = None
+
+
+@dataclass
+class NpmLock:
+    version: int
+    skills: dict[str, NpmEntry]  # by the frontmatter's name
+
+
+def _npm_skills(
+    fetcher: Fetcher, path: Path, names: list[str]
+) -> tuple[dict[str, Offer], list[str]]:
+    """The skills of npm's lock, or those in `names`, by its names. Also why any were left."""
+    try:
+        entries = lockfile.validate(NpmLock, read_json(str(path))).skills
+    except BadFile as error:
+        raise Failure(f"{path} is not a skills-lock.json of npm's: {error.cause}.") from None
+    wanted = set(map(comparable, names or entries))
+    if unknown := wanted - set(map(comparable, entries)):
+        raise Failure(f"{path} has no {min(unknown)} to add. It has: {', '.join(entries)}")
+    found, failures = {}, []
+    for name, entry in entries.items():
+        if comparable(name) not in wanted:
+            continue
+        if entry.sourceType in ("node_modules", "well-known"):
+            say(f"Left {name}: git cannot get it from {entry.sourceType}.")
+            continue
+        try:
+            found[name] = _npm_skill(fetcher, name, entry, path.parent)
+        except Failure as failure:
+            failures.append(f"Left {name}: {one_line(str(failure))}")
+    if not found:
+        raise Failure("\n".join([f"{path} names no skill that can be added.", *failures]))
+    say("These are the sources' newest versions, which may not be those that npm installed.")
+    return found, failures
+
+
+def _npm_skill(fetcher: Fetcher, name: str, entry: NpmEntry, base: Path) -> Offer:
+    """The skill at the entry's address and path. Only an entry with no path goes by its name."""
+    address = entry.sourceUrl or entry.source
+    if entry.sourceType == "local":
+        address = str(base / address)
+    elif ":" not in address and not addresses.FOLDER.fullmatch(address):
+        if entry.sourceType != "github":
+            raise Failure(f"The lock does not say which host has {address}. Add it by its URL.")
+        address = f"github:{address}"
+    source = addresses.parse(address, base)
+    path = posixpath.normpath(entry.skillPath.replace("\\", "/")) if entry.skillPath else ""
+    source = replace(source, ref=entry.ref or source.ref, path=path or source.path)
+    return find_offers(fetcher, fetcher.open(source)).choose([] if path else [name])[0]
+
+
+def _take_over(plan: Plan, lock: Path, found: dict[str, Offer]) -> dict[Path, str]:
+    """Plan to add npm's skills. Gives its copies and links, with our name for each.
+
+    npm keeps a skill in `.agents/skills`, with a link or a copy in the folder of each agent.
+    """
+    store = plan.store
+    is_about_store = (
+        store.is_global if lock.name == NPM_GLOBAL_LOCK else lock.parent.samefile(store.root)
+    )
+    places = store.agents_folders() if is_about_store else []
+    all_copies: dict[Path, str] = {}
+    for title, offer in found.items():
+        folder = re.sub(r"[^a-z0-9._]+", "-", title.lower()).strip(".-") or "unnamed-skill"
+        copies = [place / folder for place in places if _is_npm_copy(place / folder, title, offer)]
+        # npm drops letters outside ASCII, and so may give several skills one folder.
+        keeps_folder = copies and title.isascii() and lockfile.is_name(folder)
+        name = plan.name_for(offer, folder if keeps_folder else "")
+        try:
+            plan.add(offer, name, replaces=store.skills / name in copies)
+            all_copies |= dict.fromkeys(copies, name)
+        except NameTaken as taken:
+            plan.failures.append(str(taken))
+    return all_copies
+
+
+def _is_npm_copy(folder: Path, title: str, offer: Offer) -> bool:
+    """Whether the folder holds the skill that npm calls `title`, and is not its source."""
+    text = read_text(str(folder / "SKILL.md"))
+    name = field_of(text, "name") or folder.name
+    is_source = folder.as_posix() == offer.location
+    return bool(text) and comparable(str(name)) == comparable(title) and not is_source
+
+
+def _replace_with_links(store: Store, copies: dict[Path, str]) -> None:
+    """Leave one copy of each skill, so that every agent follows our updates."""
+    for copy, name in copies.items():
+        ours, link = (store.skills / name).resolve(), copy.with_name(name)
+        if copy.resolve() == ours:
+            continue
+        if copy.is_symlink():
+            copy.unlink()
+        else:
+            backup = back_up(store.backups, copy.name, copy)
+            shutil.rmtree(copy)
+            say(f"What {shown(copy)} held is kept in {shown(backup)}.")
+        if not os.path.lexists(link):
+            write_link(str(link), os.path.relpath(ours, link.parent.resolve()))

@@ -21,9 +21,8 @@ from roo_commander.support.text import clip, count
 from ...git import WorkTree
 from ..audit.review import AuditFinding, audit_bundle
 from ..contents import list_folder
-from ..lock.store import Store, check_inside, project_store
-from ..sources import addresses
-from ..sources.fetch import Fetcher, is_bare_repository
+from ..lock import Store, check_inside, project_store
+from ..sources import Fetcher, addresses, is_bare_repository
 from ..sources.gather import Bundle, Extras, gather
 from ..sources.offers import find_offers
 from ..sources.tree import folder_tree

@@ -23,7 +23,7 @@ from roo_commander.sync.plan import out_of_date, stale_shared_files
 
 from ...git import WorkTree
 from ..contents import OverLimit, required_skills
-from ..lock.store import Store, is_version
+from ..lock import Store, is_version
 from ..terminal import counting, say, shown, skills_command
 from . import audit, workspace
 

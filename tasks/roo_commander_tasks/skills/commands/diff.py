@@ -15,11 +15,10 @@ from ...files import as_text, with_line_ends_of
 from ...git import try_git
 from ..audit.review import audit, new_findings
 from ..contents import File, Files, differences, is_within, write_folder
-from ..lock import edits, lockfile
+from ..lock import Store, edits, is_version, lockfile
 from ..lock.lockfile import Lock, LockEntry
-from ..lock.store import Store, is_version
 from ..lock.versions import Versions, short_commit
-from ..sources.fetch import Fetcher
+from ..sources import Fetcher
 from ..terminal import say, shown, visible
 from . import workspace
 

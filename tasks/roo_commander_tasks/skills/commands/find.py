@@ -11,10 +11,9 @@ from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.text import clip, count, one_line
 
 from ...git import without_secrets
-from ..lock.store import Store
-from ..sources import addresses
+from ..lock import Store
+from ..sources import Fetcher, addresses
 from ..sources.addresses import Source
-from ..sources.fetch import Fetcher
 from ..sources.offers import Offer, find_offers
 from ..terminal import first_lines, say, skills_command
 from . import workspace

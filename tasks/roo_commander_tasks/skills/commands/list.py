@@ -8,7 +8,7 @@ from roo_commander.output.console import out_json
 from roo_commander.support.text import count
 
 from ..contents import walk_folder
-from ..lock.store import Store
+from ..lock import Store
 from ..terminal import counting, say, shown, skills_command
 from . import workspace
 

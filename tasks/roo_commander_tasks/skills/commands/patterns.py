@@ -19,7 +19,7 @@ from roo_commander.support.mutex import alone_with
 from roo_commander.support.text import clip
 from roo_commander.sync.privacy import require_private
 
-from ..lock.store import check_inside
+from ..lock import check_inside
 from ..terminal import say
 from . import workspace
 

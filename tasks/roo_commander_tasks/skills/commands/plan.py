@@ -11,11 +11,11 @@ from roo_commander.support.text import clip, count
 from ...git import Side
 from ..audit.review import audit_bundle
 from ..contents import Files, ancestors, differences, main_file, required_skills
+from ..lock import Store, is_version
 from ..lock.lockfile import LockEntry
-from ..lock.store import Store, is_version
 from ..lock.transaction import SkillChange
 from ..lock.versions import Update, Version, Versions, has_changed, short_commit
-from ..sources.fetch import Fetcher
+from ..sources import Fetcher
 from ..sources.gather import IN_OTHER_SKILL, SHARED
 from ..sources.offers import Offer, find_offers, folder_name_for
 from ..terminal import first_lines, say, shown, skills_command
@@ -160,11 +160,14 @@ class Plan:
                 continue
             snapshot, _, entry = self.taken[needed_by]
             offers = find_offers(self.fetcher, snapshot, path="")
-            found = offers.called(name) or offers.called(name.rpartition(":")[2])
-            if not found:
-                say(f"Warning: {needed_by} requires {name}, which {entry.source} lacks.")
+            found = offers.called(f"{entry.plugin}:{name}") or offers.called(name)
+            found = found or offers.called(name.rpartition(":")[2])
+            found = [offer for offer in found if offer.is_listed] or found
+            if len(found) != 1:
+                number = count(len(found), "skill")
+                say(f"Warning: {needed_by} requires {name}. {entry.source} has {number} so called.")
                 continue
-            offer = _nearest(found, entry.path)
+            [offer] = found
             if self.is_left_out(offer):
                 say(f"Warning: {needed_by} requires {offer.name}, which you removed.")
             elif not self.has(offer.name) and offer.location not in self.names_by_location:
@@ -255,9 +258,3 @@ class Plan:
 
 def _requirements(files: Files) -> list[str]:
     return required_skills(decode(files[main].data)) if (main := main_file(files)) else []
-
-
-def _nearest(offers: list[Offer], path: str) -> Offer:
-    """Of several skills with one name, the one that shares most folders with `path`."""
-    folders = set(ancestors(path))
-    return max(offers, key=lambda o: (len(folders & set(ancestors(o.path))), o.is_listed))

@@ -1,4 +1,4 @@
-"""`skills remove`: take added skills out, with a backup of what cannot be fetched again."""
+"""`skills remove`: take added skills out, and keep them in the backup."""
 
 import shutil
 from argparse import ArgumentParser, Namespace
@@ -10,14 +10,14 @@ from roo_commander.support.errors import Failure
 from roo_commander.support.files import read_text
 
 from ..contents import required_skills
+from ..lock import Store
 from ..lock.lockfile import Follow
-from ..lock.store import Store
 from ..lock.transaction import SkillChange
 from ..lock.versions import Versions
-from ..sources.fetch import Fetcher
+from ..sources import Fetcher
 from ..sources.offers import find_offers
 from ..terminal import say, shown
-from . import npm, workspace
+from . import workspace
 
 EXAMPLE = "roo-commander skills remove pdf"
 
@@ -29,9 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     with workspace.changing(args) as store, Fetcher() as fetcher:
-        versions = Versions(store, fetcher)
         absent = set(args.names) - store.lock.skills.keys()
-        declined = _on_offer(versions, absent) if absent else {}
+        declined = _on_offer(Versions(store, fetcher), absent) if absent else {}
         typed = [name for name in args.names if name not in declined]
         names = workspace.locked_names(store, typed) if typed else []
         done = [f"Removed {', '.join(names)}."] if names else []
@@ -48,20 +47,12 @@ def run(args: Namespace) -> int:
                 )
             else:
                 follows.append(_leave_out(store, follow, removed | declined))
-        workspace.commit(args, store, [_plan(versions, name) for name in names], done, follows)
+        changes = [SkillChange(name, None, store.read(name).files, back_up=True) for name in names]
+        workspace.commit(args, store, changes, done, follows)
         _clear_up(store, names)
         workspace.refresh(args)
     _say_what_remains(store, names)
     return 0
-
-
-def _plan(versions: Versions, name: str) -> SkillChange:
-    entry = versions.store.lock.skills[name]
-    folder = versions.store.read(name, entry)
-    # A remote source is not downloaded just to ask whether it still has the skill.
-    is_at_hand = versions.store.source_of(entry).folder and not folder.private
-    is_safe = is_at_hand and versions.can_fetch_again(entry, folder.files)
-    return SkillChange(name, None, folder.files, back_up=not is_safe)
 
 
 def _on_offer(versions: Versions, names: set[str]) -> dict[str, str]:
@@ -90,7 +81,7 @@ def _clear_up(store: Store, names: list[str]) -> None:
 
     That is in the backup, or is empty folders and caches.
     """
-    places = npm.agents_folders(store)
+    places = store.agents_folders()
     for name in names:
         for link in (place / name for place in places):
             if link.is_symlink() and link.resolve() == store.skills.resolve() / name:

@@ -8,11 +8,10 @@ from roo_commander.support.files import write_atomic
 from roo_commander.support.text import count
 
 from ..contents import content_hash, with_executables
-from ..lock import edits, lockfile
-from ..lock.store import Store
+from ..lock import Store, edits, lockfile
 from ..lock.transaction import SkillChange
 from ..lock.versions import Versions, short_commit
-from ..sources.fetch import Fetcher
+from ..sources import Fetcher
 from ..terminal import counting, say, shown, skills_command
 from . import workspace
 

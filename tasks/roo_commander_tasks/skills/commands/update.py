@@ -11,8 +11,8 @@ from roo_commander.support.errors import Failure, UsageError
 from ..lock.lockfile import Follow, LockEntry
 from ..lock.transaction import SkillChange
 from ..lock.versions import Version, has_changed
+from ..sources import Fetcher, Snapshot
 from ..sources.addresses import Source
-from ..sources.fetch import Fetcher, Snapshot
 from ..sources.offers import find_offers
 from ..terminal import counting, say, shown, skills_command
 from . import diff, workspace

@@ -19,9 +19,8 @@ from roo_commander.sync.plan import sync
 
 from .. import terminal
 from ..audit.review import AuditFinding
-from ..lock import transaction
+from ..lock import Store, global_store, project_store, transaction
 from ..lock.lockfile import Follow
-from ..lock.store import Store, global_store, project_store
 from ..lock.transaction import SkillChange
 from ..terminal import first_lines, say, shown
 

@@ -39,9 +39,8 @@ from ..contents import (
     write_folder,
 )
 from ..terminal import counting
-from . import lockfile
+from . import Record, Store, lockfile
 from .lockfile import Follow, Lock, LockEntry
-from .store import Record, Store
 
 Writes = dict[Path, File | None]  # None deletes a file
 

@@ -20,12 +20,11 @@ from ..contents import (
     read_files,
     with_executables,
 )
-from ..sources.fetch import Fetcher, Snapshot
+from ..sources import Fetcher, Snapshot
 from ..sources.gather import Bundle, Extras, gather
 from ..sources.tree import Tree
-from . import edits, lockfile
+from . import SkillFolder, Store, edits, is_version, lockfile
 from .lockfile import Follow, LockEntry
-from .store import SkillFolder, Store, is_version
 from .transaction import SkillChange
 
 

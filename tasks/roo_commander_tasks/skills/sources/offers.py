@@ -17,7 +17,7 @@ from roo_commander.support.text import clip
 from ..contents import SOURCE_LIMIT, ancestors, metadata_of, write_folder
 from ..lock.lockfile import is_name
 from ..terminal import first_lines
-from .fetch import Fetcher, Snapshot
+from . import Fetcher, Snapshot
 
 
 @dataclass(frozen=True)
