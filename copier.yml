@@ -89,6 +89,23 @@ roo_clinerules_is_file: # Then the task puts Cline's files under .cline/ instead
     {% from 'tasks/defaults.jinja' import project_has with context -%}
     {{ project_has('.clinerules') != '' }}
 
+# This question exists for its validator, the only way to stop Copier before its first write.
+roo_link_out:
+  type: str
+  ask: false
+  default: |-
+    {% from 'tasks/defaults.jinja' import link_out_of_project with context -%}
+    {{ link_out_of_project() }}
+  validator: >-
+    {% if _copier_conf.dst_path | string | realpath == '~' | expanduser | realpath %}
+    Your home folder is not a project. To install for all your projects, run
+    `roo-commander init --global`.
+    {% elif roo_link_out %}
+    {{ roo_link_out }} is a link that leaves the project, and Copier does not write through one.
+    Nothing was written. Make it a real folder, with links to single files in it if you like.
+    If it is the folder of an agent that you leave out, the `roo-commander` package can do without it.
+    {% endif %}
+
 # --- The answers. They are asked once; change one later with `-d NAME=VALUE` or `--ask NAME`. ---
 
 roo_agents:
@@ -100,22 +117,6 @@ roo_agents:
   default: >-
     {{ roo_previous.get('roo_agents', ['roo'] + roo_previous.get('roo_other_agents', [])) | to_json }}
   validator: "{% if not roo_agents %}Choose at least one.{% endif %}"
-
-# This question exists for its validator, the only way to stop Copier before its first write.
-roo_link_out:
-  type: str
-  ask: false
-  default: |-
-    {% from 'tasks/defaults.jinja' import link_out_of_project with context -%}
-    {{ link_out_of_project(roo_agents) }}
-  validator: >-
-    {% if _copier_conf.dst_path | string | realpath == '~' | expanduser | realpath %}
-    Your home folder is not a project. To install for all your projects, run
-    `roo-commander init --global`.
-    {% elif roo_link_out %}
-    {{ roo_link_out }} is a link that leaves the project, and Copier does not write through one.
-    Nothing was written. Make it a real folder, with links to single files in it if you like.
-    {% endif %}
 
 roo_skill_dirs:
   help: More folders to search for skills, such as [~/notes/skills, packages/*/skills]

@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 from helpers import REAL_ENV, REPO, commit, copy, edit, run, use_home, write
 from roo_commander.cli import main
 from roo_commander_tasks import cli as package_cli
+from roo_commander_tasks.install import template as templates
+from roo_commander_tasks.install import zipapp
 
 settings.register_profile(
     "seeded",
@@ -101,15 +103,37 @@ def cli(capsysbinary):
     return call
 
 
+@pytest.fixture(scope="session")
+def shared_builds(source):
+    """In this process, build the reader once, and render `source` once for each set of answers."""
+    build, render, made = zipapp._build, templates.render, {}
+
+    def build_once(scratch, build_id):
+        if build_id not in made:
+            made[build_id] = build(scratch, build_id)
+        return made[build_id]
+
+    def render_once(answers, **options):
+        if answers.get("roo_global") or any(options.values()) or source != templates.SOURCE:
+            return render(answers, **options)
+        if repr(answers) not in made:
+            made[repr(answers)] = render(answers)
+        return dict(made[repr(answers)])
+
+    return SimpleNamespace(build=build_once, render=render_once)
+
+
 @pytest.fixture
-def rc(source, capfd, monkeypatch):
+def rc(source, shared_builds, capfd, monkeypatch):
     """Run the `roo-commander` command in this process, and check its exit status.
 
     Gives all that it printed. The package counts as installed from `source`, or from `checkout`.
     """
+    monkeypatch.setattr(zipapp, "_build", shared_builds.build)
+    monkeypatch.setattr(templates, "render", shared_builds.render)
 
     def call(*args, status=0, checkout=source):
-        monkeypatch.setattr("roo_commander_tasks.install.template.SOURCE", checkout)
+        monkeypatch.setattr(templates, "SOURCE", checkout)
         capfd.readouterr()
         got = package_cli.run([str(arg) for arg in args])
         out = "".join(capfd.readouterr())

@@ -172,6 +172,13 @@ def snapshot(folder):
     }
 
 
+def committed(project):
+    """The files that a commit would hold."""
+    run("git", "init", "-q", cwd=project)
+    names = run("git", "ls-files", "-zco", "--exclude-standard", cwd=project).stdout.split("\0")
+    return {name: (project / name).read_bytes() for name in names if (project / name).is_file()}
+
+
 def listed(cli, *args):
     return {entry["name"]: entry for entry in json.loads(cli("list", "--json", *args).out)}
 

@@ -8,6 +8,7 @@ from copier import run_copy
 
 from helpers import (
     INDEX,
+    PERSONAL_INDEX,
     RELEASE,
     RULE,
     USER_MODES,
@@ -21,15 +22,16 @@ from helpers import (
     run,
     skill,
     snapshot,
-    v9_project,
     write,
 )
 
+LEGACY_COPY = ".roo/rules/00-legacy-rules.md"
 
-def test_own_commands_stay_in_a_project_with_an_awkward_path(plain, template, tmp_path):
+
+def test_own_commands_stay_in_a_project_with_an_awkward_path(plain, rc, template, tmp_path):
     project = tmp_path / 'my [café] "app" it\'s $(here)'
     write(project / RELEASE, "Mine.")
-    assert "Your own /release stays" in plain.copy(template, project).out
+    assert f"Your own {RELEASE} stays" in plain.copy(template, project).out
     write(project / ".roo/commands/later.md", "Mine too.")
     taken_over = write(project / ".roo/commands/load-skill.md", "Mine now.")
     commit(project)
@@ -40,8 +42,9 @@ def test_own_commands_stay_in_a_project_with_an_awkward_path(plain, template, tm
     assert "Newer." in read(project / ".roo/commands/github-release.md")
 
     (project / RELEASE).unlink()
-    commit(project)
-    assert "Your own /later, /load-skill stays" in plain.update(project).out
+    assert "Your own .roo/commands/later.md, .roo/commands/load-skill.md" in rc(
+        "update", project, checkout=template
+    )
     assert "Newer." in read(project / RELEASE)
     assert read(project / ".roo/commands/later.md") == "Mine too."
     assert read(taken_over) == "Mine now."
@@ -54,40 +57,38 @@ def test_another_templates_answers_legacy_rules_and_linked_modes_stay(plain, tem
     write(project / ".clinerules", "Use tabs.")
     modes = write(project / "config/modes", USER_MODES + "customModes: []\n")
     (project / ".roomodes").symlink_to("config/modes")
-    out = plain.copy(template, project, "-d", "roo_mcp=true").out
+    out = plain.copy(template, project, "-d", "roo_mcp=true", ok=False).out
     assert "copier update --trust -a .copier-answers.roo-commander.yml\n" in out
-    assert "yours is copied to .roo/rules/00-project-rules.md" in out
+    assert "Use tabs." in read(project / LEGACY_COPY)
     assert ".roomodes:7: customModes is given twice. Join" in out
 
     write(modes, USER_MODES)
-    write(project / RELEASE, "Mine.")
     release(template)
-    assert f"Your edits to {RELEASE} stay" in plain.copy(template, project).out
-    assert read(project / RELEASE) == "Mine." and "Newer." in read(project / RULE)
+    edited = write(project / ".roo/commands/load-skill.md", "Mine.")
+    plain.copy(template, project)
+    assert read(edited) == "Mine." and "Newer." in read(project / RULE)
     assert (project / ".roo/mcp.json").exists()
 
     write(project / ".clinerules", "Use spaces.")
     commit(project)
     plain.update(project, "-a", ".copier-answers.roo-commander.yml")
     assert read(project / ".copier-answers.yml") == theirs
-    assert "Use spaces." in read(project / ".roo/rules/00-project-rules.md")
+    assert "Use spaces." in read(project / LEGACY_COPY)
     assert read(modes).startswith(USER_MODES) and "roo-commander" in read(modes)
     assert (project / ".roomodes").is_symlink()
 
 
-@pytest.mark.parametrize("cause", ["v9", RULE], ids=["v9", "a rule"])
-def test_files_in_the_way_are_named_and_nothing_changes(plain, cause, source, project):
-    v9_project(project) if cause == "v9" else write(project / RULE, "Mine.")
+def test_files_in_the_way_are_named_and_nothing_changes(plain, source, project):
+    write(project / RULE, "Mine.")
     before = snapshot(project)
     out = plain.copy(source, project, "--overwrite", ok=False).out
-    assert cause in out and "-d _force=true" in out
+    assert RULE in out and "-d _force=true" in out
     assert snapshot(project) == before
-    if cause == RULE:
-        plain.copy(source, project, "-d", "_force=true")
-        assert read(project / ".roo/commander/backup/1" / RULE) == "Mine." != read(project / RULE)
+    plain.copy(source, project, "-d", "_force=true")
+    assert read(project / ".roo/commander/backup/1" / RULE) == "Mine." != read(project / RULE)
 
 
-def test_a_copy_that_was_cut_short_is_finished_though_a_clone_fails(
+def test_a_copy_that_was_cut_short_is_finished_though_adding_skills_fails(
     plain, source, project, default_install, tmp_path
 ):
     write(project / RULE, "")
@@ -98,15 +99,15 @@ def test_a_copy_that_was_cut_short_is_finished_though_a_clone_fails(
     assert snapshot(project) == snapshot(default_install) and is_healthy(project)
 
 
-def test_ignored_roo_folder_and_a_teammates_clone(plain, updatable, template, tmp_path):
+def test_ignored_roo_folder_and_a_teammates_clone(plain, rc, updatable, template, tmp_path):
     project = updatable
-    write(project / ".gitignore", ".roo/\n")
+    prepend(project / ".gitignore", ".roo/\n")
     commit(project)
     kept = write(project / ".roo/rules/02-cli-usage.md", "My usage.")
     prepend(project / RULE, "My patterns.\n")
     names = set(snapshot(project))
     release(template)
-    assert "git ignores" in plain.update(project).out
+    plain.update(project)
     assert read(kept) == "My usage."
     assert read(project / RULE).startswith("My patterns.")
     assert "Newer." in read(project / RULE) and "Newer." in read(project / RELEASE)
@@ -114,7 +115,7 @@ def test_ignored_roo_folder_and_a_teammates_clone(plain, updatable, template, tm
 
     commit(project)
     run("git", "clone", "-q", project, tmp_path / "clone")
-    plain.update(tmp_path / "clone")
+    rc("update", tmp_path / "clone", checkout=template)
     assert set(snapshot(tmp_path / "clone")) == names
     assert is_healthy(tmp_path / "clone") and changes(tmp_path / "clone") == ""
 
@@ -153,13 +154,13 @@ def test_edits_that_a_git_patch_would_mangle_in_one_folder_of_a_repository(
     assert read(top / "lib/x.c") == "Uncommitted."
 
 
-def test_a_crlf_checkout_stays_one(plain, updatable, template, tmp_path):
+def test_a_crlf_checkout_stays_one(rc, updatable, template, tmp_path):
     prepend(updatable / RULE, "Mine.\n")
     commit(updatable)
     clone = tmp_path / "clone"
     run("git", "clone", "-q", "-c", "core.autocrlf=true", updatable, clone)
     release(template)
-    plain.update(clone)
+    rc("update", clone, checkout=template)
     assert read(clone / RULE).startswith("Mine.\r\n") and read(clone / RULE).endswith("Newer.\r\n")
     changed = [line[3:] for line in changes(clone).splitlines()]
     assert len(changed) == 6 and "UU" not in changes(clone)
@@ -170,20 +171,20 @@ def test_a_crlf_checkout_stays_one(plain, updatable, template, tmp_path):
 @pytest.mark.parametrize("line_end", ["lf", "crlf"])
 def test_a_clone_has_a_whole_reader_and_nothing_of_this_machine(line_end, installed, tmp_path):
     write(installed / ".gitattributes", f"* text eol={line_end}\n")
-    local = [".roo/commands/skill.mine.md", ".roo/commander/hidden.local.txt"]
-    local += [".roo/commander/catalogue.md", ".roo/commander/starred.local.txt"]
+    local = [PERSONAL_INDEX, ".roo/commander/hidden.local.txt"]
+    local += [LEGACY_COPY, ".roo/commander/starred.local.txt"]
     local += [".roo/commander/backup/1/a.md", ".roo/commander/skills/a/__pycache__/a.pyc"]
     for name in local:
         write(installed / name, "Mine.")
     commit(installed)
     clone = tmp_path / "clone"
     run("git", "clone", "-q", installed, clone)
-    assert not any((clone / name).exists() for name in (*local, INDEX, ".roo/commander/links"))
+    assert not any((clone / name).exists() for name in local) and (clone / INDEX).exists()
     assert (clone / ZIPAPP).read_bytes() == (installed / ZIPAPP).read_bytes()
 
 
 @pytest.mark.parametrize("consent", [True, False], ids=["yes", "no"])
-def test_with_no_skills_a_clone_is_offered(consent, copier, project, tmp_path, home, monkeypatch):
+def test_with_no_skills_some_are_offered(consent, copier, project, tmp_path, home, monkeypatch):
     library = tmp_path / "hub/jezweb/claude-skills.git"
     skill(library / "skills/offered")
     commit(library)
@@ -199,16 +200,17 @@ def test_with_no_skills_a_clone_is_offered(consent, copier, project, tmp_path, h
         return {"roo_clone_offer": True} if consent and "roo_clone_offer" in answers else answers
 
     monkeypatch.setattr("copier._main.unsafe_prompt", answer)
-    run_copy(str(copier.template), project, unsafe=True)
+    run_copy(str(copier.template), project, unsafe=True, skip_tasks=not consent)
     assert "roo_clone_offer" in asked
-    assert ("offered" in read(project / INDEX)) == (home / ".roo-commander").exists() == consent
+    assert (home / ".claude/skills/offered").exists() == consent
+    assert not consent or "offered" in read(project / PERSONAL_INDEX)
     assert "clone" not in read(project / ".copier-answers.yml")
 
 
 @pytest.mark.parametrize(
     "folder", [".claude/skills/a", ".agents/skills/group/a"], ids=["Claude's", "nested"]
 )
-def test_with_skills_no_clone_is_offered(folder, copier, project, home, monkeypatch):
+def test_with_skills_none_are_offered(folder, copier, project, home, monkeypatch):
     skill(home / folder)
     asked = []
 
@@ -235,3 +237,13 @@ def test_copiers_echo_of_the_task_holds_no_secret(url, passed, source, project, 
     data = {"roo_skills_repo": url}
     run_copy(str(source), project, data, defaults=True, unsafe=True, pretend=True)
     assert f"'--repo={passed}'" in capsys.readouterr().err
+
+
+def test_another_hosts_folder_that_links_out(rc, source, project, tmp_path):
+    (tmp_path / "shared").mkdir()
+    (project / ".clinerules").symlink_to(tmp_path / "shared")
+    with pytest.raises(ValueError, match=r"\.clinerules is a link that leaves"):
+        run_copy(str(source), project, defaults=True, skip_tasks=True)
+    assert set(snapshot(project)) == {".clinerules"}
+    rc("init")
+    assert (project / RULE).exists() and not snapshot(tmp_path / "shared")

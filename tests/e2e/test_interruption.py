@@ -14,11 +14,11 @@ import pytest
 
 from helpers import (
     INDEX,
-    QUICK_PYTHON,
     RELEASE,
     RULE,
     USER_MODES,
     commit,
+    edit,
     package,
     prepend,
     read,
@@ -34,7 +34,7 @@ from helpers import (
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's process groups")
 
 HOOK = Path(__file__).with_name("interrupt.py")
-ANSWERS = ["-d", "roo_mcp=true", "-d", "roo_other_agents=[kilo]"]
+ANSWERS = ["-d", "roo_mcp=true", "--agent=roo", "--agent=kilo"]
 COMMANDS = {
     "init": ["init", *ANSWERS],
     "force": ["init", "--force"],
@@ -58,8 +58,7 @@ class Scenario:
     def __init__(self, command, way, start, source, folder):
         self.args, self.way, self.start, self.source = COMMANDS[command], way, start, source
         self.project, self.log = folder / "disk/project", folder / "writes"
-        both = read(QUICK_PYTHON / "sitecustomize.py") + read(HOOK)  # Python loads only one.
-        self.hook = write(folder / "hook/sitecustomize.py", both)
+        self.hook = write(folder / "hook/sitecustomize.py", read(HOOK))
         assert self.run_until(0, wrapper=[]).returncode == 0
         self.writes = read(self.log).splitlines()
         self.expected = snapshot(self.project)
@@ -112,13 +111,14 @@ def scenario(command, way, request, template, project, skills, tmp_path):
         write(project / ".roorules", "Use tabs.")
     else:
         request.getfixturevalue("updatable")
-        reader(project, "pin", "personal")
+        reader(project, "sync-index")
         prepend(project / RULE, b"Caf\xe9\n")
-        write(project / RELEASE, read(project / RELEASE) + "\nA conflict.\n")
+        edit(project / RELEASE, "description: ", "description: A conflict. ")
+        edit(template_file(template, RELEASE), "description: ", "description: Ours. ")
         prepend(project / ".roo/commands/plan-feature.md", "Dropped later.\n")
         (project / ".roo/commands/explore-idea.md").unlink()
         commit(project)
-        template_file(template, ".roo/commands/plan-feature.md").unlink()
+        edit(template / "copier.yml", "plan-feature, ", "")
         write(template / "template/.roo/commands/fresh.md", "A new command.\n")
         write(template / "reader/roo_commander/newer.py", "")
         release(template)

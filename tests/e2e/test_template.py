@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 
 from helpers import (
     INDEX,
+    PERSONAL_INDEX,
     PROGRAMS,
     REAL_ENV,
     RELEASE,
@@ -22,6 +23,7 @@ from helpers import (
     USER_MODES,
     ZIPAPP,
     commit,
+    committed,
     copy,
     edit,
     prepend,
@@ -43,46 +45,41 @@ def test_default_project(copier, project, skills, home):
     skill(skills / "edge-sql", "Serverless database.")
     made = copier.copy(project)
     assert made.answers == {
-        "roo_attach": True,
-        "roo_attach_all": False,
-        "roo_index": "names",
+        "roo_agents": ["roo"],
         "roo_mcp": False,
-        "roo_other_agents": [],
         "roo_own_commands": [],
         "roo_personal_skills": True,
         "roo_python": "python3",
         "roo_skill_dirs": [],
     }
-    assert sorted(os.listdir(project)) == [".copier-answers.yml", ".roo", ".roomodes"]
+    assert sorted(os.listdir(project)) == [".copier-answers.yml", ".gitignore", ".roo", ".roomodes"]
     assert [mode["groups"] for mode in yaml.safe_load(read(made / ".roomodes"))["customModes"]] == [
         []
     ]
-    assert "edge-sql" in read(made / INDEX)
+    assert "edge-sql" in read(made / PERSONAL_INDEX) and "edge-sql" not in read(made / INDEX)
     assert made.run(f"./{ZIPAPP} search database").startswith("1. edge-sql")
-    assert not any(str(home).encode() in (data or b"") for _, data in snapshot(project).values())
+    assert not any(str(home).encode() in data for data in committed(project).values())
     state = State(project)
-    assert RULE in state.files and all(map(state.is_ours, state.files))
+    assert RULE in state.stored.files
+    assert all(state.is_as_written(n, (project / n).read_bytes()) for n in state.stored.files)
 
 
-def test_every_answer_reaches_the_project(copier, project, home):
+def test_every_answer_reaches_the_project(rc, project, home):
     skill(home / "it's $(here)/private")
     skill(project / "team/shared")
     folders = ["~/it's $(here)", "team"]
-    copier.copy(
-        project,
-        roo_skill_dirs=folders,
-        roo_personal_skills=False,
-        roo_python="py -3",
-        roo_index="summaries",
-        roo_attach=False,
-    )
+    answers = [
+        f"roo_skill_dirs={json.dumps(folders)}",
+        "roo_personal_skills=false",
+        "roo_python=py -3",
+    ]
+    rc("init", *(f"--data={answer}" for answer in answers))
     settings = json.loads(read(project / ".roo/commander/settings.json"))
-    assert (settings["skill_dirs"], settings["index"]) == (folders, "summaries")
-    assert settings["attach"] is False
+    assert settings["skill_dirs"] == folders and not (project / PERSONAL_INDEX).exists()
     assert "shared" in read(project / INDEX) and "private" not in read(project / INDEX)
     assert "private" in reader(project, "list").out
     usage = read(project / ".roo/rules/02-cli-usage.md")
-    assert "`py -3 .roo/roo-commander.pyz " in usage and usage.count("python3") == 1
+    assert "`py -3 .roo/roo-commander.pyz " in usage and "`python3 .roo" not in usage
     commit(project)
     assert INDEX in run("git", "ls-files").stdout
 
@@ -96,62 +93,73 @@ def test_update_across_two_commits(template, project, skills):
     (project / ".roo/commands/explore-idea.md").unlink()
     dropped = ".roo/commands/plan-feature.md"
     prepend(project / dropped, "Carefully.\n")
-    write(project / RELEASE, read(project / RELEASE) + "\nMine.\n")
+    edit(project / RELEASE, "description: ", "description: Mine. ")
     commit(project)
 
     write(template / "template/.roo/commands/fresh.md.jinja", "{{ roo_skill_dirs | to_json }}")
-    write(template / "template/.roo/{% if roo_attach %}on.md{% endif %}", "On.")
+    edit(template_file(template, RELEASE), "description: ", "description: Ours. ")
+    write(template / "template/.roo/{% if roo_personal_skills %}on.md{% endif %}", "On.")
     write(template / "template/.roo/{% if roo_mcp %}off.md{% endif %}", "Off.")
-    template_file(template, dropped).unlink()
-    edit(template / "reader/roo_commander/__init__.py", '= "10.', '= "11.')
+    edit(template / "copier.yml", "plan-feature, ", "")
+    edit(template / "reader/roo_commander/__init__.py", '= "', '= "9')
     release(template)
     skill(skills / "added-since")
     out = update(project).out
 
     assert read(project / RULE).startswith("Our way.") and read(project / RULE).endswith("Newer.\n")
     assert f"resolve the conflict markers in {RELEASE}" in out
-    assert "Mine.\n=======\nNewer." in read(project / RELEASE)
+    assert all(text in read(project / RELEASE) for text in ("Mine. ", "\n=======\n", "Ours. "))
     assert read(project / ".roo/commands/fresh.md") == "[]"
     assert [path.name for path in project.glob(".roo/*.md")] == ["on.md"]
     assert not (project / ".roo/commands/explore-idea.md").exists()
     assert read(project / ".roo/commander/backup/1" / dropped).startswith("Carefully.")
     modes = read(project / ".roomodes")
     assert modes.startswith(USER_MODES) and "name: Boss" in modes and "Newer." in modes
-    assert "roo-commander 11." in reader(project, "--version").out
-    assert "added-since" in read(project / INDEX)
-    assert out.count("The index describes") == 1
+    assert "roo-commander 9" in reader(project, "--version").out
+    assert "added-since" in read(project / PERSONAL_INDEX)
+    assert out.count("The index names") == 1
 
 
-def test_answers_turn_on_and_off_and_a_clone_is_not_stored(plain, installed, home, tmp_path):
-    servers = '{\n\t"mcpServers": {"mine": {"command": "x"}}\n}'
-    write(installed / ".roo/mcp.json", servers)
-    write(installed / "AGENTS.md", "# Ours\r\nText")
-    commit(installed)
+def test_answers_turn_on_and_off_and_a_repo_is_not_stored(plain, rc, installed, skills, tmp_path):
+    write(installed / ".roo/mcp.json", '{\n\t"mcpServers": {"mine": {"command": "x"}}\n}')
     before = committed(installed)
-    plain.update(installed, "-d", "roo_mcp=true", "-d", "roo_other_agents=[cline]")
+    rc("update", "-d", "roo_mcp=true")
     ours = json.loads(read(installed / ".roo/mcp.json"))["mcpServers"]["roo-commander"]
     assert [ours["command"], *ours["args"]] == ["python3", ZIPAPP, "mcp"]
     assert ours["alwaysAllow"] == ["list_skills", "search_skills", "read_skill"]
     assert "search_skills" in read(installed / ".roo/rules/02-cli-usage.md")
     assert "groups: []" in read(installed / ".roomodes")
-    assert read(installed / "AGENTS.md").startswith("# Ours\r\nText\r\n\r\n<!--")
-    skill(installed / ".roo/skills/long", body="Some words.\n" * 2000 + "x" * 9000)
-    assert 6000 < len(reader(installed, "read", "long", "--page", 6).out.encode()) <= 7900
-    shutil.rmtree(installed / ".roo/skills")
     commit(installed)
     library = tmp_path / "their skills"
-    skill(library / "skills/cloned")
+    skill(library / "skills/added")
     commit(library)
-    answers = ["roo_mcp=false", "roo_other_agents=[]", f"roo_skills_repo={library}"]
-    plain.update(installed, *(f"--data={answer}" for answer in answers))
+    plain.update(installed, "-d", "roo_mcp=false", "-d", f"roo_skills_repo={library}")
     assert committed(installed) == before
-    assert "cloned" in read(installed / INDEX) and not (home / ".claude").exists()
+    assert "added" in read(installed / PERSONAL_INDEX) and (skills / "added").is_dir()
 
 
-def committed(project):
-    files = snapshot(project).items()
-    generated = (INDEX, ".roo/commands/skill.", ".roo/commander/links", ".roo/commander/catalogue")
-    return {name: data for name, data in files if not name.startswith(generated)}
+def test_a_formatters_run_breaks_nothing(npm, rc, template, project, skills):
+    prettier = [npm("prettier@3") / "prettier/bin/prettier.cjs", "--write", "."]
+    prettier += ["--use-tabs", "--prose-wrap=always", "--print-width=60", "--single-quote"]
+    skill(project / ".claude/skills/team", "Ships our *app*, with_care and a long description.")
+    skill(skills / "personal")
+    hosts = [f"--agent={name}" for name in ("roo", "kilo", "cline")]
+    rc("init", *hosts, "-d", "roo_mcp=true", checkout=template)
+    run("node", *prettier)
+    assert reader(project, "search", "ships").stdout.startswith("1. team")
+    assert rc("doctor").startswith("0 errors, 0 warnings")
+    formatted = snapshot(project)
+    assert "needed no change" in rc("update", checkout=template)
+    assert snapshot(project) == formatted
+
+    routing = template_file(template, ".roo/rules-roo-commander/02-skill-routing.md")
+    edit(routing, "design", "devise")
+    release(template)
+    out = rc("update", "-d", "roo_python=python", checkout=template)
+    assert "conflict" not in out and "edited" not in out and "Newer." in read(project / RULE)
+    run("node", *prettier)
+    assert "edited" not in rc("uninstall", checkout=template)
+    assert set(committed(project)) == {".claude/skills/team/SKILL.md"}
 
 
 def link_with_dependencies(name, folder):
@@ -174,12 +182,12 @@ def test_copier_alone_builds_the_same_bytes(source, default_install, project, tm
     command = [python, "-m", "copier", "copy", "--trust", "--defaults", source, project]
     no_packages = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "UV_OFFLINE": "1", "UV_NO_CACHE": "1"}
     out = run(*command, env=no_packages, ok=False).out
-    assert "Could not get the packages" in out and "To try again" in out
+    assert "Could not get the packages" in out and "Check the network" in out
     skill(tmp_path / "library/cloned")
     commit(tmp_path / "library")
     library = f"--data=roo_skills_repo={tmp_path / 'library'}"
     run(*command, library, env={"SOURCE_DATE_EPOCH": "1700000000", "PYTHONPATH": ""}, umask=0o077)
-    assert "cloned" in read(project / INDEX)
+    assert "cloned" in read(project / PERSONAL_INDEX)
     assert committed(project) == committed(default_install)
 
 
@@ -203,7 +211,7 @@ def find_python(minor):
 @pytest.mark.parametrize("minor", [9, 13], ids=["Python 3.9", "Python 3.13"])
 def test_zipapp_on_a_bare_python_from_anywhere(minor, installed, skills, tmp_path):
     python = find_python(minor) or pytest.skip(f"needs Python 3.{minor}")
-    skill(skills / "café", "Base de données 汉字.", "Line.\n" * 900)
+    skill(skills / "café", "Base de données 汉字.", "Line.\n" * 3000)
     env = {"LC_ALL": "C", "PYTHONIOENCODING": "ascii", "XDG_CACHE_HOME": os.devnull}
 
     def call(*args):
@@ -214,8 +222,8 @@ def test_zipapp_on_a_bare_python_from_anywhere(minor, installed, skills, tmp_pat
     assert "汉字" in call("list") and "planning-in-phases" in call("list")
     assert call("search", "donnees").startswith("1. café")
     assert f"Next: python3 {installed / ZIPAPP} read café --page 2" in call("read", "café")
-    assert "Pinned" in call("pin", "café")
-    assert "Up to date" in call("generate-index", "--check")
+    call("generate-index")
+    call("sync-index", "--check")
     assert call("doctor").startswith("0 errors")
     assert call("mcp") == ""
 
@@ -229,4 +237,4 @@ def test_warm_start_imports_nothing_heavy(args, installed):
         run(*command)
     imported = {line.split("|")[-1].strip() for line in run(*command).stderr.splitlines()}
     assert "roo_commander.cli" in imported
-    assert not imported & {"pathlib", "dataclasses", "zipfile", "yaml"}
+    assert not imported & {"zipfile", "yaml"}

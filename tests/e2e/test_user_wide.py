@@ -2,6 +2,7 @@
 cases."""
 
 import json
+import os
 import shutil
 import sys
 from types import SimpleNamespace
@@ -15,8 +16,9 @@ from helpers import (
     RULE,
     USER_MODES,
     ZIPAPP,
+    changes,
+    commit,
     edit,
-    package,
     prepend,
     read,
     release,
@@ -27,11 +29,14 @@ from helpers import (
     use_home,
     write,
 )
-from roo_commander.cli import main
-from roo_commander_tasks.cli import COMMANDS
+from roo_commander.discovery.catalogue import discover
+from roo_commander.project import open_user_install
+from roo_commander.sync import freshness
+from roo_commander_tasks import cli
 from roo_commander_tasks.install import editors
 
 READER = ".roo-commander/roo-commander.pyz"
+ANSWERS = ".roo-commander/answers.yml"
 STARTER = ".roo-commander/skills/planning-in-phases/SKILL.md"
 ROO = "User/globalStorage/rooveterinaryinc.roo-cline"
 ZOO = "User/globalStorage/zoocodeorganization.zoo-code"
@@ -39,18 +44,13 @@ SERVER_MODES = f".vscode-server/data/{ROO}/settings/custom_modes.yaml"
 
 
 @pytest.fixture
-def command(capsysbinary):
-    def call(*args, status=0):
-        assert main([*map(str, args), "--global"], COMMANDS) == status, capsysbinary.readouterr()
-        return b"".join(capsysbinary.readouterr()).decode()
-
-    return call
+def command(rc):
+    return lambda *args, **options: rc(*args, "--global", **options)
 
 
 @pytest.fixture
-def modes(home, default_install):
-    """An editor's modes file. The reader is in place already, which saves building it."""
-    write(home / READER, (default_install / ZIPAPP).read_bytes())
+def modes(home):
+    """An editor's modes file."""
     return write(home / SERVER_MODES, USER_MODES)
 
 
@@ -76,7 +76,9 @@ def test_it_serves_a_bare_project_and_can_be_undone(command, project, tmp_path, 
 
     out = command("init", "--modes-file", extra)
     prefix = f'python3 "{(home / READER).as_posix()}"'
-    assert f"Added our part to {modes}, {extra}." in out and "Your own /release stays" in out
+    assert (
+        f"Added our part to {SERVER_MODES}, {extra}." in out and f"Your own {RELEASE} stays" in out
+    )
     assert f" {prefix}\n" in out and "Include files outside workspace" in out
     for_all_modes = entry(modes)["whenToUse"]
     assert "- house: " in for_all_modes and "of-the-project" not in for_all_modes
@@ -87,17 +89,21 @@ def test_it_serves_a_bare_project_and_can_be_undone(command, project, tmp_path, 
     assert run(sys.executable, home / READER, "doctor").out.startswith("0 errors, 0 warnings")
 
     written = modes.stat().st_mtime_ns
-    assert "nothing changed" in command("update") and modes.stat().st_mtime_ns == written
+    assert "needed no change" in command("update") and modes.stat().st_mtime_ns == written
     assert "skills-lock.json" in command("uninstall")
     assert files(home) == before.home and snapshot(project) == before.project
     assert read(extra) == "customModes: []\n"
 
 
-def test_an_update_keeps_edits_made_by_hand_and_in_roos_editor(modes, template, home, skills):
-    package("init", "--global", source=template)
+def test_an_update_keeps_edits_made_by_hand_and_in_roos_editor(
+    command, modes, template, home, skills
+):
+    command("init")
     prepend(home / ".roo/commands/github-release.md", "Mine.\n")
-    write(home / RELEASE, read(home / RELEASE) + "\nMine.\n")
-    prepend(home / STARTER, "\n")
+    edit(home / RELEASE, "description: ", "description: Mine. ")
+    edit(template_file(template, RELEASE), "description: ", "description: Ours. ")
+    prepend(home / STARTER, "Mine.\n")
+    prepend(home / ANSWERS, "# My note\n")
     (home / ".roo/commands/explore-idea.md").unlink()
     ours = {**entry(modes), "name": "Boss", "source": "global"}
     ours["whenToUse"] = f"Be brief.\n\n{ours['whenToUse']}"
@@ -108,11 +114,13 @@ def test_an_update_keeps_edits_made_by_hand_and_in_roos_editor(modes, template, 
     release(template)
     skill(skills / "added-since")
 
-    out = package("update", "--global", "-d", "roo_python=python", source=template).out
-    assert f"resolve the conflict markers in {RELEASE} " in out and "Set roo_python=python." in out
+    out = command("update", "-d", "roo_python=python", checkout=template)
+    assert (
+        f"resolve the conflict markers in {RELEASE} " in out and 'Set roo_python="python".' in out
+    )
     merged = read(home / ".roo/commands/github-release.md")
     assert merged.startswith("Mine.") and merged.endswith("Newer.\n")
-    assert read(home / STARTER).startswith("\n---")
+    assert read(home / STARTER).startswith("Mine.\n---") and "# My note\n" in read(home / ANSWERS)
     assert not (home / ".roo/commands/explore-idea.md").exists()
     ours = entry(modes)
     assert ours["name"] == "Boss" and ours["description"].startswith("Newer.")
@@ -122,8 +130,8 @@ def test_an_update_keeps_edits_made_by_hand_and_in_roos_editor(modes, template, 
     assert ours["customInstructions"].endswith("Speak French.")
 
     edited = read(modes)
-    out = package("uninstall", "--global", source=template).out
-    assert read(home / ".roo-commander/backup/1/custom_modes.yaml") == edited
+    out = command("uninstall")
+    assert read(home / ".roo-commander/backup/1" / SERVER_MODES) == edited
     assert yaml.safe_load(read(modes)) == {"customModes": []} and STARTER in out
 
 
@@ -137,48 +145,146 @@ def test_each_editors_file_is_handled_by_itself(command, modes, home):
     before = {path: read(path) for path in (modes, old, foreign)}
 
     out = command("init", status=1)
-    assert f"left this file alone: {modes}:7" in out and "this install did not write" in out
-    assert {path: read(path) for path in before} == before
+    assert f"left this file alone: {SERVER_MODES}:7" in out
+    assert (read(modes), read(old)) == (before[modes], before[old])
+    assert read(home / ".roo-commander/backup/1" / foreign.relative_to(home)) == before[foreign]
     slugs = [mode["slug"] for mode in yaml.safe_load(read(converted))["customModes"]]
     assert slugs == ["docs", "roo-commander"]
-    assert (
-        read(home / ".roo-commander/modes-files.txt")
-        == f"{converted.relative_to(home).as_posix()}\n"
-    )
+    listed = read(home / ".roo-commander/modes-files.txt").splitlines()
+    assert [home / name for name in listed] == [converted, foreign]
 
     write(modes, USER_MODES)
     v9_rule = write(home / ".roo/rules-roo-commander/03-workflow-orchestration.md", "v9")
-    assert "rules of Roo Commander v9" in command("init", status=1)
     command("init", "--force")
     assert entry(foreign) == entry(modes) == entry(converted) and not v9_rule.exists()
-    assert read(home / ".roo-commander/backup/1/custom_modes.yaml") == before[foreign]
     command("uninstall")
     assert not converted.exists() and read(old) == before[old]
 
 
-def test_a_home_folder_that_was_copied(command, modes, home, tmp_path, monkeypatch, cli):
-    assert "skills star -g NAME" in command("init")
+def test_a_home_folder_that_was_copied(command, modes, home, tmp_path, monkeypatch, rc):
+    command("init")
     before, copied = read(modes), tmp_path / "copied"
     shutil.copytree(home, copied, symlinks=True)
     use_home(monkeypatch, copied)
-    assert "a reader in another home folder" in cli("doctor").out
+    assert "this machine's reader" in rc("doctor", status=1)
     command("update")
     assert home.as_posix() not in str(entry(copied / SERVER_MODES))
     command("uninstall")
     assert read(copied / SERVER_MODES) == USER_MODES and read(modes) == before
 
 
-def test_with_no_editor_it_says_what_to_do(command, modes, home):
-    shutil.rmtree(home / ".vscode-server")
-    assert "--modes-file PATH" in command("init", status=1)
-    assert (home / RELEASE).exists()
+def test_a_search_that_began_before_an_uninstall_puts_nothing_back(command, modes, home, skills):
+    before = files(home)
+    command("init", "--agent=roo", "--agent=kilo", "--agent=cline")
+    skill(skills / "new")
+    install = open_user_install()
+    catalogue = discover(install)
+    command("uninstall")
+    freshness.refresh(install, catalogue)
+    shutil.rmtree(skills)
+    assert files(home) == before and not (home / ".roo-commander").exists()
+
+
+def test_a_modes_file_in_dotfiles_gets_no_personal_name(command, modes, home, skills):
+    skill(skills / "acme-merger")
+    tracked = write(home / "dotfiles/custom_modes.yaml", USER_MODES)
+    modes.unlink()
+    modes.symlink_to(tracked)
+    commit(tracked.parent)
+    command("init")
+    assert "acme-merger" not in read(tracked) and "skills-index.md" in entry(tracked)["whenToUse"]
+    assert "acme-merger" in read(home / ".roo-commander/skills-index.md")
+    command("uninstall")
+    assert modes.is_symlink() and changes(tracked.parent) == ""
+
+
+def test_its_folders_are_still_searched_in_a_project_with_an_install(
+    command, modes, installed, home, rc
+):
+    skill(home / "kit/knots")
+    command("init", "--source", home / "kit")
+    assert "Body." in rc("read", "knots")
+    assert "knots" in read(installed / ".roo/rules/01-skills-personal.md")
+
+
+CARRIED = ("answers.yml", "starred.txt", "hidden.txt", "skills-lock.json")
+
+
+@pytest.fixture(scope="module")
+def old_laptop(tmp_path_factory):
+    """A home folder with settings, a star, a hidden skill and two locked ones."""
+    home, library = tmp_path_factory.mktemp("old-laptop"), tmp_path_factory.mktemp("library")
+    for name in ("deploy", "noisy"):
+        skill(library / name)
+    commit(library)
+    skill(home / "notes/knots")
+    write(home / SERVER_MODES, USER_MODES)
+    write(home / RELEASE, "Mine.")
+    with pytest.MonkeyPatch.context() as patch:
+        use_home(patch, home)
+        patch.chdir(home)
+        settings = ["--agent=roo", "--agent=cline", "-s", "notes", "--repo", library.as_uri()]
+        assert cli.run(["init", "--global", *settings]) == 0
+        assert cli.run(["skills", "star", "-g", "deploy"]) == 0
+        assert cli.run(["skills", "hide", "-g", "noisy"]) == 0
+    return home
+
+
+@pytest.mark.parametrize(
+    ("carried", "editor"),
+    [
+        ("copies", "synced"),
+        ("links", "new"),
+        ("a copy of the folder", "synced"),
+        ("a link to the folder", "synced"),
+        ("a link to the folder", "none"),
+    ],
+)
+def test_a_new_laptop(carried, editor, old_laptop, command, rc, home, skills):
+    ours, dotfiles = home / ".roo-commander", home / "dotfiles"
+    shutil.copytree(old_laptop / ".roo-commander", dotfiles / "roo")
+    commit(dotfiles)
+    assert run("git", "ls-files", cwd=dotfiles / "roo").out.split() == sorted(CARRIED)
+    if carried == "a link to the folder":
+        ours.symlink_to(dotfiles / "roo")
+    elif carried == "a copy of the folder":
+        shutil.copytree(dotfiles / "roo", ours)
+    else:
+        ours.mkdir()
+        for name in CARRIED:
+            (shutil.copy if carried == "copies" else os.symlink)(
+                dotfiles / "roo" / name, ours / name
+            )
+    skill(home / "notes/knots")
+    modes = home / SERVER_MODES
+    if editor == "synced":
+        write(modes, read(old_laptop / SERVER_MODES))
+    elif editor == "new":
+        modes.parents[1].mkdir(parents=True)
+
+    out = command("init", status=int(editor == "none"))
+    assert "edit" not in out.replace("editor", "") and (home / RELEASE).exists()
+    assert sorted(os.listdir(skills)) == ["deploy", "noisy"]
+    index = read(home / ".cline/rules/01-skills-personal.md")
+    assert "deploy" in index and "knots" in index and "noisy" not in index
+    if editor == "none":
+        for advice in (out, rc("doctor", status=1)):
+            assert "Open Roo Code or Zoo Code once" in advice and "--modes-file PATH" in advice
+            assert "init --global" not in advice
+        modes.parents[1].mkdir(parents=True)
+        command("update")
+    assert "knots" in entry(modes)["whenToUse"] and str(old_laptop) not in read(modes)
+    assert rc("doctor").startswith("0 errors, 0 warnings") and changes(dotfiles) == ""
+    for name in CARRIED:
+        assert read(ours / name) == read(old_laptop / ".roo-commander" / name)
+        assert str(old_laptop) not in read(ours / name)
 
 
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
         pytest.param(["init", "."], "takes no folder", id="a folder"),
-        pytest.param(["init", "--project"], "for one project", id="both scopes"),
+        pytest.param(["init", "--ask"], "for one project", id="a project's option"),
         pytest.param(["init", "-d", "roo_mcp=true"], "NAME is one of", id="a project's answer"),
         pytest.param(["init", "--modes-file", "."], "custom_modes.yaml", id="a folder of modes"),
     ],
@@ -194,8 +300,8 @@ def test_a_home_folder_that_the_rules_cannot_spell(name, command, tmp_path, monk
     assert not (tmp_path / name).exists()
 
 
-def test_the_home_folder_is_no_project(home, default_install, command, source):
-    assert "`roo-commander init --global`" in package("init", cwd=home, ok=False).out
+def test_the_home_folder_is_no_project(home, default_install, command, rc, source):
+    assert "`roo-commander init --global`" in rc("init", home, status=1)
     with pytest.raises(ValueError, match="init --global"):
         copier.run_copy(str(source), home, defaults=True, unsafe=True)
     assert not (home / RULE).exists()

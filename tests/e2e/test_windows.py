@@ -1,4 +1,4 @@
-"""The reader, the package and the launcher on Windows Python under Wine.
+"""The reader and the package on Windows Python under Wine.
 
 Run with `pytest -m windows`.
 """
@@ -12,7 +12,18 @@ import pytest
 import yaml
 from wine import windows_path
 
-from helpers import INDEX, REAL_ENV, USER_MODES, ZIPAPP, edit, read, run, skill, snapshot, write
+from helpers import (
+    PERSONAL_INDEX,
+    REAL_ENV,
+    USER_MODES,
+    ZIPAPP,
+    edit,
+    read,
+    run,
+    skill,
+    snapshot,
+    write,
+)
 
 pytestmark = pytest.mark.windows
 SETTINGS = ".roo/commander/settings.json"
@@ -40,14 +51,6 @@ def package(wine, source, tmp_path_factory):
 
 
 @pytest.fixture
-def installed(installed):
-    """As a clone on Windows has it: without the links that were made on Linux."""
-    for path in [path for path in installed.rglob("*") if path.is_symlink()]:
-        path.unlink()
-    return installed
-
-
-@pytest.fixture
 def windows(wine, project):
     return lambda line, **options: wine.shell(line, project, **options)
 
@@ -65,14 +68,7 @@ def test_init_work_and_uninstall(windows, package, project, skills, default_inst
     assert windows(f"{python} {ZIPAPP} doctor").stdout.startswith("0 errors, 0 warnings")
     assert zipfile.is_zipfile(project / ZIPAPP)
     assert (project / ZIPAPP).read_bytes() == (default_install / ZIPAPP).read_bytes()
-    assert "café" in read(project / INDEX)
-    attachment = project / ".roo/commands/skill.cafe.md"
-    assert not attachment.is_symlink() and set(lines) <= set(read(attachment).splitlines())
-
-    assert not (project / ".roo/commander/links/cafe").is_symlink()
-    copy = read(project / ".roo/commander/links/cafe/SKILL.md")
-    assert set(lines) <= set(copy.splitlines()) and windows_path(skills / "café") in copy
-    assert "links/cafe/SKILL.md" in read(project / ".roo/commander/catalogue.md")
+    assert "café" in read(project / PERSONAL_INDEX)
 
     seen, line = "", f"{READER} read café"
     while line:
@@ -85,8 +81,7 @@ def test_init_work_and_uninstall(windows, package, project, skills, default_inst
     assert windows(f'{READER} search "donnees"').stdout.startswith("1. café")
     skill(skills / "late")
     windows(f"{READER} list")
-    assert "late" in read(project / INDEX)
-    assert "Pinned" in windows(f"{READER} pin late").stdout
+    assert "late" in read(project / PERSONAL_INDEX)
     windows(f"{READER} sync-index --check")
 
     call = {"name": "read_skill", "arguments": {"name": "café"}}
@@ -129,7 +124,7 @@ def test_a_teams_skills_from_a_plain_folder(windows, package, project, tmp_path)
 
 
 def test_a_project_from_linux_prints_commands_that_run_here(windows, installed, skills):
-    skill(skills / "long", body="Line.\n" * 900)
+    skill(skills / "long", body="Line.\n" * 3000)
     (line,) = re.findall("Next: (.*)", windows(f"{READER} read long").stdout)
     assert "This is the end." in windows(line).stdout
 
@@ -138,7 +133,7 @@ def test_an_index_that_is_open_elsewhere_is_written_once_it_is_closed(windows, i
     skill(skills / "late")
     script = f"""
 import glob, subprocess, sys, time
-with open({INDEX!r}) as held:
+with open({PERSONAL_INDEX!r}) as held:
     child = subprocess.Popen([sys.executable, {ZIPAPP!r}, "sync-index"])
     while child.poll() is None and not glob.glob(".roo/rules/.*.tmp"):
         time.sleep(0.01)
@@ -147,21 +142,4 @@ sys.exit(child.wait())
 """
     write(installed.parent / "hold.py", script)
     windows("python ..\\hold.py")
-    assert "late" in read(installed / INDEX)
-
-
-@pytest.mark.parametrize("spelling", ["python3", "py -3"])
-def test_a_launcher_stands_in_for_the_projects_python(spelling, wine, installed, home, monkeypatch):
-    edit(installed / SETTINGS, '"python3"', json.dumps(spelling))
-    (home / "bin").mkdir()
-    path = f"{wine.env['WINEPATH']};{windows_path(home / 'bin')}"
-    monkeypatch.setitem(wine.env, "WINEPATH", path)
-    step = "python .roo/commander/add_launcher.py"
-    assert f"`{step}`" in wine.shell(f"python {ZIPAPP} doctor", installed).stdout
-    assert str(home / "bin").replace("/", "\\") in wine.shell(step, installed).stdout
-
-    reader = f"{spelling} {ZIPAPP}"
-    assert "add_launcher" not in wine.shell(f"{reader} doctor", installed).stdout
-    assert "planning-in-phases" in wine.shell(f'{reader} search "plan phases"', installed).stdout
-    write(installed / "request", '{"jsonrpc": "2.0", "id": 7, "method": "ping"}\n')
-    assert json.loads(wine.shell(f"{reader} mcp < request", installed).stdout)["id"] == 7
+    assert "late" in read(installed / PERSONAL_INDEX)

@@ -126,8 +126,7 @@ def test_the_heaviest_rule_files_of_the_user_are_named(installed, home, findings
 
 
 @pytest.fixture
-def global_install(home, rc, default_install):
-    write(home / ".roo-commander/roo-commander.pyz", (default_install / ZIPAPP).read_bytes())
+def global_install(home, rc):
     write(home / MODES, USER_MODES)
     rc("init", "--global")
 

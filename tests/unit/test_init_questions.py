@@ -51,7 +51,7 @@ def test_ask_asks_what_was_not_given(terminal, rc, monkeypatch):
         return {name: "python" if name == "roo_python" else old for name, old in answers.items()}
 
     monkeypatch.setattr("copier._main.unsafe_prompt", answer)
-    files = template.render(terminal.job.answers, terminal.job.ask)
+    files = template.render(terminal.job.answers, ask=terminal.job.ask)
     assert set(asked) == set(init.QUESTIONS) - {"roo_mcp", "roo_agents"}
     assert b"roo_python: python\n" in files[".copier-answers.yml"]
 

@@ -123,6 +123,8 @@ def render(
     answers: Answers, ask: Sequence[str] = (), source: Path | None = None
 ) -> dict[str, bytes]:
     """Every file, by its name in a project. `source` is a checkout of another version."""
+    for name in git.HOOK_VARIABLES:  # Copier would take our copy for the hook's repository.
+        os.environ.pop(name, None)
     import copier  # It is slow to import, and `uninstall` and `doctor` do without it.
     from copier.errors import CopierError
 

@@ -117,10 +117,17 @@ def _undo(bare: str, original: str | None) -> dict[str, Any]:
     return {"when": when, "length": len(bare), "replace": edit}
 
 
+def _is_only_a_shell(state: State, name: str, bare: str, record: dict[str, Any]) -> bool:
+    """Whether, however it is now laid out, `bare` is only what we put around our entry."""
+    entry, ours = entry_in(state.root, name), record["installed"]
+    shell = entry.remove(entry.merge("", ours, None), ours)
+    return "".join(bare.split()) == "".join(shell.split())
+
+
 def _write_without(state: State, name: str, bare: str, record: dict[str, Any]) -> None:
     path, undo = state.root / name, record.get("undo", {})
     is_untouched = undo.get("when") == digest(as_bytes(bare))
-    if is_untouched and undo.get("delete"):
+    if undo.get("delete") and (is_untouched or _is_only_a_shell(state, name, bare, record)):
         if path.is_symlink() or state.is_global:  # The link, or the editor's folder, stays.
             path.resolve().unlink()
         else:
