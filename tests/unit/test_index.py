@@ -38,7 +38,7 @@ def paths_in(text):
     for section in text.split("\n## ")[1:]:
         folder = section.split("`")[1]
         names = re.findall(r'(?m)^- ("[^"]+"|[^\s:]+)', section)
-        names += re.findall(r'"[^"]+"|\S+', "".join(re.findall(r"By name: (.*)", section)))
+        names += re.findall(r'"[^"]+"|\S+', "".join(re.findall(r"by name only: (.*)", section)))
         yield from (f"{folder}/{name.strip(chr(34))}/SKILL.md" for name in names)
 
 

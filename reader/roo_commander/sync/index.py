@@ -31,6 +31,7 @@ PERSONAL_BYTES, PERSONAL_DESCRIPTION_BYTES = 6000, 4000
 FEW_SKILLS = 75  # Up to this many, each has a description.
 SHORT, MEDIUM, LONG = 110, 160, 320  # lengths of one description
 LINE_BYTES = len("- : \n")
+BARE_NAMES = "In the same folder, by name only:"
 
 _HEADING = re.compile(r"## `(?P<folder>.*)`")
 _ITEM = re.compile(r'[-*+] +(?P<name>"[^"]*"|\S+?)(?P<notes> \(.*?\))?(?:: (?P<about>.*))?')
@@ -201,7 +202,7 @@ def _sections(entries: list[Entry], descriptions: dict[str, str], one_per_line: 
         if items:
             text += "\n" + "".join(items)
         if heading in names:
-            text += f"\nBy name: {' '.join(names[heading])}\n"
+            text += f"\n{BARE_NAMES} {' '.join(names[heading])}\n"
     return text
 
 
@@ -234,7 +235,7 @@ def _names_that_fit(entries: list[Entry], room: int, one_per_line: bool) -> tupl
         room -= size(f"- {_label(entry)}\n" if one_per_line or entry.notes else f" {_label(entry)}")
         if entry.heading not in headings:
             headings.add(entry.heading)
-            room -= size(f"\n{entry.heading}\n\n\nBy name:\n")
+            room -= size(f"\n{entry.heading}\n\n\n{BARE_NAMES}\n")
         if room < 0:
             gone[entry.skill.path] = _collection(entry)
     remarks = ""
