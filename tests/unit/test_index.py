@@ -290,3 +290,13 @@ def test_doctor_answers_for_each_host(set_up, skills, cli):
     out = cli("doctor", "a").out
     for title in ("Roo", "Cline"):
         assert f"{title} sees it in the index, and reads {path.as_posix()}" in out
+
+
+def test_a_clone_that_has_yet_to_restore_leaves_the_shared_index_alone(index, project, cli):
+    skill(project / ".claude/skills/added")
+    write(project / ".roo/commander/skills-lock.json", '{"skills": {"added": {}}}')
+    index()
+    before = read(project / SHARED)
+    shutil.rmtree(project / ".claude/skills/added")
+    assert "skills restore" in cli("sync-index").err and read(project / SHARED) == before
+    assert ".claude/skills/added" in read(project / PERSONAL)

@@ -42,6 +42,8 @@ def run(args: Namespace) -> int:
             "Roo Commander is not installed here, so there is no index to write.\n"
             "Run `roo-commander init`, or name a file with -o."
         )
+    if not project.user_wide and plan.awaits_restore(project):
+        err("The committed index is left as it is, until `roo-commander skills restore` has run.")
     if args.check:
         _refuse_if_stale(project, plan.stale_shared_files(project))
         return 0

@@ -8,9 +8,12 @@ import shutil
 import stat
 import time
 from contextlib import suppress
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .errors import BadFile
+
+if TYPE_CHECKING:  # `read` does without it, and starts sooner.
+    from pathlib import Path
 
 MAX_FILE_BYTES = 5_000_000
 TEMP_SUFFIX = ".roo-commander.tmp"  # Roo keeps *.tmp out of the prompt.

@@ -9,6 +9,7 @@ from ..discovery.catalogue import Catalogue
 from ..project import Project, open_user_install
 from ..support import cache
 from ..support.errors import Failure, Finding
+from ..support.text import encode
 
 
 def refresh(project: Project, catalogue: Catalogue) -> list[Finding]:
@@ -44,11 +45,11 @@ def refresh(project: Project, catalogue: Catalogue) -> list[Finding]:
 
 def _summary(project: Project, catalogue: Catalogue) -> int:
     """A number that changes with anything that the index says, and not with a skill's body."""
-    said: list[object] = []
+    said = [repr((project, open_user_install()))]
     for skill in catalogue.skills:
-        said.append((skill.path, skill.name, skill.title, skill.description, skill.modes))
-        said.append((skill.offered, skill.own, skill.starred_by, skill.is_plain_file))
-    return zlib.crc32(ascii((project, open_user_install(), said)).encode())
+        marks = skill.offered, skill.own, skill.starred_by, skill.is_plain_file, skill.modes
+        said.append(f"{skill.path} {skill.name} {skill.title} {skill.description} {marks}")
+    return zlib.crc32(encode("\n".join(said)))
 
 
 def _stamps(paths: Iterable[str]) -> dict[str, object]:

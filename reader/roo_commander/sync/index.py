@@ -18,6 +18,8 @@ from ..support.shell import quote
 from ..support.text import clip, count, one_line, shorten, size
 from .places import INDEX_MARK
 
+SHARED_TITLE = f"{INDEX_MARK}: this project"
+
 # All of this is sent with every request, so it has ceilings, in bytes.
 RULES_BYTES = 3200  # set aside for the shared rules, and for the index's opening lines
 USUAL_BYTES, USUAL_SKILLS = 33_000, 1000  # for rules and index, up to so many skills
@@ -86,7 +88,7 @@ def render_shared(project: Project, skills: list[Skill], remark: str = "") -> In
         room -= PERSONAL_BYTES
         for_descriptions -= PERSONAL_DESCRIPTION_BYTES
     entries = _entries(project, skills)
-    opening = f"{INDEX_MARK}: this project\n{remark}"
+    opening = f"{SHARED_TITLE}\n{remark}"
     return _render(opening, entries, len(entries), room, for_descriptions, one_per_line=True)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from .. import migrations
 from ..discovery.catalogue import Catalogue, discover, discover_for_team
 from ..hosts import CARRIERS, GLOBAL_INDEX, HOSTS, Host
-from ..project import SETTINGS, Project, modes_files, shared_root
+from ..project import LOCK, OUR_FOLDER, SETTINGS, Project, modes_files, shared_root
 from ..skill.model import Skill
 from ..support.errors import BadFile, Failure, Finding
 from ..support.files import back_up, read_text, remove_empty_folders, write_atomic
@@ -60,15 +60,26 @@ def shared_texts(install: Project) -> dict[Path, str]:
     skills = discover_for_team(install).offered
     texts = {}
     for host in install.settings.hosts:
+        path = places.in_rules(install, host, places.SHARED_INDEX)
+        if awaits_restore(install) and read_text(str(path)).startswith(index.SHARED_TITLE):
+            continue  # Written here, it would lose the skills that this clone has yet to restore.
         remark = ""
         if source := _legacy_rules(install, host):  # A fresh clone has no copy of them yet.
             remark = (
                 f"\nThis project also has rules in `{source}`. Unless your instructions hold a copy"
                 " of that file, read it first and follow it.\n"
             )
-        path = places.in_rules(install, host, places.SHARED_INDEX)
         texts[path] = index.render_shared(install, skills, remark).text
     return texts
+
+
+def awaits_restore(project: Project) -> bool:
+    """Whether the lock names a skill that is not here, as in a fresh clone if git ignores them."""
+    try:
+        locked = json.loads(read_text(project.path(f"{OUR_FOLDER}/{LOCK}")))["skills"]
+        return not all(os.path.exists(project.path(f".claude/skills/{name}")) for name in locked)
+    except (ValueError, KeyError, TypeError):
+        return False
 
 
 def shared_index_on_disk(install: Project) -> str:
