@@ -5,6 +5,7 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from roo_commander.hosts import HOSTS, ROO
 from roo_commander.hosts.roo_modes import modes
 from roo_commander.project import LOCK, OUR_FOLDER, USER_FOLDER, Project, open_user_install
 from roo_commander.skill.model import Skill
+from roo_commander.support import git
 from roo_commander.support.errors import BadFile, Failure, Finding
 from roo_commander.support.files import is_inside, read_text
 from roo_commander.support.shell import find_program, split_command
@@ -92,6 +94,8 @@ def _install(install: Project, state: State) -> Iterator[Finding]:
         yield from _our_entry(state, name, new, repair)
     if state.is_global and ROO in install.settings.hosts:
         yield from _editors(state, {(state.root / name).resolve() for name in entries}, repair)
+    if not state.is_global:
+        yield from _ignored_indexes(install)
     program = split_command(install.settings.python)[0]
     if not find_program(program, install.root):
         cause = f"the rules spell Python `{install.settings.python}`, which this machine lacks"
@@ -102,6 +106,15 @@ def _install(install: Project, state: State) -> Iterator[Finding]:
     for host in install.settings.hosts:
         cause = f"{host.title} may ask before it searches or reads a skill"
         yield Finding("note", "approval", str(reader), cause, " ".join(report.steps(install, host)))
+
+
+def _ignored_indexes(install: Project) -> Iterator[Finding]:
+    """A clone would have the install, but no index."""
+    for path in places.shared_files(install, install.settings.hosts):
+        with suppress(Failure):  # The project may be no repository.
+            if git.ignored(install.root, [str(path), install.zipapp]) == {str(path)}:
+                fix = "Take its line out of .gitignore, and commit it. It names no personal skill."
+                yield Finding("warning", "index", str(path), "git ignores the project's index", fix)
 
 
 def _our_file(install: Project, path: Path) -> Iterator[Finding]:

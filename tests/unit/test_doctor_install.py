@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from helpers import RULE, USER_MODES, ZIPAPP, commit, prepend, read, skill, write
+from helpers import RULE, USER_MODES, ZIPAPP, commit, prepend, read, run, skill, write
 from roo_commander import __version__
 from roo_commander_tasks.install import copier_update
 from roo_commander_tasks.install.state import State
@@ -67,6 +67,16 @@ def test_a_file_that_init_refused_gets_its_own_fix(
     assert "roo-commander" not in found["fix"]
     (installed / name).unlink()
     follow(rc, *findings())
+    assert findings() == []
+
+
+def test_an_index_that_no_clone_would_get(installed, findings):
+    prepend(installed / ".gitignore", "01-skills-index.md\n")
+    commit(installed)
+    (found,) = findings()
+    assert "git ignores" in found["message"]
+    prepend(installed / ".gitignore", ".roo/\n")
+    run("git", "rm", "-rq", "--cached", ".roo")  # Then each teammate runs `update`.
     assert findings() == []
 
 
