@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from roo_commander.support.files import TEMP_SUFFIX, remove_empty_folders, write_atomic
-from roo_commander.support.files import back_up as back_up
 
 
 def read_if_exists(path: Path) -> bytes | None:

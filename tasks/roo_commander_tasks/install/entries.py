@@ -1,9 +1,17 @@
-"""Our entry in each kind of file that belongs to the user. All take text and return text."""
+"""Our entry in each kind of file that belongs to the user.
+
+Every kind has four methods, which take the file's text. `base` is our entry as last installed.
+
+    is_in       whether our entry is there
+    merge       add it, or bring it up to `new`, keeping the user's edits
+    is_edited   whether removing it would lose something of the user's
+    remove      take it out
+"""
 
 import json
 import re
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import yaml
 
@@ -25,21 +33,7 @@ from . import splice
 from .our_files import merge_edits
 
 
-class Entry(Protocol):
-    """`base` is always our entry as it was last installed, if it was."""
-
-    def is_in(self, text: str) -> bool: ...
-
-    def merge(self, text: str, new: Any, base: Any) -> str:
-        """Add our entry, or bring it up to `new`, keeping the user's edits."""
-
-    def is_edited(self, text: str, base: Any) -> bool:
-        """Whether removing the entry would lose something of the user's."""
-
-    def remove(self, text: str, base: Any) -> str: ...
-
-
-def entry_in(root: Path, name: str) -> Entry:
+def entry_in(root: Path, name: str) -> "Mapping | Instructions | Block":
     """The kind of entry that a file takes. `name` starts from `root`, or is absolute."""
     path = root / name
     if path.name == ".roomodes":

@@ -31,6 +31,7 @@ from ..files import (
     delete,
     delete_temporary_files,
     digest,
+    files_under,
     read_if_exists,
     with_line_ends_of,
     write_if_changed,
@@ -135,7 +136,6 @@ def _write_files(
 ) -> list[Note]:
     """Write the rendered files, the state and the answers, in that order."""
     state, stored = job.state, job.state.stored
-
     old_files = partial(as_last_installed, state, job.old_answers)
     files = OurFiles(state, new, old_files, job.is_update, job.force, job.deleted)
     is_v9 = (job.force or not state.exists) and (state.root / migrations.V9_RULE).exists()
@@ -163,9 +163,8 @@ def as_last_installed(state: State, answers: Answers) -> dict[str, bytes]:
 def _remove_v9(state: State) -> list[Note]:
     """The rule by which we know version 9 goes last."""
     notes = []
-    for name in reversed(
-        migrations.V9_GLOBAL_FILES if state.is_global else migrations.V9_PROJECT_FILES
-    ):
+    names = migrations.V9_GLOBAL_FILES if state.is_global else migrations.V9_PROJECT_FILES
+    for name in reversed(names):
         if (data := read_if_exists(state.root / name)) is not None:
             notes.append(Note(Event.BACKED_UP, name, state.back_up(name, data)))
             delete(state.root, name)
@@ -215,9 +214,17 @@ def _refuse_if_in_the_way(job: Job, files: OurFiles, own_commands: list[str], is
 
 def remove_temporary_files(state: State, more: Collection[str] = ()) -> None:
     """Clear up after a run that was killed. Such a file lies beside the real one."""
-    names = [*more, *state.stored.files, *state.stored.shared, state.name, USUAL_ANSWERS]
+    names = [
+        *more,
+        *state.stored.files,
+        *state.stored.shared,
+        state.zipapp,
+        state.name,
+        USUAL_ANSWERS,
+    ]
     for folder in {(state.root / name).resolve().parent for name in names}:
         delete_temporary_files(folder.glob(".*"))
+    delete_temporary_files(files_under(state.backups))
 
 
 def _store_answers(job: Job, answers: Answers) -> list[Note]:

@@ -164,7 +164,8 @@ def render_as_installed(answers: Answers) -> dict[str, bytes]:
     """The files of the commit that `answers` names, or none if that commit cannot be had."""
     ours, commit = origin(), str(answers.get("_commit", ""))
     if is_same_commit(commit, ours.get("_commit", "")):
-        return render(answers)
+        with suppress(Failure):  # Someone may have mistyped an answer.
+            return render(answers)
     for source in dict.fromkeys([ours["_src_path"], str(answers.get("_src_path", ""))]):
         with tempfile.TemporaryDirectory() as scratch, suppress(Failure):
             if commit and clone(source, Path(scratch)) and check_out(Path(scratch), commit):

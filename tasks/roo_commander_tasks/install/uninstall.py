@@ -28,7 +28,6 @@ add_arguments = options.add_scope
 def run(args: Namespace) -> int:
     state = options.open_state(args)
     with alone_with(state.root / state.our_folder):
-        # A teammate's uninstall takes the state away, and leaves this machine's generated files.
         if not state.exists and _settings(state).exists():
             raise Failure(
                 f"Nothing was changed: {state.name}, the record of what was installed, is missing."
@@ -37,6 +36,7 @@ def run(args: Namespace) -> int:
         notes = []
         for finding in migrations.remove_links(state.install):
             notes.append(Note(Event.MIGRATED, detail=str(finding)))
+        # A teammate's uninstall takes the state away, and leaves this machine's generated files.
         had_generated = plan.remove_generated(state.install, hosts_that_stay=[])
         if not (state.exists or had_generated):
             remove_empty_folders(state.root, state.root / state.our_folder)
@@ -89,9 +89,8 @@ def _remove_files(state: State) -> list[Note]:
         if path.suffix == ".py":  # Running a script can leave bytecode beside it.
             shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
         if name in edited:
-            is_reformatted = state.is_as_written(name, original) and has_same_words(
-                original, edited[name]
-            )
+            is_known = state.is_as_written(name, original)
+            is_reformatted = is_known and has_same_words(original, edited[name])
             # While the settings are there, any search would write the index again.
             if not (is_reformatted or path == _settings(state)):
                 notes.append(Note(Event.LEFT_EDITED, name))

@@ -13,10 +13,9 @@ from pathlib import Path
 
 from roo_commander.skill.model import comparable
 from roo_commander.support.errors import BadFile, Failure, UsageError
-from roo_commander.support.files import read_json, read_text, write_link
+from roo_commander.support.files import back_up, read_json, read_text, write_link
 from roo_commander.support.text import clip, count, one_line
 
-from ...files import back_up
 from .. import terminal
 from ..contents import field_of
 from ..lock import Store, lockfile
