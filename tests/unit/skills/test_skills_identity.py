@@ -147,3 +147,16 @@ def test_a_plugins_skill_keeps_its_folders_name(do, upstream, project):
     save(upstream)
     do("add", upstream, "--skill", "kit:one", "--skill", "two")
     assert list(locked(project)) == ["one", "two"]
+
+
+def test_a_requirement_is_met_from_the_skills_own_plugin(do, upstream, project):
+    for plugin in ("one", "two"):
+        write(upstream / plugin / ".claude-plugin/plugin.json", json.dumps({"name": plugin}))
+        skill(upstream / plugin / "skills/helper", f"Of {plugin}.")
+    for path in ("two/skills/main", "skills/loose"):
+        skill(upstream / path, extra="metadata:\n  requires: helper\n")
+    save(upstream)
+    assert "has 2 skills so called" in do("add", f"{upstream}@loose").out
+    do("add", f"{upstream}@main")
+    paths = [entry["path"] for entry in locked(project).values()]
+    assert sorted(paths) == ["skills/loose", "two/skills/helper", "two/skills/main"]

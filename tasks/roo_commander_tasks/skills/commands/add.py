@@ -237,7 +237,10 @@ def _npm_skill(fetcher: Fetcher, name: str, entry: NpmEntry, base: Path) -> Offe
     source = addresses.parse(address, base)
     path = posixpath.normpath(entry.skillPath.replace("\\", "/")) if entry.skillPath else ""
     source = replace(source, ref=entry.ref or source.ref, path=path or source.path)
-    return find_offers(fetcher, fetcher.open(source)).choose([] if path else [name])[0]
+    offer, *others = find_offers(fetcher, fetcher.open(source)).choose([] if path else [name])
+    if others:
+        raise Failure(f"{path} is not one skill.")
+    return offer
 
 
 def _take_over(plan: Plan, lock: Path, found: dict[str, Offer]) -> dict[Path, str]:

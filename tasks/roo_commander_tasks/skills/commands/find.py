@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
                 installed[offer.skill.path] = offer.name
             else:
                 lacking[offer.skill.path] = _as_json(args, offer, typed)
-        # Search puts the user's own skills first, and none of these is one.
+        # Search favours the user's own skills, and none of these is one.
         skills = [
             offer.skill._replace(downloaded="a source", starred_by=None) for offer, _ in found
         ]

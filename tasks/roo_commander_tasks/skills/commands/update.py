@@ -138,7 +138,7 @@ def _plan_new_skills(plan: Plan, follow: Follow) -> None:
         if is_known or not offer.is_listed or plan.is_in_destination(offer):
             continue
         news, namesake = f"{offer.name} is new in {follow.source}", here.get(offer.name)
-        if plan.has(offer.name) or (namesake and namesake.own):
+        if plan.has(offer.name) or (namesake and (namesake.own or namesake.in_crowd)):
             yours = Path(namesake.folder) if namesake else plan.store.skills / offer.name
             say(f"{news}, and stays out, since you have another in {shown(yours)}.")
             say(f"  {plan.advice_to_rename(offer)}")
