@@ -22,12 +22,18 @@ TEXTS = {
     ".roo/rules-roo-commander/": "commander",
     ".roo/commands/": "commands",
 }
+# Variables that would send a test to a real folder outside its home.
+OTHER_HOMES = (
+    *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "COPIER_CACHE_DIR"),
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "CLINE_DIR", "KILO_CONFIG_DIR", "OPENCODE_CONFIG_DIR"),
+    *(f"CLAUDE_CODE_PLUGIN_{name}" for name in ("DIRS", "CACHE_DIR", "SEED_DIR")),
+)
 USER_MODES = "# Mine\ncustomModes:\n  - slug: docs # keep\n    name: Docs\n    roleDefinition: Write.\n    groups: [read]\n"  # noqa: E501
 
 
 def use_home(patch, folder):
     """Copier's tasks get their environment from plumbum, not from os.environ."""
-    for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "COPIER_CACHE_DIR"):
+    for name in OTHER_HOMES:
         patch.delenv(name, raising=False)
         patch.delitem(local.env, name, raising=False)
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
