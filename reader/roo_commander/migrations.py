@@ -53,15 +53,9 @@ def upgrade_state(stored: dict[str, Any], name_of: Callable[[Path], str]) -> Non
 
 
 def upgrade_answers(answers: dict[str, Any]) -> dict[str, Any]:
-    """Release 10 was for Roo, told other agents through AGENTS.md, and had settings that are gone.
-
-    Plain Copier cannot run this before its questions, so copier.yml has the same default.
-    """
-    gone = ("roo_other_agents", "roo_index", "roo_attach", "roo_attach_all")
-    upgraded = {key: value for key, value in answers.items() if key not in gone}
-    if answers:
-        upgraded.setdefault("roo_agents", ["roo", *answers.get("roo_other_agents", [])])
-    return upgraded
+    """Release 10 was for Roo and its "other agents". For plain Copier, copier.yml says the same."""
+    agents = ["roo", *answers.get("roo_other_agents", [])]
+    return {"roo_agents": agents, **answers} if answers else {}
 
 
 def remove_links(install: Project) -> list[Finding]:

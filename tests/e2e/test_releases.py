@@ -223,6 +223,7 @@ def test_an_update_keeps_what_is_the_users_and_clears_the_rest(old, program, rc)
     assert set(servers) == {"mine", "roo-commander"}
     answers = yaml.safe_load(read(project / ".copier-answers.yml"))
     assert answers["roo_agents"] == ["roo", "kilo"] and answers["roo_own_commands"] == ["release"]
+    assert not answers.keys() & {"roo_other_agents", "roo_index", "roo_attach"}
     assert (project / ".kilo/command/release.md").exists() and not (project / "AGENTS.md").exists()
     assert "".join(map(read, project.glob(".roo/rules/*"))).count(THEIRS[".roorules"]) == 1
 
