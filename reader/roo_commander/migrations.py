@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from .hosts import ROO
-from .project import LOCK, OUR_FOLDER, USER_FOLDER, ZIPAPP, Project, open_project
+from .project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, ZIPAPP, Project, open_project
 from .skill.model import Skill, comparable
 from .support import git
 from .support.errors import Failure, Finding
@@ -64,7 +64,7 @@ def remove_links(install: Project) -> list[Finding]:
     links, catalogue = our_folder / "links", our_folder / "catalogue.md"
     commands, index = Path(install.path(".roo/commands")), Path(install.path(_OLD_INDEX))
     copies = []
-    if install.user_wide or not commands.is_symlink():  # It wrote through no link of a project's.
+    if install.is_global or not commands.is_symlink():  # It wrote through no link of a project's.
         checksums = read_text(str(links / ".checksums")).split()
         for path in commands.glob("skill.*.md"):
             is_our_link = path.is_symlink() and os.readlink(path).lower().endswith("/./skill.md")
@@ -72,7 +72,7 @@ def remove_links(install: Project) -> list[Finding]:
                 path.unlink()
             elif _is_attached_copy(install, path, checksums):
                 copies.append(path)
-    if not install.user_wide and is_old_index(index) and not _is_tracked(index):
+    if not install.is_global and is_old_index(index) and not _is_tracked(index):
         if _is_unedited(index):
             index.unlink()
         else:
@@ -197,7 +197,7 @@ def upgrade_skill_records(skills: Path, our_folder: Path) -> None:
         shutil.rmtree(staging)
 
     key = hashlib.sha256(os.fsencode(skills.resolve())).hexdigest()[:16]
-    old, new = Path(USER_FOLDER, "installed", key).expanduser(), our_folder / "installed"
+    old, new = Path(GLOBAL_FOLDER, "installed", key).expanduser(), our_folder / "installed"
     if (new / "skills.json").exists() or not (old / "hashes.json").exists():
         return
     with suppress(ValueError, KeyError, AttributeError):  # Losing the records loses no skill.

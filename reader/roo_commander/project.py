@@ -15,14 +15,14 @@ SLUG = "roo-commander"
 ZIPAPP = ".roo/roo-commander.pyz"
 OUR_FOLDER = ".roo/commander"
 # The global install keeps here what a project's keeps in OUR_FOLDER, and the zipapp too.
-USER_FOLDER = "~/.roo-commander"
+GLOBAL_FOLDER = "~/.roo-commander"
 SETTINGS = "settings.json"  # These two lie in either folder.
 LOCK = "skills-lock.json"
-MODES_FILES = f"{USER_FOLDER}/modes-files.txt"  # a path on each line
+MODES_FILES = f"{GLOBAL_FOLDER}/modes-files.txt"  # a path on each line
 
 HIDDEN, HIDDEN_LOCAL = f"{OUR_FOLDER}/hidden.txt", f"{OUR_FOLDER}/hidden.local.txt"
 STARRED, STARRED_LOCAL = f"{OUR_FOLDER}/starred.txt", f"{OUR_FOLDER}/starred.local.txt"
-HIDDEN_GLOBAL, STARRED_GLOBAL = f"{USER_FOLDER}/hidden.txt", f"{USER_FOLDER}/starred.txt"
+HIDDEN_GLOBAL, STARRED_GLOBAL = f"{GLOBAL_FOLDER}/hidden.txt", f"{GLOBAL_FOLDER}/starred.txt"
 
 
 class Settings(NamedTuple):
@@ -50,8 +50,8 @@ class Project(NamedTuple):
     sources: tuple[str, ...] = ()  # folders that replace the search path
     settings: Settings = Settings()
     installed: bool = False  # `root` has an install
-    user_wide: bool = False  # the settings and starter skills are those in USER_FOLDER
-    user_skill_dirs: tuple[str, ...] = ()  # the global install's folders, searched in any project
+    is_global: bool = False  # the settings and starter skills are those in GLOBAL_FOLDER
+    global_skill_dirs: tuple[str, ...] = ()  # the global install's folders, searched in any project
 
     def path(self, name: str) -> str:
         """`name` starts from the project, or with ~/ from the home folder."""
@@ -60,31 +60,31 @@ class Project(NamedTuple):
     @property
     def our_folder(self) -> str:
         """The name of the folder that has the settings and the starter skills."""
-        return USER_FOLDER if self.user_wide else OUR_FOLDER
+        return GLOBAL_FOLDER if self.is_global else OUR_FOLDER
 
     @property
     def zipapp(self) -> str:
-        return f"{USER_FOLDER}/{SLUG}.pyz" if self.user_wide else ZIPAPP
+        return f"{GLOBAL_FOLDER}/{SLUG}.pyz" if self.is_global else ZIPAPP
 
     @property
     def reader(self) -> str:
         """The reader's command as the rules spell it, which is the prefix that users allow."""
-        if self.user_wide:
+        if self.is_global:
             return f'{self.settings.python} "{self.path(self.zipapp).replace(os.sep, "/")}"'
         return f"{self.settings.python} {ZIPAPP}"
 
     @property
     def init_command(self) -> str:
-        return "roo-commander init --global" if self.user_wide else "roo-commander init"
+        return "roo-commander init --global" if self.is_global else "roo-commander init"
 
     @property
     def update_command(self) -> str:
-        return "roo-commander update --global" if self.user_wide else "roo-commander update"
+        return "roo-commander update --global" if self.is_global else "roo-commander update"
 
     @property
-    def is_user_install(self) -> bool:
+    def is_global_install(self) -> bool:
         """Whether this stands for the global install itself, and for no project."""
-        return self.user_wide and self.installed
+        return self.is_global and self.installed
 
 
 class DamagedSettings(Failure):
@@ -131,19 +131,19 @@ def find_root() -> str:
 def open_project(root: str, sources: Sequence[str] = ()) -> Project:
     """With its own install's settings, or else with those of the global install."""
     project = Project(root, tuple(os.path.abspath(os.path.expanduser(path)) for path in sources))
-    global_install = open_user_install()
+    global_install = open_global_install()
     if os.path.isfile(project.path(f"{OUR_FOLDER}/{SETTINGS}")):
         user_dirs = tuple(global_install.settings.skill_dirs) if global_install else ()
-        return _with_settings(project._replace(installed=True, user_skill_dirs=user_dirs))
+        return _with_settings(project._replace(installed=True, global_skill_dirs=user_dirs))
     if global_install:
-        return project._replace(user_wide=True, settings=global_install.settings)
+        return project._replace(is_global=True, settings=global_install.settings)
     return project
 
 
-def open_user_install() -> Project | None:
+def open_global_install() -> Project | None:
     """The global install, if there is one."""
-    install = Project(os.path.expanduser("~"), installed=True, user_wide=True)
-    if os.path.isfile(install.path(f"{USER_FOLDER}/{SETTINGS}")):
+    install = Project(os.path.expanduser("~"), installed=True, is_global=True)
+    if os.path.isfile(install.path(f"{GLOBAL_FOLDER}/{SETTINGS}")):
         return _with_settings(install)
     return None
 

@@ -17,7 +17,7 @@ from roo_commander.commands import doctor as reader_doctor
 from roo_commander.discovery.catalogue import discover
 from roo_commander.hosts import HOSTS, ROO
 from roo_commander.hosts.roo_modes import modes
-from roo_commander.project import LOCK, OUR_FOLDER, USER_FOLDER, Project, open_user_install
+from roo_commander.project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, Project, open_global_install
 from roo_commander.skill.model import Skill
 from roo_commander.support import git
 from roo_commander.support.errors import BadFile, Failure, Finding
@@ -42,10 +42,10 @@ def check(project: Project, skill: Skill | None) -> Iterator[Finding]:
     yield from blocked_skills(project, [skill] if skill else discover(project).offered)
     if skill:
         return
-    installs = [one for one in (project, open_user_install()) if one and one.installed]
+    installs = [one for one in (project, open_global_install()) if one and one.installed]
     for install in installs:
         try:
-            yield from _install(install, State(Path(install.root), install.user_wide))
+            yield from _install(install, State(Path(install.root), install.is_global))
         except BadFile as error:
             yield error.finding("install", install.path(install.our_folder))
     if not installs:
@@ -164,7 +164,7 @@ def _editors(state: State, known: set[Path], repair: str) -> Iterator[Finding]:
 
 def _locks(project: Project) -> Iterator[Finding]:
     """Locked skills that are not on this machine, as in a fresh clone."""
-    for option, folder in (("", OUR_FOLDER), (" -g", USER_FOLDER)):
+    for option, folder in (("", OUR_FOLDER), (" -g", GLOBAL_FOLDER)):
         path = project.path(f"{folder}/{LOCK}")
         if not os.path.exists(path):
             continue

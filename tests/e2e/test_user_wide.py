@@ -30,7 +30,7 @@ from helpers import (
     write,
 )
 from roo_commander.discovery.catalogue import discover
-from roo_commander.project import open_user_install
+from roo_commander.project import open_global_install
 from roo_commander.sync import freshness
 from roo_commander_tasks import cli
 from roo_commander_tasks.install import editors
@@ -177,7 +177,7 @@ def test_a_search_that_began_before_an_uninstall_puts_nothing_back(command, mode
     before = files(home)
     command("init", "--agent=roo", "--agent=kilo", "--agent=cline")
     skill(skills / "new")
-    install = open_user_install()
+    install = open_global_install()
     catalogue = discover(install)
     command("uninstall")
     freshness.refresh(install, catalogue)

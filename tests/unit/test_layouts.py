@@ -448,7 +448,7 @@ def test_the_folders_that_kilo_and_opencode_are_told_of(project, home, cli):
 def test_the_global_installs_folders_are_searched_in_any_project(project, home):
     skill(home / "kit/knots")
     configure(project)
-    with_folders = open_project(str(project))._replace(user_skill_dirs=("~/kit", "absent"))
+    with_folders = open_project(str(project))._replace(global_skill_dirs=("~/kit", "absent"))
     catalogue = discover(with_folders)
     assert catalogue.named("knots").place.personal and not catalogue.findings
     assert not discover_for_team(with_folders).skills

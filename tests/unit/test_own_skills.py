@@ -7,7 +7,7 @@ import pytest
 from helpers import run, skill, write
 from roo_commander.discovery import own
 from roo_commander.discovery.catalogue import discover, discover_for_team
-from roo_commander.project import find_root, open_project, open_user_install
+from roo_commander.project import find_root, open_global_install, open_project
 
 LOCK = ".roo/commander/skills-lock.json"
 
@@ -162,7 +162,7 @@ def test_the_install_for_all_projects(project, home, skills):
     found = discover(open_project(str(project))).skills
     owned = {"ours": True, "mine": True, "other": True, "starter": False}
     assert {one.name: one.own for one in found} == owned
-    for place in (open_user_install(), open_project(str(home))):
+    for place in (open_global_install(), open_project(str(home))):
         found = discover(place).skills
         assert [one.name for one in found] == ["mine", "other", "starter"]
         assert not any(one.place.in_project for one in found)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..discovery.catalogue import Catalogue, discover
 from ..output.advice import command
-from ..project import Project, open_user_install
+from ..project import Project, open_global_install
 from ..skill.model import Skill
 from ..support.errors import Finding
 from ..support.files import read_text
@@ -45,7 +45,7 @@ def _what_the_index_says(install: Project, catalogue: Catalogue) -> dict[str, st
 def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:
     """A few sentences for `doctor NAME`."""
     lines = [_whose(skill) if skill.offered else f"No search offers it, {_why_not(skill)}."]
-    install = project if project.installed else open_user_install()
+    install = project if project.installed else open_global_install()
     if not install:
         return f"{lines[0]}\nNo install tells the model of it. Run `roo-commander init`."
     install = install._replace(sources=())
@@ -90,7 +90,7 @@ def _why_not(skill: Skill) -> str:
 
 
 def _why_left_out(install: Project, skill: Skill) -> str:
-    if install.user_wide and skill.place.in_project:
+    if install.is_global and skill.place.in_project:
         return "since the global index names no project's skills"
     if not install.settings.personal_skills:
         return "since with roo_personal_skills off it names only what was committed in it"

@@ -12,7 +12,7 @@ from ..discovery import lookup
 from ..discovery.catalogue import discover
 from ..output.advice import command
 from ..output.console import out_json
-from ..project import DamagedSettings, Project, find_root, open_user_install
+from ..project import DamagedSettings, Project, find_root, open_global_install
 from ..skill.model import Skill
 from ..support.errors import Finding
 from ..support.shell import quote
@@ -67,7 +67,7 @@ def _examine_all(project: Project, findings: list[Finding], check_install: Insta
     findings += check_install(project, None)
     findings += discovered.check(discover(project))
     summaries = []
-    for install in (project._replace(sources=()), open_user_install()):
+    for install in (project._replace(sources=()), open_global_install()):
         if install and install.installed and install.settings.hosts:
             catalogue = discover(install)
             findings += generated.check(install, catalogue)

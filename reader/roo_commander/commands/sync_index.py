@@ -9,7 +9,7 @@ from pathlib import Path
 from ..discovery.catalogue import discover, discover_for_team
 from ..output.advice import command, problems, warning
 from ..output.console import err, out
-from ..project import Project, open_user_install
+from ..project import Project, open_global_install
 from ..support.errors import Failure, UsageError
 from ..support.files import is_inside, read_text, repository_of, write_atomic
 from ..support.text import count, encode
@@ -36,13 +36,13 @@ def run(args: Namespace) -> int:
             "--source needs -o FILE here.\n"
             f"To add a folder to the index, run: {project.init_command} --source DIR"
         )
-    installs = [one for one in (project, open_user_install()) if one and one.installed]
+    installs = [one for one in (project, open_global_install()) if one and one.installed]
     if not installs:
         raise Failure(
             "Roo Commander is not installed here, so there is no index to write.\n"
             "Run `roo-commander init`, or name a file with -o."
         )
-    if not project.user_wide and plan.awaits_restore(project):
+    if not project.is_global and plan.awaits_restore(project):
         err("The committed index is left as it is, until `roo-commander skills restore` has run.")
     if args.check:
         _refuse_if_stale(project, plan.stale_shared_files(project))
@@ -73,7 +73,7 @@ def _to_file(project: Project, path: Path, only_check: bool) -> int:
             skills = [s for s in skills if privacy.would_be_committed(s.path)]
         else:
             skills = discover_for_team(project).offered
-        text = index.render_shared(project._replace(user_wide=False), skills).text
+        text = index.render_shared(project._replace(is_global=False), skills).text
         if personal := len(catalogue.offered) - len(skills):
             err(
                 f"Git would commit that file, so it leaves out {count(personal, 'personal skill')}."

@@ -26,7 +26,7 @@ STARRED_FILES = (STARRED, STARRED_LOCAL, STARRED_GLOBAL)
 def read_lists(project: Project, files: tuple[str, ...], for_team: bool) -> list[ListEntry]:
     if for_team:
         files = files[:1]
-    elif project.is_user_install:
+    elif project.is_global_install:
         files = files[-1:]
     entries = []
     for file in files:

@@ -53,7 +53,7 @@ def source_places(project: Project) -> Iterator[Place]:
 
 def project_places(project: Project, findings: list[Finding], for_team: bool) -> Iterator[Place]:
     """The agents' folders in the project and its parents, and those that their settings name."""
-    named = [] if project.user_wide else list(project.settings.skill_dirs)
+    named = [] if project.is_global else list(project.settings.skill_dirs)
     for base in folders_up_to_repository(project):
         label = "project" if base == project.root else "parent"
         named += _named_by_hosts(base, names_in(base))
@@ -70,7 +70,7 @@ def project_places(project: Project, findings: list[Finding], for_team: bool) ->
 
 def user_places(project: Project, findings: list[Finding]) -> Iterator[Place]:
     """The global install's folders, and the agents' folders in the home folder."""
-    for entry in project.settings.skill_dirs if project.user_wide else project.user_skill_dirs:
+    for entry in project.settings.skill_dirs if project.is_global else project.global_skill_dirs:
         # A relative folder is meant for the projects that have it, so its absence is no fault.
         is_relative = not os.path.isabs(os.path.expanduser(entry))
         for place in _configured(project, entry, [] if is_relative else findings):

@@ -134,7 +134,7 @@ def _in_subprojects(project: Project, known: set[str]) -> Iterator[Finding]:
         if folder := re.match(r"[^.].*?/\.\w+/skills(?=/)", "/".join(parts)):
             missed[file] = folder[0]
     folders = list(dict.fromkeys([*project.settings.skill_dirs, *missed.values()]))
-    has_install = project.installed or project.user_wide
+    has_install = project.installed or project.is_global
     command = f"{project.update_command} --keep-version" if has_install else "roo-commander init"
     cause = "not offered: it lies in a subfolder's skills folder, which is not searched"
     fix = f'Add the folder: {command} -d "roo_skill_dirs={folders}"'

@@ -6,7 +6,7 @@ import os
 import re
 from functools import cache
 
-from ..project import LOCK, OUR_FOLDER, USER_FOLDER, Project
+from ..project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, Project
 from ..skill.model import LOCKED, Place, Skill, comparable
 from ..support.files import is_inside, repository_of
 from .disk import field, json_in, text_in
@@ -29,7 +29,7 @@ class Downloads:
         npm_locks = [("project", f"{base}/{LOCK}") for base in folders_up_to_repository(project)]
         if not for_team:
             self._users_paths += map(in_home, _DOTFILES)
-            locks[in_home(".claude/skills")] = f"{USER_FOLDER}/{LOCK}"
+            locks[in_home(".claude/skills")] = f"{GLOBAL_FOLDER}/{LOCK}"
             state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
             for folder in ("~/.agents", f"{state}/skills"):
                 npm_locks.append(("home", f"{folder}/.skill-lock.json"))

@@ -32,7 +32,7 @@ def _program(project: Project) -> str:
         folder, name = os.path.split(sys.argv[0])
         on_path = folder in os.get_exec_path() or not name.startswith("roo")
         return "roo-commander" if on_path else _path(sys.argv[0])
-    global_install = project._replace(user_wide=True)
+    global_install = project._replace(is_global=True)
     if os.path.realpath(PROGRAM) == os.path.realpath(project.path(global_install.zipapp)):
         return global_install.reader
     in_root = os.path.realpath(ZIPAPP) == os.path.realpath(PROGRAM)

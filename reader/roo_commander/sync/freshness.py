@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable
 
 from ..discovery.catalogue import Catalogue
-from ..project import Project, open_user_install
+from ..project import Project, open_global_install
 from ..support import cache
 from ..support.errors import Failure, Finding
 from ..support.text import encode
@@ -29,7 +29,7 @@ def refresh(project: Project, catalogue: Catalogue) -> list[Finding]:
 
     findings: list[Finding] = []
     watched: list[str] = []
-    for install in (project, open_user_install()):
+    for install in (project, open_global_install()):
         if not (install and install.installed and install.settings.hosts):
             continue
         try:
@@ -45,7 +45,7 @@ def refresh(project: Project, catalogue: Catalogue) -> list[Finding]:
 
 def _summary(project: Project, catalogue: Catalogue) -> int:
     """A number that changes with anything that the index says, and not with a skill's body."""
-    said = [repr((project, open_user_install()))]
+    said = [repr((project, open_global_install()))]
     for skill in catalogue.skills:
         marks = skill.offered, skill.own, skill.starred_by, skill.is_plain_file, skill.modes
         said.append(f"{skill.path} {skill.name} {skill.title} {skill.description} {marks}")

@@ -70,7 +70,7 @@ class Index(NamedTuple):
 
 def shown_path(project: Project, path: str) -> str:
     """A path as the model is given it: from the project where a clone has it too, else whole."""
-    if not project.user_wide and is_inside(path, shared_root(project)):
+    if not project.is_global and is_inside(path, shared_root(project)):
         path = os.path.relpath(path, project.root)
     return path.replace(os.sep, "/")
 

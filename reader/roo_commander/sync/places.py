@@ -42,7 +42,7 @@ def users_rules(project: Project, host: Host) -> list[Path]:
 def place(install: Project, host: Host, name: str) -> Path | None:
     """Where a file goes that the template calls `name`. None if the global install has no such."""
     folders = {}
-    if install.user_wide:
+    if install.is_global:
         folders = host.global_folders
     elif os.path.isfile(install.path(host.rules)):
         folders = host.spare_folders
@@ -51,7 +51,7 @@ def place(install: Project, host: Host, name: str) -> Path | None:
             if config := os.environ.get("XDG_CONFIG_HOME"):
                 other = other.replace("~/.config", config)
             return Path(install.path(other + name.removeprefix(folder)))
-    return None if install.user_wide else Path(install.path(name))
+    return None if install.is_global else Path(install.path(name))
 
 
 def in_rules(project: Project, host: Host, name: str) -> Path:
@@ -61,7 +61,7 @@ def in_rules(project: Project, host: Host, name: str) -> Path:
 
 
 def personal_index(install: Project, host: Host) -> Path:
-    if install.user_wide:
+    if install.is_global:
         return Path(install.path(host.global_index))
     return in_rules(install, host, PERSONAL_INDEX)
 
@@ -82,11 +82,11 @@ def personal_files(install: Project, hosts: list[Host]) -> list[Path]:
         paths.append(personal_index(install, host))
         if switches := switch_file(install, host):
             paths.append(switches)
-        if host.legacy_rules and not install.user_wide:
+        if host.legacy_rules and not install.is_global:
             paths.append(in_rules(install, host, LEGACY_COPY))
     return paths
 
 
 def shared_files(install: Project, hosts: list[Host]) -> list[Path]:
     """The committed index, once for each host."""
-    return [] if install.user_wide else [in_rules(install, host, SHARED_INDEX) for host in hosts]
+    return [] if install.is_global else [in_rules(install, host, SHARED_INDEX) for host in hosts]

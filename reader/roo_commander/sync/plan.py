@@ -48,14 +48,14 @@ def sync(install: Project, catalogue: Catalogue | None = None, with_shared: bool
         texts = personal_texts(install, catalogue or discover(install))
         for path, text in texts.items():
             _write_personal(path, text, done)
-        if install.user_wide and (text := texts.get(Path(install.path(GLOBAL_INDEX)), "")):
+        if install.is_global and (text := texts.get(Path(install.path(GLOBAL_INDEX)), "")):
             _write_into_modes_files(install, text, done)
     return done
 
 
 def shared_texts(install: Project) -> dict[Path, str]:
     """What the committed files should hold."""
-    if install.user_wide or not install.settings.hosts:
+    if install.is_global or not install.settings.hosts:
         return {}
     skills = discover_for_team(install).offered
     texts = {}
@@ -126,7 +126,7 @@ def watched_paths(install: Project) -> list[str]:
     hosts = install.settings.hosts
     generated = places.personal_files(install, hosts) + places.shared_files(install, hosts)
     paths = list(map(str, generated))
-    if install.user_wide:
+    if install.is_global:
         return [*paths, *modes_files(install), install.path(install.our_folder)]
     for host in hosts:
         paths += map(install.path, (host.rules, *host.legacy_rules))
@@ -149,7 +149,7 @@ def remove_generated(install: Project, hosts_that_stay: list[Host]) -> list[Path
 
 def _legacy_rules(install: Project, host: Host) -> str:
     """The rule file that the host would read, if its rules folder had no file of ours."""
-    if install.user_wide:
+    if install.is_global:
         return ""
     found = [name for name in host.legacy_rules if read_text(install.path(name)).strip()]
     # The user's own rules in that folder have turned it off already.
@@ -171,7 +171,7 @@ def _switches(install: Project, skills: Iterable[Skill]) -> str:
     if len(names) > MAX_SWITCHES:
         kept = {start[:2] for start in NEVER_SWITCHED_OFF}
         names = {name if name[:2] in kept or len(name) < 2 else f"{name[:2]}*" for name in names}
-    if not install.user_wide:
+    if not install.is_global:
         names.update(CARRIERS)
     # Under the plain key "skill", ours would replace the user's own setting.
     permission = {"skill*": dict.fromkeys(sorted(names), "deny")}

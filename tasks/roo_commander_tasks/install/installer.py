@@ -16,8 +16,8 @@ from roo_commander.hosts import HOSTS, ROO, Host
 from roo_commander.project import (
     MODES_FILES,
     OUR_FOLDER,
+    open_global_install,
     open_project,
-    open_user_install,
     shared_root,
 )
 from roo_commander.support.errors import Failure
@@ -101,7 +101,7 @@ def _write_index(job: Job, done: Installed) -> None:
     from ..cli import run
     from ..doctor import blocked_skills
 
-    install = open_user_install() if job.state.is_global else open_project(str(job.state.root))
+    install = open_global_install() if job.state.is_global else open_project(str(job.state.root))
     assert install
     for words in job.skills_commands:
         if run(["skills", *words]):

@@ -94,7 +94,7 @@ def installed(done: Installed, update: str) -> list[str]:
     """`update` is the command that upgrades this install."""
     install, notes = done.install, done.notes
     if done.is_first:
-        where = "for all your projects" if install.user_wide else f"in {install.root}"
+        where = "for all your projects" if install.is_global else f"in {install.root}"
         lines = [f"Installed Roo Commander {__version__} {where}."]
         notes = [note for note in notes if note.event not in (Event.ADDED, Event.RENEWED)]
     else:
@@ -103,7 +103,7 @@ def installed(done: Installed, update: str) -> list[str]:
     lines += [f"Warning: {finding}. {finding.fix}" for finding in done.findings]
     hosts = install.settings.hosts
     if done.is_first:
-        if not install.user_wide and repository_of(install.root):
+        if not install.is_global and repository_of(install.root):
             lines.append("Commit the new files, so that your team has them too.")
         lines += [f"To upgrade later, run: {update}", *_other_hosts(hosts, update)]
     had_before = [] if done.is_first else done.old_answers.get("roo_agents", [])

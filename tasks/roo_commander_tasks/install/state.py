@@ -41,7 +41,7 @@ class Stored(BaseModel):
 class State:
     def __init__(self, root: Path, is_global: bool = False) -> None:
         self.root, self.is_global = root, is_global
-        self.install = Project(str(root), installed=True, user_wide=is_global)
+        self.install = Project(str(root), installed=True, is_global=is_global)
         self.our_folder = self.install.our_folder.removeprefix("~/")
         self.zipapp = self.install.zipapp.removeprefix("~/")
         self.name = f"{self.our_folder}/state.json"

@@ -13,7 +13,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from roo_commander import __version__
-from roo_commander.project import open_user_install
+from roo_commander.project import open_global_install
 from roo_commander.support.errors import Failure
 
 from . import options, report, template, zipapp
@@ -40,7 +40,7 @@ def run(args: Namespace) -> int:
     if not job.old_answers:
         where = "for all projects" if state.is_global else f"in {state.root}"
         advice = f"Run `{state.install.init_command}`."
-        if open_user_install() and not state.is_global:
+        if open_global_install() and not state.is_global:
             advice = "To update your global install, run `roo-commander update --global`."
         raise Failure(f"Roo Commander is not installed {where}. {advice}")
     if args.agent:

@@ -105,7 +105,7 @@ def _choose_list(
     if args.is_global or is_home(project.root):
         return lists.all_projects
     # The global index is the same in every project, so no project's list can change it.
-    in_global_index = [s for s in skills if project.user_wide and not s.place.in_project]
+    in_global_index = [s for s in skills if project.is_global and not s.place.in_project]
     if in_global_index and (args.team or args.local):
         raise Failure(
             f"Nothing was written. {in_global_index[0].name} is in the global install's index,"
@@ -132,7 +132,7 @@ def _take_off(args: Namespace, project: Project, lists: Lists) -> None:
         files = [lists.local]
     elif args.team:
         files = [lists.team]
-    elif project.user_wide or is_home(project.root):
+    elif project.is_global or is_home(project.root):
         files.append(lists.all_projects)
     before = discover(project)
     problems = {}

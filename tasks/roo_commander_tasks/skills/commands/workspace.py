@@ -9,7 +9,7 @@ from pathlib import Path
 from roo_commander import migrations
 from roo_commander.discovery.catalogue import discover
 from roo_commander.output.console import err, out
-from roo_commander.project import find_root, is_home, open_project, open_user_install
+from roo_commander.project import find_root, is_home, open_global_install, open_project
 from roo_commander.skill.model import Skill
 from roo_commander.support.errors import Failure
 from roo_commander.support.mutex import alone_with
@@ -147,7 +147,7 @@ def git_add_command(paths: list[Path]) -> str:
 
 def refresh(args: Namespace, arrived: Collection[str] = ()) -> None:
     """Bring the index up to date. Say if a skill that has just `arrived` meets a namesake."""
-    candidates = (open_project(find_root()), open_user_install())
+    candidates = (open_project(find_root()), open_global_install())
     installs = [install for install in candidates if install and install.installed]
     for install in installs:
         if install.settings.hosts:

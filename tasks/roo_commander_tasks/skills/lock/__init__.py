@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from roo_commander.project import LOCK, OUR_FOLDER, USER_FOLDER, home_folders, is_home
+from roo_commander.project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, home_folders, is_home
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import repository_of
 
@@ -232,7 +232,7 @@ def check_inside(root: Path, path: Path) -> None:
 
 def global_store() -> Store:
     home, claude = home_folders()
-    return Store(Path(home), Path(claude, "skills"), Path(USER_FOLDER).expanduser())
+    return Store(Path(home), Path(claude, "skills"), Path(GLOBAL_FOLDER).expanduser())
 
 
 def is_version(files: Files, entry: LockEntry) -> bool:
