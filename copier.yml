@@ -17,9 +17,7 @@ _exclude:
   - /_texts
   - "{% if not _copier_conf.data.get('_for_task') %}/_entries{% endif %}"
   - "{% if 'roo' not in roo_agents | default(['roo']) %}/.roo/rules*\n/.roo/commands{% endif %}"
-  - "{% if 'kilo' not in roo_agents | default([]) %}/.kilo{% endif %}"
-  - "{% if 'opencode' not in roo_agents | default([]) %}/.opencode{% endif %}"
-  - "{% if 'cline' not in roo_agents | default([]) or roo_clinerules_is_file | default(false) %}/.clinerules{% endif %}"
+  - "{% if roo_clinerules_is_file | default(false) %}/.clinerules{% endif %}"
 
 # Copier would stop half-way at a file that differs, or lose edits to it. So the task sees to those.
 _skip_if_exists:
@@ -89,7 +87,20 @@ roo_clinerules_is_file: # Then the task puts Cline's files under .cline/ instead
     {% from 'tasks/defaults.jinja' import project_has with context -%}
     {{ project_has('.clinerules') != '' }}
 
+# --- The answers. They are asked once; change one later with `-d NAME=VALUE` or `--ask NAME`. ---
+
+roo_agents:
+  help: The agents to install for; roo serves Zoo Code too
+  type: str
+  multiselect: true
+  choices: [roo, kilo, cline, opencode]
+  ask: "{{ roo_first_install }}"
+  default: >-
+    {{ roo_previous.get('roo_agents', ['roo'] + roo_previous.get('roo_other_agents', [])) | to_json }}
+  validator: "{% if not roo_agents %}Choose at least one.{% endif %}"
+
 # This question exists for its validator, the only way to stop Copier before its first write.
+# It is never asked or stored, and stands here because it needs roo_agents.
 roo_link_out:
   type: str
   ask: false
@@ -103,20 +114,7 @@ roo_link_out:
     {% elif roo_link_out %}
     {{ roo_link_out }} is a link that leaves the project, and Copier does not write through one.
     Nothing was written. Make it a real folder, with links to single files in it if you like.
-    If it is the folder of an agent that you leave out, the `roo-commander` package can do without it.
     {% endif %}
-
-# --- The answers. They are asked once; change one later with `-d NAME=VALUE` or `--ask NAME`. ---
-
-roo_agents:
-  help: The agents to install for; roo serves Zoo Code too
-  type: str
-  multiselect: true
-  choices: [roo, kilo, cline, opencode]
-  ask: "{{ roo_first_install }}"
-  default: >-
-    {{ roo_previous.get('roo_agents', ['roo'] + roo_previous.get('roo_other_agents', [])) | to_json }}
-  validator: "{% if not roo_agents %}Choose at least one.{% endif %}"
 
 roo_skill_dirs:
   help: More folders to search for skills, such as [~/notes/skills, packages/*/skills]

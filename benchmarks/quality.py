@@ -23,12 +23,12 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "reader"))
 
-from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery import discover
 from roo_commander.project import Project
-from roo_commander.search.query import Hit, search
-from roo_commander.skill.model import Skill
+from roo_commander.search import search
+from roo_commander.skill import Skill
 
-COLUMNS = ["first hit", "within five", "within eight", "called weak, or no hit", "right but weak"]
+COLUMNS = ["first hit", "within five", "within eight"]
 
 Case = dict[str, Any]
 
@@ -48,28 +48,21 @@ def phrasings(cases: list[Case], mode: str | None) -> list[list[str]]:
     return given
 
 
-def judge(case: Case, hits: list[Hit]) -> list[bool | None]:
-    """A value for each of COLUMNS, or None where it does not apply."""
-    right = [hit.skill.folder_name in case["relevant"] for hit in hits]
-    weak = all(hit.weak for hit in hits)
-    if not case["relevant"]:
-        return [None, None, None, weak, None]
-    first = any(right[:1])
-    return [first, any(right[:5]), any(right), weak, weak if first else None]
+def judge(case: Case, hits: list[Skill]) -> list[bool]:
+    """A value for each of COLUMNS."""
+    right = [hit.folder_name in case["relevant"] for hit in hits]
+    return [any(right[:1]), any(right[:5]), any(right)]
 
 
 def rows_for(case: Case) -> set[str]:
     """The rows of the table that the case counts in."""
-    if not case["relevant"]:
-        return {"no skill fits"}
     if "held_out" in case:
         return {"house", "house, held out" if case["held_out"] else "house, tuned on"}
     return {"all", case.get("kind", "all")}
 
 
-def share(column: tuple[bool | None, ...]) -> str:
-    judged = [value for value in column if value is not None]
-    return f"{sum(judged) / len(judged):.1%} ({sum(judged)}/{len(judged)})" if judged else ""
+def share(column: tuple[bool, ...]) -> str:
+    return f"{sum(column) / len(column):.1%} ({sum(column)}/{len(column)})"
 
 
 def write_house_skills(folder: Path) -> list[Case]:
@@ -92,12 +85,14 @@ def skills_in(folder: Path, own: bool) -> list[Skill]:
 def score(skills: list[Skill], cases: list[Case], mode: str | None, misses: bool) -> None:
     results = defaultdict(list)
     for case, also in zip(cases, phrasings(cases, mode), strict=True):
+        if not case["relevant"]:  # Whether any hit fits is for the model to judge.
+            continue
         hits = search(skills, case["query"], also, limit=8).hits
         result = judge(case, hits)
         for row in rows_for(case):
             results[row].append(result)
-        if misses and result[0] is False:
-            found = [hit.skill.name for hit in hits]
+        if misses and not result[0]:
+            found = [hit.name for hit in hits]
             print(f"{case['query']!r}: wanted {case['relevant']}, got {found}")
     print(f"| kind | {' | '.join(COLUMNS)} |\n|---|{'---|' * len(COLUMNS)}")
     for kind, rows in sorted(results.items()):

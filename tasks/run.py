@@ -6,7 +6,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "reader"))
 
-from roo_commander.output.console import err
+from roo_commander.output import err
 from roo_commander.support.errors import Failure
 from roo_commander.support.shell import quote
 from roo_commander_tasks import cli

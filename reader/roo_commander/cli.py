@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, NoReturn
 
 from . import __version__
-from .output.console import err, out
+from .output import err, out
 from .support.errors import Failure, UsageError
 from .support.text import clip, one_line
 
@@ -34,8 +34,6 @@ COMMANDS = {
     "mcp": Command("roo_commander.mcp", "serve list, search and read over stdio"),
 }
 _IN_THE_PACKAGE = ("init", "update", "uninstall", "skills")
-# Options may stand before the command, so the word after one of these is not the command.
-_TAKE_A_VALUE = ("-s", "--source", "-o", "--output", "--limit", "--page", "--section", "--also")
 
 
 def main(argv: list[str] | None = None, commands: dict[str, Command] = COMMANDS) -> int:
@@ -60,24 +58,22 @@ def main(argv: list[str] | None = None, commands: dict[str, Command] = COMMANDS)
 
 def _run(argv: list[str], commands: dict[str, Command]) -> int:
     program = os.path.basename(sys.argv[0])
-    for position, (before, name) in enumerate(zip(["", *argv], argv)):
-        if name.startswith("-") or before in _TAKE_A_VALUE:
-            continue
+    if argv and not argv[0].startswith("-"):
+        name, *arguments = argv
         if name in _IN_THE_PACKAGE and name not in commands:
             raise UsageError(f"Install the Roo Commander package, and run: roo-commander {name}")
         if name not in commands:
             raise UsageError(f"Unknown command {name[:60]!r}. Use one of: {', '.join(commands)}.")
         module = import_module(commands[name].module)
-        parser = _parser(f"{program} {name}", commands[name].about, getattr(module, "EXAMPLE", ""))
+        parser = _parser(f"{program} {name}", commands[name].about, module.EXAMPLE)
         module.add_arguments(parser)
-        parser.set_defaults(command=name)
-        return int(module.run(parser.parse_args(argv[:position] + argv[position + 1 :])))
+        return int(module.run(parser.parse_args(arguments)))
 
     rows = "".join(f"  {name:<16}{command.about}\n" for name, command in commands.items())
     about = f"Give your Agent Skills to your coding agent.\n\ncommands:\n{rows}"
     example = "%(prog)s init\n" * ("init" in commands) + '%(prog)s search "write a changelog"'
     _parser(program, about, example, "%(prog)s COMMAND [--help]").parse_known_args(argv)
-    raise UsageError(f"Give a command: {', '.join(commands)}. See --help.")
+    raise UsageError(f"Start with a command: {', '.join(commands)}. See --help.")
 
 
 def _parser(program: str, about: str, example: str, usage: str | None = None) -> Parser:

@@ -9,17 +9,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO, Callable, NamedTuple
 
 from . import __version__
-from .commands import add_source, one_skill, project_of
-from .discovery.catalogue import Catalogue, discover
-from .output.advice import problems, warning
-from .output.console import out
-from .output.listing import list_text, results_text
-from .output.reading import read
-from .project import SLUG, Project
-from .search.query import search
+from .commands import add_source, keep_fresh, one_skill, project_of
+from .commands.list_skills import list_text
+from .commands.read import read
+from .commands.search import results_text
+from .discovery import Catalogue, discover
+from .hosts import SLUG
+from .output import out
+from .project import Project
+from .search import search
 from .support.errors import Failure
 from .support.text import encode
-from .sync.freshness import refresh
 
 EXAMPLE = "%(prog)s"
 
@@ -42,24 +42,14 @@ TEXT = {"type": "string"}
 TEXTS = {"type": "array", "items": TEXT}  # a single string is taken too
 
 
-def _list_skills(project: Project, catalogue: Catalogue) -> str:
-    return list_text(catalogue) + warning(project, problems(catalogue))
-
-
-def _search_skills(
-    project: Project, catalogue: Catalogue, query: str, also: Sequence[str] = ()
-) -> str:
+def _search_skills(catalogue: Catalogue, query: str, also: Sequence[str] = ()) -> str:
     results = search(catalogue.offered, query, [also] if isinstance(also, str) else also)
-    text = results_text(results, catalogue, lambda skill: _read_call(skill.name), verbose=False)
-    return text + warning(project, problems(catalogue))
+    return results_text(results, catalogue, lambda skill: _read_call(skill.name), verbose=False)
 
 
-def _read_skill(
-    project: Project, catalogue: Catalogue, name: str, file: str = "", section: str = ""
-) -> str:
-    skill = one_skill(project, catalogue, name)
-    headings = [section] if section else []
-    return read(project, skill, _read_call(skill.name, file="FILE"), file, headings=headings)
+def _read_skill(catalogue: Catalogue, name: str, file: str = "") -> str:
+    skill = one_skill(catalogue, name)
+    return read(catalogue.project, skill, _read_call(skill.name, file="FILE"), file)
 
 
 def _read_call(name: str, **more: str) -> str:
@@ -68,14 +58,14 @@ def _read_call(name: str, **more: str) -> str:
 
 
 class Tool(NamedTuple):
-    run: Callable[..., str]  # takes the project, its catalogue and the arguments
+    run: Callable[..., str]  # takes the catalogue and the arguments
     description: str  # sent with every request to the model, so it is short
     arguments: Json  # each one's JSON Schema
     required: list[str]
 
 
 TOOLS = {
-    "list_skills": Tool(_list_skills, "Every skill, by category.", {}, []),
+    "list_skills": Tool(list_text, "Every skill, by category.", {}, []),
     "search_skills": Tool(
         _search_skills,
         "Find skills, one technology a search. query: one sentence or an exact error, never a "
@@ -85,8 +75,8 @@ TOOLS = {
     ),
     "read_skill": Tool(
         _read_skill,
-        "A skill's whole instructions; or one bundled file, or one section by its heading.",
-        {"name": TEXT, "file": TEXT, "section": TEXT},
+        "A skill's whole instructions, or one bundled file.",
+        {"name": TEXT, "file": TEXT},
         ["name"],
     ),
 }
@@ -202,10 +192,9 @@ class Server:
                     raise Refusal(BAD_PARAMS, problem)
                 return _content(problem, failed=True)
         try:
-            project = self._open_project()
-            catalogue = discover(project)
-            notice = warning(project, refresh(project, catalogue))
-            return _content(tool.run(project, catalogue, **arguments) + notice, failed=False)
+            catalogue = discover(self._open_project())
+            notice = keep_fresh(catalogue)
+            return _content(tool.run(catalogue, **arguments) + notice, failed=False)
         except (Failure, OSError) as error:
             return _content(str(error), failed=True)
 

@@ -20,7 +20,7 @@ from typing import Any
 
 from .hosts import ROO
 from .project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, ZIPAPP, Project, open_project
-from .skill.model import Skill, comparable
+from .skill import Skill, comparable
 from .support import git
 from .support.errors import Failure, Finding
 from .support.files import backup_place, decode, read_text, remove_empty_folders, write_atomic
@@ -58,7 +58,7 @@ def upgrade_answers(answers: dict[str, Any]) -> dict[str, Any]:
     return {"roo_agents": agents, **answers} if answers else {}
 
 
-def remove_links(install: Project) -> list[Finding]:
+def remove_links(install: Project, even_tracked: bool = False) -> list[Finding]:
     """Release 10 kept personal text in an install: links, attachments, a catalogue, the index."""
     our_folder = Path(install.path(install.our_folder))
     links, catalogue = our_folder / "links", our_folder / "catalogue.md"
@@ -72,7 +72,7 @@ def remove_links(install: Project) -> list[Finding]:
                 path.unlink()
             elif _is_attached_copy(install, path, checksums):
                 copies.append(path)
-    if not install.is_global and is_old_index(index) and not _is_tracked(index):
+    if not install.is_global and is_old_index(index) and (even_tracked or not _is_tracked(index)):
         if _is_unedited(index):
             index.unlink()
         else:
@@ -117,7 +117,7 @@ def _is_unedited(path: Path) -> bool:
 def is_old_index(path: Path) -> bool:
     """Whether release 10 wrote it. It may name personal skills, however it was edited since."""
     text = read_text(str(path))
-    return "# Skills index" in text.splitlines() or _SEAL in text
+    return bool(re.search(r"# Skills index\s+[\d,]+ skills?\.", text)) or _SEAL in text
 
 
 def _is_tracked(path: Path) -> bool:
@@ -139,7 +139,7 @@ def _is_attached_copy(install: Project, path: Path, checksums: list[str]) -> boo
 
 def _source_of(install: Project, name: str, copy: str) -> Skill | None:
     """The skill that a text is a copy of. The name alone may fit a teammate's other skill."""
-    from .discovery.catalogue import discover  # Plain Copier can import it only later.
+    from .discovery import discover  # Plain Copier can import it only later.
 
     for skill in discover(install).skills:
         if skill.facts.is_pin or comparable(skill.folder_name) not in comparable(name):
@@ -156,7 +156,7 @@ def _body_lines(text: str) -> list[str]:
 
 def upgrade_project(project: Project) -> list[str]:
     """Clear all that release 10 left, committed files too. Gives lines to print."""
-    lines = [f"{finding}. {finding.fix}" for finding in remove_links(project)]
+    lines = [f"{found}. {found.fix}" for found in remove_links(project, even_tracked=True)]
     ignores = Path(project.path(".roo/.gitignore"))
     if "/commands/skill.*.md" in read_text(str(ignores)):  # Our markers may have been taken out.
         ours = rb"(?m)^/(commands/skill\.\*|rules/01-skills-index)\.md\r?\n"

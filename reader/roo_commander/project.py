@@ -11,7 +11,6 @@ from .support.cache import PROGRAM
 from .support.errors import BadFile, Failure, Finding
 from .support.files import is_inside, read_json, read_text, repository_of
 
-SLUG = "roo-commander"
 ZIPAPP = ".roo/roo-commander.pyz"
 OUR_FOLDER = ".roo/commander"
 # The global install keeps here what a project's keeps in OUR_FOLDER, and the zipapp too.
@@ -20,9 +19,21 @@ SETTINGS = "settings.json"  # These two lie in either folder.
 LOCK = "skills-lock.json"
 MODES_FILES = f"{GLOBAL_FOLDER}/modes-files.txt"  # a path on each line
 
-HIDDEN, HIDDEN_LOCAL = f"{OUR_FOLDER}/hidden.txt", f"{OUR_FOLDER}/hidden.local.txt"
-STARRED, STARRED_LOCAL = f"{OUR_FOLDER}/starred.txt", f"{OUR_FOLDER}/starred.local.txt"
-HIDDEN_GLOBAL, STARRED_GLOBAL = f"{GLOBAL_FOLDER}/hidden.txt", f"{GLOBAL_FOLDER}/starred.txt"
+
+class Lists(NamedTuple):
+    """The three files that star skills, or the three that hide them."""
+
+    team: str
+    local: str  # the user's, for this project
+    all_projects: str
+
+
+STARRED = Lists(
+    f"{OUR_FOLDER}/starred.txt", f"{OUR_FOLDER}/starred.local.txt", f"{GLOBAL_FOLDER}/starred.txt"
+)
+HIDDEN = Lists(
+    f"{OUR_FOLDER}/hidden.txt", f"{OUR_FOLDER}/hidden.local.txt", f"{GLOBAL_FOLDER}/hidden.txt"
+)
 
 
 class Settings(NamedTuple):
@@ -64,7 +75,7 @@ class Project(NamedTuple):
 
     @property
     def zipapp(self) -> str:
-        return f"{GLOBAL_FOLDER}/{SLUG}.pyz" if self.is_global else ZIPAPP
+        return f"{GLOBAL_FOLDER}/roo-commander.pyz" if self.is_global else ZIPAPP
 
     @property
     def reader(self) -> str:
@@ -88,9 +99,8 @@ class Project(NamedTuple):
 
 
 class DamagedSettings(Failure):
-    def __init__(self, project: Project, finding: Finding) -> None:
+    def __init__(self, finding: Finding) -> None:
         super().__init__(f"{finding}. {finding.fix}")
-        self.project = project  # with default settings
         self.finding = finding
 
 
@@ -148,6 +158,11 @@ def open_global_install() -> Project | None:
     return None
 
 
+def installs_of(project: Project) -> list[Project]:
+    """The project's own install and the global one, as far as they exist."""
+    return [one for one in (project, open_global_install()) if one and one.installed]
+
+
 def modes_files(install: Project) -> list[str]:
     """The editors' modes files in which the global install has Roo's Commander mode."""
     listed = read_text(install.path(MODES_FILES)).strip().splitlines()
@@ -160,7 +175,7 @@ def _with_settings(project: Project) -> Project:
         return project._replace(settings=_read_settings(path))
     except BadFile as error:
         error.fix = f"Correct it, or delete it and run `{project.init_command}`."
-        raise DamagedSettings(project, error.finding("settings", path)) from None
+        raise DamagedSettings(error.finding("settings", path)) from None
 
 
 def _read_settings(path: str) -> Settings:
@@ -176,13 +191,6 @@ def _read_settings(path: str) -> Settings:
             raise BadFile(f"{key} must hold only text", "")
         values[key] = value
     return Settings(**values)
-
-
-def home_folders() -> tuple[str, str]:
-    """The home folder, and Claude Code's."""
-    home = os.path.expanduser("~")
-    claude = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
-    return home, os.path.abspath(os.path.expanduser(claude))
 
 
 def shared_root(project: Project) -> str:

@@ -4,29 +4,29 @@ import glob
 import os
 import re
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from packaging.version import Version
-from pathspec import GitIgnoreSpec
 
 from roo_commander import __version__
 from roo_commander.commands import doctor as reader_doctor
-from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery import discover
 from roo_commander.hosts import HOSTS, ROO
-from roo_commander.hosts.roo_modes import modes
-from roo_commander.project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, Project, open_global_install
-from roo_commander.skill.model import Skill
+from roo_commander.project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, Project, installs_of
+from roo_commander.skill import Skill
 from roo_commander.support import git
 from roo_commander.support.errors import BadFile, Failure, Finding
-from roo_commander.support.files import is_inside, read_text
+from roo_commander.support.files import read_text
 from roo_commander.support.shell import find_program, split_command
 from roo_commander.sync import places
 
-from .install import copier_update, editors, report, user_files, zipapp
+from .install import copier_update, report, roo, user_files, zipapp
 from .install.entries import GlobalMode, Mode, entry_in
+from .install.installer import blocked_skills
+from .install.roo import check_modes
 from .install.state import State
 from .skills.lock import global_store, project_store
 
@@ -42,7 +42,7 @@ def check(project: Project, skill: Skill | None) -> Iterator[Finding]:
     yield from blocked_skills(project, [skill] if skill else discover(project).offered)
     if skill:
         return
-    installs = [one for one in (project, open_global_install()) if one and one.installed]
+    installs = installs_of(project)
     for install in installs:
         try:
             yield from _install(install, State(Path(install.root), install.is_global))
@@ -53,24 +53,6 @@ def check(project: Project, skill: Skill | None) -> Iterator[Finding]:
         yield Finding("note", "install", project.root, cause, fix)
     yield from _locks(project)
     yield from _heavy_rules(project)
-
-
-def blocked_skills(project: Project, skills: Sequence[Skill]) -> Iterator[Finding]:
-    """The project's skills that a host refuses to read, because its ignore file names them."""
-    for host in project.settings.hosts:
-        path = project.path(host.ignore_file)
-        if not (host.ignore_file and os.path.isfile(path)):
-            continue
-        ignored = GitIgnoreSpec.from_lines(read_text(path).splitlines())
-        blocked = []
-        for skill in skills:
-            if is_inside(skill.path, project.root) and ignored.match_file(
-                os.path.relpath(skill.path, project.root)
-            ):
-                blocked.append(skill.name)
-        if blocked:
-            cause = f"it stops {host.title} from reading {report.some_of(blocked)}"
-            yield Finding("error", "ignored", path, cause, "Narrow its lines, so that skills pass.")
 
 
 def _install(install: Project, state: State) -> Iterator[Finding]:
@@ -136,7 +118,7 @@ def _our_entry(state: State, name: str, new: Any, repair: str) -> Iterator[Findi
         text = user_files.read(state, name) or ""
         merged = entry.merge(text, new, new)  # This raises whatever would stop the repair.
         if isinstance(entry, Mode):
-            modes(merged)
+            check_modes(merged)
         if not entry.is_in(text):
             if name in state.stored.refused:
                 repair = f"See that the file can be written. {repair}"
@@ -153,7 +135,7 @@ def _our_entry(state: State, name: str, new: Any, repair: str) -> Iterator[Findi
 
 def _editors(state: State, known: set[Path], repair: str) -> Iterator[Finding]:
     """`known` are the modes files that the global install has put our mode into, or tried to."""
-    found = editors.modes_files()
+    found = roo.modes_files()
     for path in found:
         if path.resolve() not in known:
             yield Finding("error", "roomodes", str(path), "this editor lacks our mode", repair)

@@ -3,10 +3,16 @@
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from roo_commander.support.files import TEMP_SUFFIX, remove_empty_folders, write_atomic
+from roo_commander.support.files import (
+    TEMP_SUFFIX,
+    backup_place,
+    remove_empty_folders,
+    write_atomic,
+)
 
 
 def read_if_exists(path: Path) -> bytes | None:
@@ -23,6 +29,20 @@ def write_if_changed(path: Path, data: bytes) -> bool:
     if changed:
         write_atomic(path, data)
     return changed
+
+
+def back_up(backups: Path, name: str, source: bytes | Path) -> Path:
+    """Keep a copy of these bytes, or of a file, folder or link with its permissions."""
+    if isinstance(source, bytes):
+        place = backup_place(backups, name, source)
+        write_atomic(place, source)
+    elif source.is_dir() and not source.is_symlink():
+        place = backup_place(backups, name)
+        shutil.copytree(source, place, symlinks=True)
+    else:
+        place = backup_place(backups, name)
+        shutil.copy2(source, place, follow_symlinks=False)
+    return place
 
 
 def delete(root: Path, name: str) -> None:

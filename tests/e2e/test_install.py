@@ -243,7 +243,8 @@ def test_another_hosts_folder_that_links_out(rc, source, project, tmp_path):
     (tmp_path / "shared").mkdir()
     (project / ".clinerules").symlink_to(tmp_path / "shared")
     with pytest.raises(ValueError, match=r"\.clinerules is a link that leaves"):
-        run_copy(str(source), project, defaults=True, skip_tasks=True)
+        run_copy(str(source), project, {"roo_agents": ["cline"]}, defaults=True, skip_tasks=True)
     assert set(snapshot(project)) == {".clinerules"}
+    run_copy(str(source), project, defaults=True, skip_tasks=True)
     rc("init")
     assert (project / RULE).exists() and not snapshot(tmp_path / "shared")

@@ -161,7 +161,7 @@ def test_update_changes_the_version_only_if_asked_and_needs_no_git(rc, template,
     new, old = run("git", "log", "--format=%h", cwd=template).out.split()
 
     out = rc("update", "--keep-version", "-d", "roo_mcp=true")
-    assert "\nSet roo_mcp=true.\n" in out and "nothing newer" not in out
+    assert ".roo/mcp.json" in out and "nothing newer" not in out
     assert "Newer." not in read(project / RULE) and (project / ".roo/mcp.json").exists()
     assert "# for now" in read(project / ".roo/commander/backup/1" / ours.name)
     out = rc("update")  # The newer version's own code does this.

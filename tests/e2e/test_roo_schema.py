@@ -3,9 +3,9 @@
 import json
 
 from helpers import USER_MODES, read, run, skill, write
-from roo_commander.hosts import roo_modes
 from roo_commander.support.errors import BadFile
 from roo_commander_tasks.install.entries import Mode
+from roo_commander_tasks.install.roo import check_modes
 from roomodes_shapes import OURS, SHAPES
 
 CHECK = r"""
@@ -30,9 +30,10 @@ FAULTS = [
 
 def we_accept(text):
     try:
-        return bool(roo_modes.modes(text))
+        check_modes(text)
     except BadFile:
         return False
+    return True
 
 
 def test_roo_accepts_our_modes(npm, installed, skills, tmp_path, rc):

@@ -16,7 +16,6 @@ ONLY_FOR_SH = [*'`$%!\\"\t\n“”', "$(touch x)", "%PATH%", "$env:HOME"]
 # Legal as folder names on Windows too.
 NAMES = ["it's R&D", "half ^off (a;b)", "café 汉字"]
 FILES = ["a b.md", "x & y.md"]
-HEADING = '`$env:X` => "void" | 100% zeppelin'
 
 
 @pytest.fixture(
@@ -59,7 +58,7 @@ def printed(pattern, text):
 
 @pytest.mark.parametrize("name", NAMES, ids=["sh signs", "cmd signs", "not ASCII"])
 def test_every_printed_command_runs(name, shell, installed, skills):
-    body = "# Top\n" + "Line.\n" * 600 + f"## {HEADING}\n\nThe zeppelin flies.\n"
+    body = "# Top\n" + "Line.\n" * 600 + "The zeppelin flies.\n"
     skill(skills / name, "Airships.", body)
     for file in FILES:
         write(skills / name / file, f"In {file}\n")
@@ -73,8 +72,6 @@ def test_every_printed_command_runs(name, shell, installed, skills):
     texts = {shell(how.replace("FILE", file)) for file in re.findall(r"^- (.*)", last, re.M)}
     assert texts == {f"In {file}\n" for file in FILES}
 
-    heading = printed(r"Still to come.* Page 2: (.*)\.", first)
-    assert "flies" in shell(f'python {ZIPAPP} read {label} --section "{heading}"')
     hit = shell(f'python {ZIPAPP} search "zeppelin flies"')
     assert "The zeppelin flies." in read(installed / printed("^   (.*)", hit))
     assert hit.startswith(f"1. {label}")

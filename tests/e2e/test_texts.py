@@ -81,7 +81,7 @@ def test_every_reader_command_in_a_text_runs(installed, skills, cli):
     skill(skills / "NAME", body="# Title\n\n## HEADING\n\nWords.\n")
     texts = "".join(map(read, installed.glob(".roo/**/*.md")))
     lines = set(re.findall(r"python3 \.roo/roo-commander\.pyz ([^`\n]+)", texts))
-    assert len(lines) >= 6
+    assert len(lines) >= 5
     for line in lines:
         assert re.fullmatch(r'[\w .:/"-]+', line), f"Not for all three shells: {line}"
         line = line.replace("doctor NAME", "doctor writing-findable-skills")  # a valid name

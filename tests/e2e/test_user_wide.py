@@ -29,11 +29,11 @@ from helpers import (
     use_home,
     write,
 )
-from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery import discover
 from roo_commander.project import open_global_install
-from roo_commander.sync import freshness
+from roo_commander.sync import refresh
 from roo_commander_tasks import cli
-from roo_commander_tasks.install import editors
+from roo_commander_tasks.install import roo
 
 READER = ".roo-commander/roo-commander.pyz"
 ANSWERS = ".roo-commander/answers.yml"
@@ -90,7 +90,7 @@ def test_it_serves_a_bare_project_and_can_be_undone(command, project, tmp_path, 
 
     written = modes.stat().st_mtime_ns
     assert "needed no change" in command("update") and modes.stat().st_mtime_ns == written
-    assert "skills-lock.json" in command("uninstall")
+    assert "Left .roo-commander" in command("uninstall")
     assert files(home) == before.home and snapshot(project) == before.project
     assert read(extra) == "customModes: []\n"
 
@@ -115,9 +115,7 @@ def test_an_update_keeps_edits_made_by_hand_and_in_roos_editor(
     skill(skills / "added-since")
 
     out = command("update", "-d", "roo_python=python", checkout=template)
-    assert (
-        f"resolve the conflict markers in {RELEASE} " in out and 'Set roo_python="python".' in out
-    )
+    assert f"resolve the conflict markers in {RELEASE} " in out
     merged = read(home / ".roo/commands/github-release.md")
     assert merged.startswith("Mine.") and merged.endswith("Newer.\n")
     assert read(home / STARTER).startswith("Mine.\n---") and "# My note\n" in read(home / ANSWERS)
@@ -180,7 +178,7 @@ def test_a_search_that_began_before_an_uninstall_puts_nothing_back(command, mode
     install = open_global_install()
     catalogue = discover(install)
     command("uninstall")
-    freshness.refresh(install, catalogue)
+    refresh(catalogue)
     shutil.rmtree(skills)
     assert files(home) == before and not (home / ".roo-commander").exists()
 
@@ -284,7 +282,7 @@ def test_a_new_laptop(carried, editor, old_laptop, command, rc, home, skills):
     ("args", "cause"),
     [
         pytest.param(["init", "."], "takes no folder", id="a folder"),
-        pytest.param(["init", "--ask"], "for one project", id="a project's option"),
+        pytest.param(["init", "--template", "x"], "for one project", id="a project's option"),
         pytest.param(["init", "-d", "roo_mcp=true"], "NAME is one of", id="a project's answer"),
         pytest.param(["init", "--modes-file", "."], "custom_modes.yaml", id="a folder of modes"),
     ],
@@ -316,7 +314,7 @@ def test_the_home_folder_is_no_project(home, default_install, command, rc, sourc
     ids=["Linux", "macOS", "Windows"],
 )
 def test_where_editors_keep_their_modes(platform, base, home, tmp_path, monkeypatch):
-    monkeypatch.setattr(editors, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(roo, "sys", SimpleNamespace(platform=platform))
     monkeypatch.delenv("APPDATA", raising=False)
     moved = tmp_path / "moved"
     found = [home / ".vscode-mock/global-storage", moved, home / base / "Code" / ZOO]
@@ -327,4 +325,4 @@ def test_where_editors_keep_their_modes(platform, base, home, tmp_path, monkeypa
       // "zoo-code.customStoragePath": {json.dumps(str(tmp_path))},
     }}"""
     write(home / base / "Code/User/settings.json", "\ufeff" + settings)
-    assert editors.modes_files() == [folder / "settings/custom_modes.yaml" for folder in found]
+    assert roo.modes_files() == [folder / "settings/custom_modes.yaml" for folder in found]

@@ -111,14 +111,6 @@ def test_linking_skill_md_opens_no_other_folder(target, skills, home, cli):
     assert bundled(cli, "a") == []
 
 
-def test_a_bundled_folder_link_checked_out_as_text(skills, cli):
-    skill(skills / "a", body="See references/terms.md.\n")
-    write(skills / "_shared/terms.md", "Terms.\n")
-    write(skills / "a/references", "../_shared")
-    assert "core.symlinks" in cli("read", "a", "references/terms.md").err
-    assert "core.symlinks" in cli("doctor", "a").out
-
-
 def test_one_skill_as_the_source_shares_nothing(tmp_path, cli):
     skill(tmp_path / "work/a")
     write(tmp_path / "work/secret", "private")

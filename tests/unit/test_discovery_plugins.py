@@ -6,7 +6,7 @@ import os
 import pytest
 
 from helpers import commit, listed, run, skill, write
-from roo_commander.discovery.catalogue import discover, discover_for_team
+from roo_commander.discovery import discover, discover_for_team
 from roo_commander.project import open_project
 
 
@@ -111,7 +111,7 @@ def test_a_plugin_has_the_skills_one_level_down_and_those_it_lists(store, projec
     for folder in ("", "skills/a", "skills/a/inner", "skills/live/listed", "skills/drafts/b"):
         skill(root / folder)
     assert offered(project) == {"ops:a", "ops:listed"}
-    assert "a plugin that does not list it" in cli("read", "b").err
+    assert "its plugin does not list it" in cli("read", "b").err
 
 
 def test_a_plugins_skill_answers_to_its_frontmatter_name_too(store, cli):

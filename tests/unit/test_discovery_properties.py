@@ -4,9 +4,8 @@ import os
 import random
 
 from helpers import skill, use_home, write
-from roo_commander.checks import discovered as skill_checks
-from roo_commander.discovery import disk, lookup
-from roo_commander.discovery.catalogue import discover
+from roo_commander.checks import check_skills
+from roo_commander.discovery import discover, disk, lookup
 from roo_commander.project import open_project
 from roo_commander.support import cache
 from skill_trees import NAMES, grow
@@ -27,7 +26,7 @@ def test_a_skill_md_is_offered_once_or_doctor_says_why_not(tmp_path, monkeypatch
         reasons = ("skipped", "passed-over", "copy", "shadowed", "manual")
         explained = [
             os.path.realpath(finding.path)
-            for finding in skill_checks.check(catalogue)
+            for finding in check_skills(catalogue)
             if finding.kind in reasons
         ]
         assert len(set(offered)) == len(offered), seed

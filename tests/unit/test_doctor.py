@@ -49,7 +49,6 @@ def test_each_kind_of_trouble_has_its_place_and_fix(project, skills, cli):
         (USER_MODES + USER_MODES.split("\n", 2)[2], 7, "used twice"),
         (USER_MODES + "customModes: []\n", 7, "given twice"),
         (USER_MODES + "    customInstructions: [a]\n", 7, "not text"),
-        (USER_MODES.replace("[read]", "[[edit, {fileRegex: '*.md'}]]"), 6, "fileRegex"),
         (USER_MODES.replace("    name", "  name"), 4, "not valid YAML"),
         ('{\n  // mine\n  "customModes": []\n}', 2, "a // comment"),
         (USER_MODES.encode("utf-16"), 1, "UTF-16"),
@@ -61,7 +60,6 @@ def test_each_kind_of_trouble_has_its_place_and_fix(project, skills, cli):
         "slug twice",
         "key twice",
         "list for text",
-        "bad pattern",
         "bad indent",
         "JSON comment",
         "UTF-16",
@@ -92,12 +90,11 @@ def test_repeats_are_grouped_after_what_matters(project, skills, cli):
     assert len(findings(cli, "repaired")) == 30
 
 
-def test_damaged_settings_stop_no_other_check(installed, skills, cli):
+def test_damaged_settings_are_a_finding(installed, cli):
     write(installed / ".roo/commander/settings.json", "<<<<<<< ours\n")
-    write(skills / "empty/SKILL.md", "")
     done = cli("doctor", "--json")
     errors = [one["kind"] for one in json.loads(done.out) if one["level"] == "error"]
-    assert done.status == 1 and errors == ["settings", "skipped"]
+    assert done.status == 1 and errors == ["settings"]
 
 
 def test_why_a_skill_is_hidden(project, skills, cli):
@@ -122,10 +119,8 @@ def test_why_a_skill_is_hidden(project, skills, cli):
 
 def test_broken_links_are_named_in_the_projects_skills_only(project, skills, cli):
     ours = skill(project / ".claude/skills/ours", body="See [the guide](guide.md).")
-    (ours.parent / "run.sh").symlink_to("gone.sh")
     skill(skills / "personal", body="See [the guide](guide.md).")
     assert [(one["path"], one["message"]) for one in findings(cli, "reference")] == [
-        (str(ours.parent / "run.sh"), "a broken or circular link"),
         (str(ours), "it names guide.md, which does not exist"),
     ]
 
@@ -145,7 +140,7 @@ def test_skills_in_a_subfolder_get_the_setting_that_finds_them(project, cli):
     write(project / "other-repository/.git/HEAD", "")
     (found,) = findings(cli, "passed-over")
     assert found["path"] == str(nested)
-    assert found["fix"].endswith("roo_skill_dirs=['team', 'apps/web/.claude/skills']\"")
+    assert found["fix"].endswith("init --source apps/web/.claude/skills")
     assert found["fix"] in cli("read", "storefront").err
     write(settings, '{"skill_dirs": ["team", "apps/web/.claude/skills"]}')
     assert cli("read", "storefront").status == 0 and not findings(cli, "passed-over")
@@ -154,5 +149,5 @@ def test_skills_in_a_subfolder_get_the_setting_that_finds_them(project, cli):
 def test_the_install_for_all_projects_may_name_a_subfolder_that_few_have(project, home, cli):
     write(home / ".roo-commander/settings.json", '{"skill_dirs": ["elsewhere/skills"]}')
     skill(project / "apps/web/.agents/skills/front/storefront")
-    assert "update --global" in findings(cli, "passed-over")[0]["fix"]
+    assert "init --global" in findings(cli, "passed-over")[0]["fix"]
     assert not findings(cli, "folder")

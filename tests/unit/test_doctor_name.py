@@ -76,11 +76,9 @@ def test_claude_codes_keys_are_no_finding(skills, cli):
     assert found(cli) == []
 
 
-def test_other_keys_are_a_note_and_a_misspelt_one_a_warning(skills, cli):
+def test_other_keys_are_a_note(skills, cli):
     skill(skills / "a", GOOD, extra="version: x\nallowed_tools: Read\n")
-    warning, note = found(cli)
-    assert (warning["level"], warning["line"]) == ("warning", 5)
-    assert "allowed-tools" in warning["fix"]
+    (note,) = found(cli)
     assert note["level"] == "note" and "version, allowed_tools" in note["message"]
 
 
@@ -130,25 +128,17 @@ def test_a_reference_that_read_refuses(skills, cli):
 @pytest.mark.parametrize(
     ("description", "body", "kinds"),
     [
-        ("Helps with various tasks.", "Text.", ["description"]),
-        ("A useful skill for documents.", "Text.", ["description"]),
         ("TODO: say what the skill does, and when it applies", "Text.", ["description"]),
-        ("工具", "Text.", ["description"]),
-        ("代码安全审计：扫描漏洞。", "Text.", []),
         (GOOD, "", ["body"]),
         (GOOD, "# Title\n\n## Steps\n", ["body"]),
     ],
     ids=[
-        "vague",
-        "one word",
         "unwritten",
-        "vague Chinese",
-        "good Chinese",
         "no body",
         "only headings",
     ],
 )
-def test_vague_description_and_empty_body(description, body, kinds, skills, cli):
+def test_unwritten_description_and_empty_body(description, body, kinds, skills, cli):
     skill(skills / "a", description, body)
     assert [finding["kind"] for finding in found(cli)] == kinds
 
@@ -156,7 +146,7 @@ def test_vague_description_and_empty_body(description, body, kinds, skills, cli)
 def test_a_skill_that_did_not_load(skills, project, cli):
     write(skills / "empty/SKILL.md", "")
     skill(skills / ".trash/gone")
-    for name, why in (("empty", "the file is empty"), ("gone", "dot folder")):
+    for name, why in (("empty", "the file is empty"), ("gone", "hidden")):
         (finding,) = found(cli, name)
         assert why in finding["message"] and cli("doctor", name).status == 1
     skill(project / ".claude/skills/empty", GOOD)

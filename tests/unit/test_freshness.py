@@ -81,7 +81,7 @@ def test_only_a_change_to_what_the_index_says_is_worked_on(
     assert not runs
     for change in (
         lambda: edit(path, "Airships.", "Balloons too."),
-        lambda: write(project / PERSONAL, "# Skills index\n"),
+        lambda: write(project / PERSONAL, "# Skills index: this user\n"),
         (project / PERSONAL).unlink,
     ):
         change()

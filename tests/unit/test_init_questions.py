@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from helpers import skill
-from roo_commander_tasks.install import init, options, template
+from roo_commander_tasks.install import init, options
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def terminal(monkeypatch):
         seen.job, seen.repos = job, repos
         return 0
 
-    monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: True))
+    monkeypatch.setattr(init, "can_ask", lambda: True)
     monkeypatch.setattr("builtins.input", lambda prompt: seen.prompts.append(prompt) or seen.reply)
     monkeypatch.setattr(options, "run", install)
     return seen
@@ -25,7 +25,7 @@ def terminal(monkeypatch):
 def test_with_skills_nothing_is_asked(terminal, skills, rc):
     skill(skills / "mine")
     rc("init")
-    assert not terminal.prompts and not terminal.job.ask
+    assert not terminal.prompts
 
 
 @pytest.mark.parametrize(
@@ -40,20 +40,6 @@ def test_with_no_skills_some_are_offered(reply, repos, terminal, rc):
 def test_defaults_turns_the_offer_off(terminal, rc):
     rc("init", "--defaults")
     assert terminal.prompts == terminal.repos == []
-
-
-def test_ask_asks_what_was_not_given(terminal, rc, monkeypatch):
-    rc("init", "--ask", "-d", "roo_mcp=true", "--agent", "kilo")
-    asked = []
-
-    def answer(questions, answers):
-        asked.extend(question["name"] for question in questions if question["when"](None))
-        return {name: "python" if name == "roo_python" else old for name, old in answers.items()}
-
-    monkeypatch.setattr("copier._main.unsafe_prompt", answer)
-    files = template.render(terminal.job.answers, ask=terminal.job.ask)
-    assert set(asked) == set(init.QUESTIONS) - {"roo_mcp", "roo_agents"}
-    assert b"roo_python: python\n" in files[".copier-answers.yml"]
 
 
 @pytest.mark.parametrize("words", [[], ["init"], ["update"], ["uninstall"]], ids=" ".join)

@@ -7,7 +7,7 @@ import pytest
 
 from helpers import REPO
 
-READER = "cli mcp commands checks output sync search discovery skill project support"
+READER = "cli mcp commands checks output sync search discovery skill project hosts support"
 TASKS = "cli doctor install skills git files"
 
 
@@ -30,10 +30,12 @@ def imports(path, top):
 def test_imports_point_one_way(folder, layers):
     top = REPO / folder
     found = {path.stem for path in top.iterdir() if not path.name.startswith("__")}
-    assert found == set(layers)
+    assert found - {"migrations"} == set(layers)
     upward = []
     for path in top.rglob("*.py"):
         layer = path.relative_to(top).parts[0].removesuffix(".py")
+        if layer == "migrations":  # `sync` runs these, and they use its helpers.
+            layer = "sync"
         above = layers[: layers.index(layer)] if layer in layers else layers
         for name in imports(path, top.parent):
             if name[0] == top.name and name[1] in above:

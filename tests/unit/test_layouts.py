@@ -9,8 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from helpers import ZIPAPP, listed, run, skill, write
-from roo_commander.discovery import disk, locations
-from roo_commander.discovery.catalogue import discover, discover_for_team
+from roo_commander.discovery import discover, discover_for_team, disk, locations
 from roo_commander.hosts import CARRIERS
 from roo_commander.project import open_project
 from roo_commander.skill import parse
@@ -68,7 +67,7 @@ def test_hidden_folders_are_passed_over(trash, skills, cli):
     assert set(listed(cli)) == {"deploy"}
     assert body(cli, "deploy") == body(cli, "synced/1:deploy") == "Live."
     assert set(explained(cli, "passed-over")) == set(map(str, deleted))
-    assert "dot folder" in cli("read", "gone").err
+    assert "hidden" in cli("read", "gone").err
 
 
 def test_a_skill_is_set_aside_by_a_dot(skills, cli):
@@ -255,7 +254,7 @@ def test_a_folder_link_checked_out_as_text(link, target, project, cli):
     write(project / link, target)
     for name, text in {"README": "See ../notes", ".gitignore": "/tmp", "VERSION": "1"}.items():
         write(project / ".roo/skills" / name, text)
-    assert "core.symlinks" in cli("read", "notes").err
+    assert "core.symlinks" in cli("doctor").out
     assert list(explained(cli, "skipped")) == [str(project / link)]
 
 

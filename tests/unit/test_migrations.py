@@ -92,7 +92,7 @@ def test_attachments_go_and_the_users_commands_stay(project, skills, install):
     assert {path.name: read(path) for path in project.glob(f"{BACKUP}/1/*")} == backed_up
 
 
-OLD_INDEX = sealed("# Skills index\n\n- private-plan: Does a thing.\n")
+OLD_INDEX = sealed("# Skills index\n\n1 skill.\n\n- private-plan: Does a thing.\n")
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_with_nothing_to_clear_nothing_is_run_or_written(project, install, cli, 
     cli("sync-index")
     before = snapshot(project)
     monkeypatch.delattr(subprocess, "Popen")
-    monkeypatch.delattr("roo_commander.discovery.catalogue.discover")
+    monkeypatch.delattr("roo_commander.discovery.discover")
     assert migrations.remove_links(install) == migrations.upgrade_project(install) == []
     assert snapshot(project) == before
 

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from helpers import run, skill, write
-from roo_commander.discovery import own
-from roo_commander.discovery.catalogue import discover, discover_for_team
+from roo_commander.discovery import discover, discover_for_team, marks
 from roo_commander.project import find_root, open_global_install, open_project
 
 LOCK = ".roo/commander/skills-lock.json"
@@ -14,8 +13,8 @@ LOCK = ".roo/commander/skills-lock.json"
 
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
-    monkeypatch.setattr(own, "CROWD", 3)
-    monkeypatch.setattr(own, "CROWD_IN_PROJECT", 5)
+    monkeypatch.setattr(marks, "CROWD", 3)
+    monkeypatch.setattr(marks, "CROWD_IN_PROJECT", 5)
     monkeypatch.delenv("XDG_STATE_HOME", raising=False)
 
 

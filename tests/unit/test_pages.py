@@ -1,11 +1,12 @@
 import os
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import many_skills, next_page, skill, write
-from roo_commander.output.pages import pages_of, paginate, show
+from roo_commander.output import page_of, paginate
 from roo_commander.support.errors import Failure
 
 LINES = ["# Head\n", "### Deep\n", "```\n", "```python\n", "~~~~\n", "  ```\n", "\n", "word ", "x"]
@@ -19,9 +20,9 @@ MARKDOWN = st.lists(
 
 
 def shown_pages(text, limit):
-    pages = [show(text, 1, limit, "cmd", outlined=True)]
+    pages = [page_of(text, 1, limit, "cmd")]
     while next_page(pages[-1]):
-        pages.append(show(text, len(pages) + 1, limit, "cmd", outlined=True))
+        pages.append(page_of(text, len(pages) + 1, limit, "cmd"))
     return pages
 
 
@@ -29,9 +30,9 @@ def shown_pages(text, limit):
 @given(MARKDOWN, st.integers(8, 3000), st.integers(1, 500))
 def test_pieces_fit_and_join_to_the_whole(text, max_bytes, max_lines):
     pages = paginate(text[: max_bytes * 50], max_bytes, max_lines)
-    assert "".join(page.text for page in pages) == text[: max_bytes * 50]
-    assert all(0 < len(p.text.encode()) <= max_bytes for p in pages)
-    assert all(p.text.count("\n") <= max_lines for p in pages)
+    assert "".join(pages) == text[: max_bytes * 50]
+    assert all(0 < len(p.encode()) <= max_bytes for p in pages)
+    assert all(p.count("\n") <= max_lines for p in pages)
 
 
 @settings(max_examples=60)
@@ -42,54 +43,32 @@ def test_every_shown_page_fits_and_nothing_is_lost(text, limit):
     if len(pages) == 1:
         assert pages == [text]
         return
-    shares = [page.text for page in pages_of(text, limit, "cmd", outlined=True)]
-    assert "".join(shares) == text
-    for number, (share, page) in enumerate(zip(shares, pages, strict=True), 1):
-        assert share in page
-        assert f"\nPage {number} of {len(pages)}" in page
+    footer = r"\n\nPage \d+ of \d+, cut within a line.*\n\Z|\nPage \d+ of \d+\..*\n\Z"
+    assert "".join(re.sub(footer, "", page) for page in pages) == text
 
 
-def test_breaks_at_headings_but_not_at_comments_in_code():
-    text = "".join(f"## Part {i}\n```sh\n# comment\n{'ls -l' * 500}\n```\n" for i in range(9))
-    pages = shown_pages(text, 9700)
-    assert len(pages) == 3
-    assert all(page.startswith("## Part") for page in pages)
-
-
-def test_a_cut_fence_is_closed_and_reopened():
-    pages = shown_pages("````ts\n" + "let a = 1;\n```\n" * 600 + "````\n", 9700)
-    assert len(pages) == 3
-    assert all(page.startswith("````ts\n") and "\n````\n\nPage " in page for page in pages)
-
-
-def test_a_first_page_ends_with_an_outline_that_favours_pitfalls(set_up, skills, cli):
-    parts = "".join(f"## Topic number {i}\n\n{'Words. ' * 60}\n\n" for i in range(90))
-    skill(skills / "long", body=f"# Long\n\n{parts}### Known `$x` issues\n\nMind this.\n")
-    *_, outline, _, footer = cli("read", "long").out.splitlines()
-    assert footer.startswith("Page 1 of 5.")
-    assert "Page 5: Known x issues." in outline and "More with --toc" in outline
-    assert "Topic number 0;" not in outline and "Page 2: Topic number" in outline
-    assert "Mind this." in cli("read", "long", "--section", "Known x issues").out
-    assert "Still to come" not in cli("read", "long", "--page", "2").out
+def test_only_a_line_longer_than_a_page_is_cut():
+    first, second, third = shown_pages("Short.\n" + "汉" * 4000 + "\nEnd.\n", 9700)
+    assert first.startswith("Short.\n\nPage 1 of 3. Next")
+    assert "汉\n\nPage 2 of 3, cut within a line. Next" in second
+    assert (second + third).count("汉") == 4000
 
 
 def test_page_past_the_end():
     with pytest.raises(Failure, match="no page 2: this has 1 page"):
-        show("short\n", 2, 9700, "cmd")
+        page_of("short\n", 2, 9700, "cmd")
 
 
 @pytest.mark.parametrize(
     ("args", "wanted"),
     [
         (["read", "it's big"], "line {}\n"),
-        (["read", "it's big", "--section", "All of it"], "line {}\n"),
-        (["read", "it's big", "--toc"], "Part {} ("),
         (["read", "it's big", "a b.md"], "line {}\n"),
         (["list", "-v"], "-{}: "),
         (["search", "--limit", "600", "--", "--x", "knowledge"], "-{}: "),
         (["doctor"], os.path.join("-{}", "SKILL.md")),
     ],
-    ids=["a skill", "a section", "the contents", "a file", "list", "search", "doctor"],
+    ids=["a skill", "a file", "list", "search", "doctor"],
 )
 def test_following_the_footers_reaches_everything(args, wanted, skills, cli):
     body = "# All of it\n" + "".join(f"## Part {i}\nline {i}\n" for i in range(500))

@@ -3,7 +3,7 @@
 import pytest
 
 from helpers import skill
-from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery import discover
 from roo_commander.project import open_project
 from roo_commander.skill.bundle import fill_in
 

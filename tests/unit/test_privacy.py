@@ -63,7 +63,7 @@ def test_the_real_path_behind_a_link_is_ignored(name, project, cli):
 
 @pytest.mark.parametrize("how", ["tracked", "not ignored", "git fails"])
 def test_nothing_personal_is_written_unless_git_ignores_it(how, project, cli):
-    write(project / PERSONAL, "# Skills index\n")
+    write(project / PERSONAL, "# Skills index: this user\n")
     if how == "tracked":
         run("git", "add", PERSONAL)
     elif how == "not ignored":

@@ -18,24 +18,10 @@ def test_gives_instructions_folder_and_files(name, d1, cli):
     assert BODY in out and f"Folder: {d1}\n" in out and "- references/a.md\n" in out
 
 
-def test_outline_and_sections(d1, cli):
-    assert "## Errors (18 B)\n" in cli("read", "cloudflare-d1", "--toc").out
-    for heading in ("setup", "## Setup ✅"):
-        out = cli("read", "cloudflare-d1", "--section", heading).out
-        assert out == "## Setup ✅\n\nRun it.\n\n### Local\n\nOffline.\n\n"
-    missing = cli("read", "cloudflare-d1", "--section", "Erors")
-    assert missing.status == 1 and "Nearest: Errors" in missing.err
-
-
-def test_sections_repeat_and_come_once_each_in_their_own_order(d1, cli):
-    headings = ["--section", "Errors", "--section", "Local", "--section=Setup"]
-    assert cli("read", "cloudflare-d1", *headings).out == BODY[BODY.index("## Setup") :]
-
-
 def test_bundled_file_and_raw(d1, cli):
     assert cli("read", "cloudflare-d1", "references/a.md").out == f"Query from {d1}.\n"
     assert "- references/a.md" in cli("read", "cloudflare-d1", ".").out
-    assert "Nearest: references/a.md" in cli("read", "cloudflare-d1", "reference/a.md").err
+    assert "has no file" in cli("read", "cloudflare-d1", "reference/a.md").err
     data = b"\xef\xbb\xbf" + b"long\r\n" * 9000
     write(d1 / "SKILL.md", data)
     assert cli("read", "cloudflare-d1", "-r").raw == data
@@ -69,11 +55,10 @@ def test_wrong_names(d1, cli):
         "read a b c",
         "read a --page 0",
         "read a --page x",
-        "read a --section",
-        "read a --raw --toc",
+        "read a --page",
+        "read a --raw --page 2",
         "list --jsno",
-        "list --toc",
-        "--toc list",
+        "--json list",
         "list --json=yes",
         "search",
         "search a --limt 3",
@@ -89,12 +74,11 @@ def test_options_may_be_joined_to_their_values_and_stand_anywhere(d1, skills, cl
     expected = cli("read", "cloudflare-d1", "-s", skills)
     assert expected.status == 0
     assert cli("read", f"-s{skills}", "cloudflare-d1") == expected
-    assert cli("-s", skills, "read", "cloudflare-d1") == expected
 
 
 def test_help_and_version(cli):
     assert "sync-index" in cli("--help").out
-    assert "--section HEADING" in cli("read", "-h").out
+    assert "--raw" in cli("read", "-h").out
     assert cli("--version").out.startswith("roo-commander 11.")
 
 
@@ -109,8 +93,3 @@ def test_damaged_settings_are_named(content, project, cli):
     write(project / ".roo/commander/settings.json", content)
     done = cli("list")
     assert done.status == 1 and "settings.json:" in done.err
-
-
-def test_a_heading_with_an_invisible_character_is_found_as_it_is_shown(skills, cli):
-    skill(skills / "a", body="## Re\u00adsume work\n\nText.\n")
-    assert "Text." in cli("read", "a", "--section", "Resume work").out

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from helpers import many_skills, next_page, skill, write
 
 FILLER = "Notes on many other matters, none of them in depth. " * 30
-HINT = "few of your words"
 
 
 @pytest.fixture
@@ -152,16 +151,6 @@ def test_next_page_keeps_the_phrasings(skills, cli):
     assert "\n60. " in cli(*words[words.index("search") :], "--all").out
 
 
-def test_says_why_and_which_section(library, cli):
-    hit = hits(cli, "edge database vault", "--also", "sqlite")[0]
-    assert hit["matched"] == {
-        "name": ["edge"],
-        "description": ["database"],
-        "body": ["sqlite", "vault"],
-    }
-    assert (hit["section"], hit["weak"]) == ("Locks", False)
-
-
 @pytest.fixture
 def public(skills):
     """Long skills from a collection, several of them on Dockerfiles, and most mentioning Python."""
@@ -275,52 +264,6 @@ def test_of_two_words_with_one_stem_the_one_that_was_typed_wins(words, skills, c
         assert names(cli, word)[0] == f"topic-{number}"
 
 
-GUIDE = """# Hono guide
-
-Hono is a small framework.
-
-## Server setup
-
-Hono app, Hono route, Hono server. It may use zod to validate; zod validates a route well.
-
-## Validation with Zod
-
-Describe the input with a schema, and a bad request is refused before your handler sees it.
-
-```sh
-# Cookies
-```
-
-## Cookies and other headers that a server may send
-
-Set a header.
-
-## Cookies
-
-Set a header.
-
-## Deploying
-
-Push to the edge.
-"""
-
-
-@pytest.mark.parametrize(
-    ("query", "section"),
-    [
-        ("a zod-validated Hono route", "Validation with Zod"),
-        ("hono cookies", "Cookies"),
-        ("hono push", "Deploying"),
-        ("hono", None),
-        ("small framework", None),
-        ("web", None),
-    ],
-)
-def test_names_the_section_that_answers(query, section, skills, cli):
-    skill(skills / "hono", "Web APIs.", GUIDE)
-    assert hits(cli, query)[0]["section"] == section
-
-
 @pytest.mark.parametrize(
     ("query", "first"),
     [
@@ -344,21 +287,8 @@ def test_names_the_section_that_answers(query, section, skills, cli):
         "Russian",
     ],
 )
-def test_a_right_hit_is_not_talked_down(query, first, library, cli):
-    hit = hits(cli, query)[0]
-    assert (hit["name"], hit["weak"]) == (first, False)
-    assert HINT not in cli("search", query).out
-
-
-@pytest.mark.parametrize(
-    "query",
-    ["cobol mainframe payroll database", "红烧肉的做法和厨房安全"],
-    ids=["English", "Chinese"],
-)
-def test_weak_hits_are_shown_with_a_hint(query, library, cli):
-    assert all(hit["weak"] for hit in hits(cli, query))
-    text = cli("search", query).out
-    assert text.startswith("1. ") and HINT in text
+def test_a_whole_request_finds_its_skill(query, first, library, cli):
+    assert hits(cli, query)[0]["name"] == first
 
 
 def test_shows_corrections_and_no_match(library, cli):

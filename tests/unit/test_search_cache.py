@@ -8,10 +8,9 @@ import time
 import pytest
 
 from helpers import ZIPAPP, reader, skill, write
-from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery import discover
 from roo_commander.project import Project
-from roo_commander.search import store
-from roo_commander.search.query import search
+from roo_commander.search import search, store
 
 
 @pytest.fixture(autouse=True)
@@ -24,8 +23,8 @@ def library(skills):
 @pytest.fixture
 def added(monkeypatch):
     """The names of the skills whose text is read, to be added to a store."""
-    names, body_of = [], store.body_of
-    monkeypatch.setattr(store, "body_of", lambda one: names.append(one.name) or body_of(one))
+    names, body_of = [], store._body_of
+    monkeypatch.setattr(store, "_body_of", lambda one: names.append(one.name) or body_of(one))
     return names
 
 
@@ -61,7 +60,7 @@ def test_a_change_during_a_search_that_is_then_undone_leaves_nothing(passing, sk
         skill(skills / "new", body=passing)
     else:
         path.unlink()
-    assert search(found, "maps").hits[0].skill.name == "orm"
+    assert search(found, "maps").hits[0].name == "orm"
     skill(skills / "new", body="aardvarks")
     assert "new" in answer(cli, "aardvarks")
     assert "new" not in answer(cli, "zeppelins")

@@ -13,7 +13,7 @@ from helpers import (
     snapshot,
     write,
 )
-from roo_commander.support import mutex
+from roo_commander.support import files as locking
 
 STATE, SETTINGS = ".roo/commander/state.json", ".roo/commander/settings.json"
 
@@ -38,7 +38,7 @@ def test_it_lists_what_it_leaves(uninstall, project):
     out = uninstall()
     left = {RULE, ".roomodes", ".copier-answers.yml", *theirs}
     assert files(project) == {*left, ".claude/skills/added/SKILL.md"}
-    assert all(name in out for name in left)
+    assert all(name in out for name in left - {*theirs}) and "Left .roo/commander," in out
     assert f"no {STATE}" in uninstall(status=1)
 
 
@@ -117,10 +117,10 @@ def test_damaged_settings_do_not_stop_it_and_do_not_stay_in_use(uninstall, proje
 
 @pytest.mark.parametrize("name", ["init", "update", "uninstall"])
 def test_one_command_at_a_time_changes_an_install(name, installed, monkeypatch, rc):
-    monkeypatch.setattr(mutex, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(locking, "WAIT_SECONDS", 0)
     before = snapshot(installed)
-    with mutex.alone_with(installed / ".roo/commander"):
-        monkeypatch.setattr(mutex, "_held", set())  # This process now waits as another one would.
+    with locking.alone_with(installed / ".roo/commander"):
+        monkeypatch.setattr(locking, "_held", set())  # This process now waits as another one would.
         assert "another command" in rc(name, status=1)
     assert snapshot(installed) == before
 
@@ -135,6 +135,18 @@ def test_a_personal_list_that_it_leaves_stays_out_of_git(uninstall, project, rc,
     run("git", "init", "-q")
     skill(skills / "acme")
     rc("skills", "star", "acme")
-    assert "Left .roo/commander/starred.local.txt" in uninstall()
+    assert "Left .roo/commander," in uninstall()
     assert changes(project) == ""
     assert read(project / ".git/info/exclude").count("Roo Commander") == 1
+
+
+@pytest.mark.parametrize("is_tracked", [False, True], ids=["untracked", "tracked"])
+def test_a_users_index_with_our_heading_is_given_back(is_tracked, project, rc):
+    text = "# Skills index\n\nAsk before a deploy.\n"
+    index = write(project / ".roo/rules/01-skills-index.md", text)
+    if is_tracked:
+        commit(project)
+    rc("init")
+    assert read(index).startswith("# Skills index: this project")
+    rc("uninstall")
+    assert read(index) == text

@@ -6,18 +6,14 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
-from difflib import get_close_matches
-from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from ..skill import bundle
+from ..skill import UNWRITTEN, Skill, bundle
 from ..skill.header import header_of
-from ..skill.model import UNWRITTEN, Skill
-from ..support.errors import BadFile, Finding
+from ..support.errors import Finding
 from ..support.files import encoding_of, read_bytes
-from ..support.markdown import scan
-from ..support.text import clip
+from ..support.text import clip, scan
 
 MAX_LENGTHS = {"name": 64, "description": 1024, "compatibility": 500}
 # The keys of the Agent Skills specification, then the others that Claude Code and Roo read.
@@ -27,20 +23,7 @@ KEYS = str.split(
     "model effort context agent background hooks paths shell mode modeslugs"
 )
 
-MIN_SPECIFIC_WORDS = 3
-_VAGUE_WORDS = (
-    "a about all also an and any anything are as assist assistant assists at be best by can "
-    "claude description different do does doing everything for from general good handle handles "
-    "help helper helpful helpers helping helps here how if in is it its kind kinds many misc "
-    "miscellaneous more my need needed needs of on or other provide provides related several "
-    "should skill skills some something stuff task tasks that the thing things this to tool tools "
-    "use used useful user users utilities utility utils various want wants what when whenever "
-    "with work working works you your"
-)
-_NO_SPACES = r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"  # Thai, CJK...
-
 MAX_REFERENCES = 1000
-MAX_FOLDERS = 500  # of one skill, searched for broken links
 _FILE = r"[\w./-]{1,200}\.[A-Za-z]\w{0,7}(?![\w/*{<-])"
 _LINK = re.compile(r"\]\((?:<([^<>\n]{1,300})>|([^()\s]{1,300}))(?: \"[^\"\n]{0,300}\")?\)")
 _ROOTED = re.compile(r"(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})/(" + _FILE + ")")
@@ -65,11 +48,6 @@ def header_faults(skill: Skill) -> Iterator[Finding]:
         yield Finding("error", "specification", skill.path, cause, fix, line)
 
     others = {key: line for key, line in header.lines.items() if key not in KEYS}
-    absent = [key for key in KEYS if key not in header.fields]
-    for key, line in others.items():
-        if near := get_close_matches(key[:100], absent, n=1, cutoff=0.85):
-            cause, fix = f"the key {key} is not known", f"Write {near[0]} if you meant that."
-            yield Finding("warning", "specification", skill.path, cause, fix, line)
     if others:
         cause = f"the specification has no {clip(', '.join(others), 200)}"
         fix = "Strict validators refuse other keys. Move those that no host reads under metadata."
@@ -100,39 +78,24 @@ def _broken_rules(skill: Skill, fields: dict[str, Any]) -> Iterator[tuple[str, s
 
 
 def text_faults(skill: Skill) -> Iterator[Finding]:
-    """A description that nobody could find it by, or no instructions."""
-    spaced, characters = re.subn(_NO_SPACES, " ", skill.description.lower())
-    words = {word.strip(".,:;!?()\"'。，：") for word in re.split(r"[\s/]", spaced)}
-    # In a script without spaces, two characters count as a word.
-    specific_words = len(words - {"", *_VAGUE_WORDS.split()}) + characters // 2
-    is_unwritten = re.match(UNWRITTEN, skill.description)
-    if is_unwritten or specific_words < MIN_SPECIFIC_WORDS:
-        fault = "still a placeholder" if is_unwritten else "too vague to be found by"
+    """A description or instructions that are still to be written."""
+    if re.match(UNWRITTEN, skill.description):
+        cause = "its description is still a placeholder"
         fix = "Name the job and the technology, then when to use it, in a user's own words."
-        yield Finding("warning", "description", skill.path, f"its description is {fault}", fix)
+        yield Finding("warning", "description", skill.path, cause, fix)
     if not any(line.strip() and not heading for line, heading, _ in scan(skill.body())):
         fix = "Write the instructions below the frontmatter."
         yield Finding("error", "body", skill.path, "its body is empty, headings aside", fix)
 
 
 def broken_references(skill: Skill) -> Iterator[Finding]:
-    """Files that it names and that are missing or out of `read`'s reach, and links to nothing."""
-    for folder, subfolders, files in islice(os.walk(skill.folder), MAX_FOLDERS):
-        subfolders[:] = sorted(set(subfolders) - {*bundle.NOT_LISTED})
-        for link in (os.path.join(folder, file) for file in sorted(files)):
-            if not os.path.exists(link):
-                fix = "Point it at a file, or remove it."
-                yield Finding("warning", "reference", link, "a broken or circular link", fix)
+    """Files that it names and that are missing or out of `read`'s reach."""
     first_lines: dict[str, int] = {}
     for line, file in _references(skill):
         if len(first_lines) < MAX_REFERENCES:
             first_lines.setdefault(file.removeprefix("./"), line)
     for file, line in first_lines.items():
-        try:
-            path = bundle.locate(skill, file)
-        except BadFile as error:
-            yield Finding("warning", "reference", skill.path, error.cause, error.fix, line)
-            continue
+        path = bundle.locate(skill, file)
         if not os.path.exists(path or os.path.join(skill.folder, file)):
             cause, fix = "which does not exist", "Add the file, or correct the path."
         elif not path:

@@ -8,27 +8,24 @@ from __future__ import annotations
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 
-from ..discovery import lookup
-from ..discovery.catalogue import Catalogue
-from ..output import pages
-from ..output.advice import command, problems, warning
-from ..output.console import err, out
+from ..discovery import Catalogue, lookup
+from ..output import command, err, out, page_of, warning
 from ..project import Project, find_root, open_project
-from ..skill.model import Skill
+from ..skill import Skill
 from ..support.errors import Failure
 from ..support.shell import quote
 from ..support.text import clip, one_line
-from ..sync.freshness import refresh
+from ..sync import refresh
 
 WARNING_BYTES = 450
 
 
-def keep_fresh(project: Project, catalogue: Catalogue) -> str:
+def keep_fresh(catalogue: Catalogue) -> str:
     """Refresh the generated files. Gives a warning if that, or a skill, needs the user's care."""
-    return warning(project, [*refresh(project, catalogue), *problems(catalogue)])
+    return warning(catalogue.project, [*refresh(catalogue), *catalogue.problems])
 
 
-def one_skill(project: Project, catalogue: Catalogue, name: str) -> Skill:
+def one_skill(catalogue: Catalogue, name: str) -> Skill:
     found = lookup.matches(catalogue, name)
     if len(found) == 1:
         return found[0]
@@ -39,23 +36,15 @@ def one_skill(project: Project, catalogue: Catalogue, name: str) -> Skill:
         raise Failure(f"Skill skipped: {one_line(str(skipped))}.\n{skipped.fix}")
     if near := lookup.nearest(catalogue, name):
         raise Failure(f"No skill is named {shown}. Nearest: {_names(near)}")
-    search = command(project, "search", '"WORDS"')
+    search = command(catalogue.project, "search", '"WORDS"')
     raise Failure(f"No skill is named {shown}, or anything like it.\nTo search by topic: {search}")
 
 
-def print_page(
-    project: Project,
-    args: Namespace,
-    text: str,
-    again: str,
-    notice: str = "",
-    outlined: bool = False,
-) -> None:
+def print_page(project: Project, args: Namespace, text: str, again: str, notice: str = "") -> None:
     """`again` is the command that gave `text`. What goes to stderr counts towards the limit."""
     if not args.all:
         # The room is always kept, so that a warning on one page moves no page break.
-        limit = project.settings.page_bytes - WARNING_BYTES
-        text = pages.show(text, args.page or 1, limit, again, outlined)
+        text = page_of(text, args.page or 1, project.settings.page_bytes - WARNING_BYTES, again)
     err(notice, WARNING_BYTES)
     out(text)
 

@@ -6,14 +6,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import Callable
 
-from .. import __version__
-from ..checks import discovered, generated
-from ..discovery import lookup
-from ..discovery.catalogue import discover
-from ..output.advice import command
-from ..output.console import out_json
-from ..project import DamagedSettings, Project, find_root, open_global_install
-from ..skill.model import Skill
+from .. import __version__, checks
+from ..discovery import discover, lookup
+from ..output import command, out_json
+from ..project import DamagedSettings, Project, installs_of
+from ..skill import Skill
 from ..support.errors import Finding
 from ..support.shell import quote
 from ..support.text import count, one_line
@@ -41,15 +38,12 @@ def run(args: Namespace, check_install: InstallChecks = lambda *_: ()) -> int:
     findings: list[Finding] = []
     try:
         project = project_of(args)
-    except DamagedSettings as damaged:
-        # The skills can still be checked, as if nothing were installed.
-        project, remark = Project(find_root()), ""
-        findings += [damaged.finding, *discovered.check(discover(project))]
-    else:
         if args.name is None:
             remark = _examine_all(project, findings, check_install)
         else:
             remark = _examine_one(project, args.name, findings, check_install)
+    except DamagedSettings as damaged:
+        project, findings, remark = Project(""), [damaged.finding], ""
     findings = worst_first(findings)
     if args.json:
         out_json([finding._asdict() for finding in findings])
@@ -65,13 +59,13 @@ def run(args: Namespace, check_install: InstallChecks = lambda *_: ()) -> int:
 def _examine_all(project: Project, findings: list[Finding], check_install: InstallChecks) -> str:
     """Add to `findings`, and say what the index holds."""
     findings += check_install(project, None)
-    findings += discovered.check(discover(project))
+    findings += checks.check_skills(discover(project))
     summaries = []
-    for install in (project._replace(sources=()), open_global_install()):
-        if install and install.installed and install.settings.hosts:
+    for install in installs_of(project._replace(sources=())):
+        if install.settings.hosts:
             catalogue = discover(install)
-            findings += generated.check(install, catalogue)
-            summaries.append(generated.summary(install, catalogue))
+            findings += checks.check_index(install, catalogue)
+            summaries.append(checks.index_summary(install, catalogue))
     return summaries[0] if summaries else ""
 
 
@@ -83,12 +77,12 @@ def _examine_one(
     if not lookup.matches(catalogue, name) and (skipped := lookup.why_skipped(catalogue, name)):
         findings.append(skipped._replace(level="error"))
         return ""
-    skill = one_skill(project, catalogue, name)
+    skill = one_skill(catalogue, name)
     # Its author may be working on a broken skill that has the same name as the one that loaded.
     findings += [finding for finding in catalogue.findings if lookup.skips(finding, name)]
-    findings += discovered.check_one(catalogue, skill)
+    findings += checks.check_skill(catalogue, skill)
     findings += check_install(project, skill)
-    return generated.how_seen(project, catalogue, skill)
+    return checks.how_seen(project, catalogue, skill)
 
 
 def worst_first(findings: list[Finding]) -> list[Finding]:

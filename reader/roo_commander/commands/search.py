@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from typing import Callable
 
-from ..discovery.catalogue import discover
-from ..output.advice import command
-from ..output.console import err, out_json
-from ..output.listing import results_json, results_text
-from ..search.query import MAX_ALSO, check, search
-from ..skill.model import Skill
+from ..discovery import Catalogue, discover
+from ..output import command, err, out_json
+from ..search import MAX_ALSO, Results, check, search
+from ..skill import Skill
 from ..support.shell import quote
+from ..support.text import one_line, shorten
 from ..sync.index import needs_paging, shown_path
 from . import (
     add_json,
@@ -22,8 +22,10 @@ from . import (
     print_page,
     project_of,
 )
+from .list_skills import as_json, label, where_it_looked
 
 EXAMPLE = '%(prog)s "roll back a failed deploy" --also "rollback" --also "helm"'
+DESCRIPTION_BYTES = 500
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -50,11 +52,11 @@ def run(args: Namespace) -> int:
     check(query, args.also)
     project = project_of(args)
     catalogue = discover(project)
-    results = search(catalogue.offered, query, args.also, args.limit, explain=args.json)
-    notice = keep_fresh(project, catalogue)
+    results = search(catalogue.offered, query, args.also, args.limit)
+    notice = keep_fresh(catalogue)
     if args.json:
         err(notice)
-        out_json(results_json(results))
+        out_json([{**as_json(hit), "corrections": results.corrections} for hit in results.hits])
         return 0
 
     def how_to_read(skill: Skill) -> str:
@@ -62,9 +64,26 @@ def run(args: Namespace) -> int:
             return f"Run: {command(project, 'read', quote(skill.name))}"
         return shown_path(project, skill.path)
 
-    flags = [f"--limit {args.limit}", *(["--verbose"] if args.verbose else [])]
     also = [f"--also {quote(words)}" for words in args.also]
-    again = command(project, "search", quote(query), *also, *flags)
+    again = command(project, "search", quote(query), *also, f"--limit {args.limit}")
+    if args.verbose:
+        again += " --verbose"
     text = results_text(results, catalogue, how_to_read, args.verbose)
     print_page(project, args, text, again, notice)
     return 0
+
+
+def results_text(
+    results: Results, catalogue: Catalogue, how_to_read: Callable[[Skill], str], verbose: bool
+) -> str:
+    if not results.hits:
+        looked = "" if catalogue.skills else where_it_looked(catalogue)
+        return f"No skill matches those words.\n{looked}"
+    parts = [f"Read {typo} as {word}.\n" for typo, word in results.corrections.items()]
+    for position, skill in enumerate(results.hits, 1):
+        mark = " (the user's own)" if skill.own else ""
+        about = shorten(skill.description, DESCRIPTION_BYTES)
+        if verbose:
+            about = f"{one_line(skill.description)}\n   {one_line(skill.path)}"
+        parts.append(f"{position}. {label(skill)}{mark}: {about}\n   {how_to_read(skill)}\n")
+    return "".join(parts)

@@ -6,10 +6,9 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..discovery.catalogue import discover, discover_for_team
-from ..output.advice import command, problems, warning
-from ..output.console import err, out
-from ..project import Project, open_global_install
+from ..discovery import discover, discover_for_team
+from ..output import command, err, out, warning
+from ..project import Project, installs_of
 from ..support.errors import Failure, UsageError
 from ..support.files import is_inside, read_text, repository_of, write_atomic
 from ..support.text import count, encode
@@ -36,7 +35,7 @@ def run(args: Namespace) -> int:
             "--source needs -o FILE here.\n"
             f"To add a folder to the index, run: {project.init_command} --source DIR"
         )
-    installs = [one for one in (project, open_global_install()) if one and one.installed]
+    installs = installs_of(project)
     if not installs:
         raise Failure(
             "Roo Commander is not installed here, so there is no index to write.\n"
@@ -47,7 +46,7 @@ def run(args: Namespace) -> int:
     if args.check:
         _refuse_if_stale(project, plan.stale_shared_files(project))
         return 0
-    findings = problems(discover(project))
+    findings = discover(project).problems
     changed: list[Path] = []
     for install in installs:
         if install is not installs[0] and not install.settings.hosts:

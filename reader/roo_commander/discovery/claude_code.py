@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ..project import Project, shared_root
-from ..skill.model import ListEntry, Place, composed
+from ..skill import ListEntry, Place, composed
 from ..support.errors import Finding
 from ..support.files import is_inside, repository_of
 from ..support.text import one_line
@@ -39,7 +39,7 @@ class ClaudeCode:
         self._read = cache(lambda *parts: json_in(os.path.join(*parts), findings))
         files = {TEAM_SETTINGS: project.path(TEAM_SETTINGS)}
         if not for_team:
-            at_top = os.path.join(_main_checkout(shared_root(project)), LOCAL_SETTINGS)
+            at_top = os.path.join(main_checkout(shared_root(project)), LOCAL_SETTINGS)
             files = {f"~/{TEAM_SETTINGS}": in_home(TEAM_SETTINGS), **files}
             files[at_top] = at_top
             files[LOCAL_SETTINGS] = project.path(LOCAL_SETTINGS)
@@ -171,7 +171,7 @@ class ClaudeCode:
                 chosen = chosen or install
                 continue
             folder = os.path.realpath(folder)
-            if is_inside(root, folder) or _main_checkout(root) == _main_checkout(folder):
+            if is_inside(root, folder) or main_checkout(root) == main_checkout(folder):
                 return install
         return chosen
 
@@ -185,7 +185,7 @@ class ClaudeCode:
         self._findings.append(Finding("note", "plugins", plugin.root, cause, fix))
 
 
-def _main_checkout(folder: str) -> str:
+def main_checkout(folder: str) -> str:
     """The top of the folder's repository. For a worktree, that of the checkout it was made from."""
     top = repository_of(folder) or folder
     link = re.match(r"gitdir: (.*)/\.git/worktrees/", text_in(os.path.join(top, ".git")))

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from functools import partial
 
 from ..project import Project, is_home, shared_root
-from ..skill.model import FOLDERS_WITH_MODES, Place
+from ..skill import FOLDERS_WITH_MODES, Place
 from ..support.errors import Finding, UsageError
 from ..support.files import is_inside
 from .disk import Disk, cached_work, names_in, text_in

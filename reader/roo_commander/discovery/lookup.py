@@ -9,16 +9,17 @@ from itertools import islice
 from typing import Callable
 
 from ..hosts import CARRIERS
-from ..project import Project, is_home
-from ..skill.model import Skill, comparable
+from ..project import is_home
+from ..skill import Skill, comparable
 from ..support.errors import Finding
-from ..support.files import TEXT_LINK, TEXT_LINK_FIX, text_link_target
-from .catalogue import Catalogue
-from .disk import names_in
+from ..support.files import TEXT_LINK_FIX
+from ..support.shell import quote
+from . import Catalogue
+from .disk import names_in, text_in
 from .locations import USUAL_AGENTS
-from .walk import MAX_DEPTH, MAX_FOLDERS, TOOL_FOLDERS, is_support_folder
+from .walk import TOOL_FOLDERS, is_support_folder
 
-MAX_PROJECT_FOLDERS = 5000
+MAX_FOLDERS = 20_000  # under each folder in which we look for missed skills
 
 
 def matches(catalogue: Catalogue, name: str) -> list[Skill]:
@@ -61,85 +62,64 @@ def nearest(catalogue: Catalogue, name: str) -> list[Skill]:
 
 def why_skipped(catalogue: Catalogue, name: str) -> Finding | None:
     """Why a folder of that name gave no skill."""
-    for finding in (*catalogue.findings, *passed_over(catalogue)):
-        if skips(finding, name):
-            return finding
-    return None
+    findings = (*catalogue.findings, *passed_over(catalogue))
+    return next((finding for finding in findings if skips(finding, name)), None)
 
 
 def skips(finding: Finding, name: str) -> bool:
-    """Whether the finding is about a skill of that name, or a failed link to a folder with one."""
+    """Whether the finding is about a skill of that name that was not loaded."""
     path = finding.path
-    if finding.kind not in ("skipped", "passed-over"):
-        return False
-    if target := text_link_target(path):
-        for folder in (target, os.path.join(target, "skills")):
-            if os.path.isfile(os.path.join(folder, name, "SKILL.md")):
-                return True
     folder = os.path.dirname(path) if path.lower().endswith("skill.md") else path
-    return comparable(name) == comparable(os.path.basename(folder))
+    is_about_it = comparable(name) == comparable(os.path.basename(folder))
+    return is_about_it and finding.kind in ("skipped", "passed-over")
 
 
 def passed_over(catalogue: Catalogue) -> Iterator[Finding]:
-    """Look where the walk does not, for each SKILL.md that it missed. This is slow."""
+    """Look where discovery does not, for each skill that it missed. This is slow."""
     known = {skill.real_folder for skill in (*catalogue.skills, *catalogue.copies)}
     known.update(os.path.realpath(os.path.dirname(finding.path)) for finding in catalogue.findings)
-    tops = [place.folder for place in catalogue.places]
-    found_anyway = known.union(map(os.path.realpath, tops))
-    for top in tops:
-        for file, parts in _skills_under(top, known, MAX_FOLDERS, _is_no_carrier):
+    for place in catalogue.places:
+        top = place.folder
+        for file in _skills_under(top, known, lambda path: not path.endswith(CARRIERS)):
+            cause = "not offered: it lies in a hidden or very deep folder, or among other files"
+            if place.plugin:
+                cause = "not offered: its plugin does not list it"
             fix = "If it is meant as a skill, move it into a skills folder, or link to it from one."
-            yield Finding("note", "passed-over", file, f"not offered: it lies {_where(parts)}", fix)
-        inside = [os.path.join(top, name) for name in names_in(top) if name != "SKILL.md"]
-        for path in (os.path.dirname(top), top, *inside):
-            if target := text_link_target(path):
-                level = "note" if os.path.realpath(target) in found_anyway else "error"
-                yield Finding(level, "skipped", path, TEXT_LINK, TEXT_LINK_FIX)
-    if not (catalogue.project.sources or is_home(catalogue.project.root)):
-        yield from _in_subprojects(catalogue.project, known)
+            yield Finding("note", "passed-over", file, cause, fix)
+        for path in (os.path.dirname(top), top, *(os.path.join(top, n) for n in names_in(top))):
+            if _is_link_as_text(path):
+                cause = "a link that git checked out as a text file, as is usual on Windows"
+                yield Finding("warning", "skipped", path, cause, TEXT_LINK_FIX)
+
+    project = catalogue.project
+    if project.sources or is_home(project.root):
+        return
+    for file in _skills_under(project.root, known, _may_be_subproject):
+        name = os.path.relpath(file, project.root).replace(os.sep, "/")
+        if folder := re.match(r"[^.].*?/\.\w+/skills(?=/)", name):  # as in apps/web/.claude/skills
+            cause = "not offered: a subfolder's skills folder is not searched"
+            fix = f"Add the folder: {project.init_command} --source {quote(folder[0])}"
+            yield Finding("warning", "passed-over", file, cause, fix)
 
 
-def _skills_under(
-    top: str, known: set[str], limit: int, may_enter: Callable[[str], bool]
-) -> Iterator[tuple[str, list[str]]]:
-    """Each SKILL.md whose real folder is not known, with the folder names from `top` down."""
+def _skills_under(top: str, known: set[str], may_enter: Callable[[str], bool]) -> Iterator[str]:
+    """Each SKILL.md whose real folder is not known."""
     queue = [top]
-    for folder in islice(queue, limit):
+    for folder in islice(queue, MAX_FOLDERS):
         for name in names_in(folder):
             path = os.path.join(folder, name)
             if name.lower() == "skill.md" and os.path.realpath(folder) not in known:
-                yield path, os.path.relpath(folder, top).split(os.sep)
+                yield path
             elif os.path.isdir(path) and not os.path.islink(path) and may_enter(path):
                 queue.append(path)
 
 
-def _is_no_carrier(path: str) -> bool:
-    return os.path.basename(path) not in CARRIERS
-
-
-def _where(parts: list[str]) -> str:
-    if len(parts) > MAX_DEPTH:
-        return f"more than {MAX_DEPTH} folders down"
-    if any(part.startswith(".") or part in TOOL_FOLDERS for part in parts):
-        return "in node_modules, or in a dot folder that is not an agent's skills folder"
-    if any(map(is_support_folder, parts)):
-        return "among templates, fixtures or a skill's own files"
-    return "in a plugin that does not list it, or is not enabled"
-
-
-def _in_subprojects(project: Project, known: set[str]) -> Iterator[Finding]:
-    """Skills such as apps/web/.claude/skills/x. Every run would be slow if it looked for them."""
-    missed = {}  # each SKILL.md, and the skills folder that it is in
-    for file, parts in _skills_under(project.root, known, MAX_PROJECT_FOLDERS, _may_be_subproject):
-        if folder := re.match(r"[^.].*?/\.\w+/skills(?=/)", "/".join(parts)):
-            missed[file] = folder[0]
-    folders = list(dict.fromkeys([*project.settings.skill_dirs, *missed.values()]))
-    has_install = project.installed or project.is_global
-    command = f"{project.update_command} --keep-version" if has_install else "roo-commander init"
-    cause = "not offered: it lies in a subfolder's skills folder, which is not searched"
-    fix = f'Add the folder: {command} -d "roo_skill_dirs={folders}"'
-    for file in missed:
-        yield Finding("warning", "passed-over", file, cause, fix)
+def _is_link_as_text(path: str) -> bool:
+    """Git writes the link's target, with no line end."""
+    target = text_in(path)
+    if not target or not target.isprintable() or path.endswith(("ignore", ".md")):
+        return False
+    return target.startswith(("../", "/")) or os.path.isdir(f"{os.path.dirname(path)}/{target}")
 
 
 def _may_be_subproject(path: str) -> bool:

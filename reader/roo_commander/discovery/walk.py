@@ -10,7 +10,7 @@ import re
 from typing import Any, NamedTuple
 
 from ..hosts import CARRIERS
-from ..skill.model import UNWRITTEN, Facts, Place, comparable, composed
+from ..skill import UNWRITTEN, Facts, Place, comparable, composed
 from ..support.errors import BadFile, Finding
 from ..support.files import read_bytes, real_path, resolved
 from ..support.text import clip, one_line

@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+SLUG = "roo-commander"  # our name in the hosts' files
+
 
 class Host(NamedTuple):
     name: str  # as --agent takes it

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from math import log
 
 from .store import Counts, Store
-from .words import GENERAL_WORDS, STOP_WORDS, as_spelt, is_unspaced, synonyms
+from .words import GENERAL_WORDS, STOP_WORDS, as_spelt, synonyms
 
 MAX_WORDS = 150
 
@@ -36,7 +36,7 @@ TIE_BREAK = 0.001  # keeps the order of those that are lifted so far
 class Ranking:
     def __init__(self, store: Store, words: list[str]) -> None:
         self._store = store
-        self.found: dict[str, Counts] = {}  # for each word that counts, where it or its like is
+        self._found: dict[str, Counts] = {}  # for each word that counts, where it or its like is
         self._rarity: dict[str, float] = {}  # of each of those words
         self._head_scores: dict[int, float] = defaultdict(float)  # by skill
         self._text_scores: dict[int, float] = defaultdict(float)
@@ -74,7 +74,7 @@ class Ranking:
         """
         held = defaultdict(list)
         whole = 0.0
-        for word, counts in self.found.items():
+        for word, counts in self._found.items():
             if word in GENERAL_WORDS:
                 continue
             holders = [number for number, parts in counts.items() if _is_in_head(parts)]
@@ -85,23 +85,11 @@ class Ranking:
         whole = max(whole, self._rarity_of(1))
         return {number: len(words) * sum(words) / whole for number, words in held.items()}
 
-    def is_weak(self, number: int) -> bool:
-        """Whether the skill neither has two of the words in its head nor holds most of them."""
-        held = [word for word, counts in self.found.items() if number in counts]
-        in_head = [word for word in held if _is_in_head(self.found[word][number])]
-        if len(in_head) >= 2:
-            return False
-        missing = [word for word in self.found.keys() - held if not _is_filler(word, held)]
-        return self._weight_of(held) <= self._weight_of(missing)
-
-    def _weight_of(self, words: list[str]) -> float:
-        return sum(self._rarity[word] ** RARITY_POWER for word in words)
-
     def _score_words(self, words: list[str]) -> None:
         repeats = Counter(word for word in words if word not in STOP_WORDS) or Counter(words)
         # Of a very long query, the words that it repeats and the long ones say the most.
         for word in sorted(repeats, key=lambda word: (-repeats[word], -len(word)))[:MAX_WORDS]:
-            counts = self.found[word] = self._store.count(word)
+            counts = self._found[word] = self._store.count(word)
             self._rarity[word] = self._rarity_of(len(counts))
             weight = (1 + log(repeats[word])) * self._rarity[word] ** RARITY_POWER
             if word in GENERAL_WORDS:
@@ -110,19 +98,19 @@ class Ranking:
             self._score(self._store.match(f'"{as_spelt(word)}"'), weight * AS_SPELT_IN_HEAD, 0)
             others = [f'"{other}"' for other in synonyms(word) if other not in repeats]
             if others:
-                self.found[word] = self._score_phrase(" OR ".join(others), SYNONYM) | counts
+                self._found[word] = self._score_phrase(" OR ".join(others), SYNONYM) | counts
 
     def _score_neighbours(self, words: list[str]) -> None:
         for first, second in _pairs(words):
-            counted = self.found.keys() & {first, second}
+            counted = self._found.keys() & {first, second}
             if counted:
                 has_stop_word = counted != {first, second}
                 self._score_phrase(f'"{first} {second}"', PAIR * COMMON if has_stop_word else PAIR)
             if first in counted:  # "sentence piece" also finds SentencePiece.
                 joined = self._score_phrase(f'"{first}{second}"', PAIR)
                 for word in counted:
-                    self.found[word] = joined | self.found[word]
-        for first, second in _pairs([word for word in words if word in self.found]):
+                    self._found[word] = joined | self._found[word]
+        for first, second in _pairs([word for word in words if word in self._found]):
             self._score_phrase(f'NEAR("{first}" "{second}", 8)', NEAR)
 
     def _score_phrase(self, expression: str, weight: float) -> Counts:
@@ -159,11 +147,3 @@ def _bm25(times: int, relative_length: float) -> float:
 
 def _pairs(words: list[str]) -> list[tuple[str, str]]:
     return list(dict.fromkeys(zip(words, words[1:])))[:MAX_WORDS]
-
-
-def _is_filler(word: str, held: list[str]) -> bool:
-    """In an unspaced script: Japanese grammar, or a pair that straddles the end of a held word."""
-    if not is_unspaced(word[0]):
-        return False
-    is_kana = all("ぁ" <= character <= "ゖ" for character in word)
-    return is_kana or not set(word).isdisjoint("".join(held))

@@ -16,7 +16,7 @@ from contextlib import closing, suppress
 from typing import Callable, TypeVar
 
 from .. import __version__
-from ..skill.model import Skill
+from ..skill import Skill
 from ..support import cache
 from ..support.errors import BadFile
 from ..support.files import read_bytes
@@ -80,7 +80,7 @@ class Store:
         # Counting here takes half the time that GROUP BY does.
         query = "SELECT coalesce(group_concat(doc, ' '), '') FROM occurrences WHERE term = ?"
         times: Counter[str] = Counter()
-        for stem in self.stems(" ".join([word, *second_spellings(word)])):
+        for stem in self._stems(" ".join([word, *second_spellings(word)])):
             (rows,) = self._db.execute(query, [stem]).fetchone()
             times |= Counter(rows.split())
         return self._by_skill(zip(map(int, times), times.values()))
@@ -90,7 +90,7 @@ class Store:
         query = "SELECT rowid, 1 FROM parts WHERE parts MATCH ?"
         return self._by_skill(self._db.execute(query, [expression]))
 
-    def stems(self, folded: str) -> set[str]:
+    def _stems(self, folded: str) -> set[str]:
         self._db.execute("INSERT INTO to_stem(to_stem) VALUES ('delete-all')")
         self._db.execute("INSERT INTO to_stem VALUES (?)", [encode(folded)])
         return {stem for (stem,) in self._db.execute("SELECT term FROM stemmed")}
@@ -111,7 +111,7 @@ class Store:
 
     def _add(self, skill: Skill, among: int) -> tuple[int, int, int]:
         """Returns its id, and the sizes of its head and body."""
-        key, body = _key(skill), body_of(skill)
+        key, body = _key(skill), _body_of(skill)
         if body is None:  # With no key, the next search reads it again.
             key, body = b"", ""
         name, description, body = map(fold, [*head_of(skill), body])
@@ -133,7 +133,7 @@ def head_of(skill: Skill) -> tuple[str, str]:
     return f"{skill.name} {skill.title}", ", ".join([skill.description, *skill.facts.keywords])
 
 
-def body_of(skill: Skill) -> str | None:
+def _body_of(skill: Skill) -> str | None:
     """None if the file is no longer the one that the skill's facts came from."""
     try:
         data = read_bytes(skill.path)

@@ -15,16 +15,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from ..support.errors import BadFile
-from ..support.files import (
-    TEXT_LINK,
-    TEXT_LINK_FIX,
-    is_inside,
-    real_path,
-    resolved,
-    text_link_target,
-)
-from .model import Skill
+from ..support.files import is_inside, real_path, resolved
+from . import Skill
 
 MAX_FOLDERS = 50_000
 NOT_LISTED = (".git", "node_modules", "__pycache__", ".venv", ".DS_Store")
@@ -44,10 +36,7 @@ _PLACEHOLDER = rf"\{{baseDir\}}|\$\{{(?:{_IN_BRACES})\}}|\$(?<!\\\$)(?:ARGUMENTS
 
 
 def locate(skill: Skill, file: str) -> str | None:
-    """The path that `file` names, which may not exist; None if the skill may not serve it.
-
-    Raises BadFile if it is missing because a link on the way to it was checked out as text.
-    """
+    """The path that `file` names, which may not exist; None if the skill may not serve it."""
     if not file or file.lower() in ("skill.md", "./skill.md"):
         return skill.path
     file = file.replace("\0", "")
@@ -65,11 +54,6 @@ def locate(skill: Skill, file: str) -> str | None:
     is_in_reach = is_inside(plain, skill.folder) or _is_shared(skill, plain)
     if existing or os.path.islink(plain) or not is_in_reach:
         return None
-    above = plain
-    while not os.path.lexists(above):
-        above = os.path.dirname(above)
-    if text_link_target(above):
-        raise BadFile(f"{above} is {TEXT_LINK}", TEXT_LINK_FIX)
     return plain
 
 
@@ -168,8 +152,3 @@ def fill_in(skill: Skill, text: str, project_root: str) -> str:
     if not unfilled:
         return text
     return f"> Not filled in, so put in the value yourself: {', '.join(unfilled)}.\n\n{text}"
-
-
-def introduction(skill: Skill) -> str:
-    """The lines above a skill's text, which tell the model where its files are."""
-    return f"Skill: {skill.name}\nFolder: {skill.folder}\n\n"

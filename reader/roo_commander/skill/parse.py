@@ -8,11 +8,10 @@ from typing import Any
 
 from ..support.errors import BadFile
 from ..support.files import TEXT_LINK_FIX, decode, encoding_of
-from ..support.markdown import scan
-from ..support.text import clip, encode, one_line
+from ..support.text import clip, encode, one_line, scan
+from . import Facts
 from .bundle import PATH_PLACEHOLDER
 from .header import CONTROL_CODES, header_of
-from .model import Facts
 
 MAX_KEYWORDS = 200
 # The file tool of every host shows a file whole that is within these.

@@ -1,26 +1,28 @@
-"""Read within a limit, write atomically, and resolve links."""
+"""Read within a limit, write whole and one process at a time, and resolve links."""
 
 from __future__ import annotations
 
 import json
 import os
-import shutil
 import stat
 import time
-from contextlib import suppress
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from .errors import BadFile
+from . import cache
+from .errors import BadFile, Failure
 
 if TYPE_CHECKING:  # `read` does without it, and starts sooner.
     from pathlib import Path
 
 MAX_FILE_BYTES = 5_000_000
 TEMP_SUFFIX = ".roo-commander.tmp"  # Roo keeps *.tmp out of the prompt.
-
-MAX_LINK_BYTES = 1000
-TEXT_LINK = "a link that git checked out as a text file, as it does when core.symlinks is false"
 TEXT_LINK_FIX = "Clone again with `git clone -c core.symlinks=true`, or copy the real folder here."
+
+WAIT_SECONDS = 60
+_held: set[str] = set()  # the locks of this process, which may ask again for one that it has
 
 
 def read_bytes(path: str) -> bytes:
@@ -61,11 +63,6 @@ def read_json(path: str) -> object:
         raise BadFile("not valid JSON", "Correct that line.", line) from None
 
 
-def temp_name(path: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.join(folder, f".{name}.{os.urandom(4).hex()}{TEMP_SUFFIX}")
-
-
 def write_atomic(
     path: str | os.PathLike[str], data: bytes, executable: bool = False, through_link: bool = True
 ) -> None:
@@ -74,8 +71,9 @@ def write_atomic(
     exists = os.path.exists(path) and not os.path.islink(path)
     if exists and not os.path.isfile(path):
         raise BadFile(f"{path} is not a regular file", "Move it away or choose another name.")
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    temp = temp_name(path)
+    folder, name = os.path.split(path)
+    os.makedirs(folder, exist_ok=True)
+    temp = os.path.join(folder, f".{name}.{os.urandom(4).hex()}{TEMP_SUFFIX}")
     try:
         with open(temp, "xb") as file:
             file.write(data)
@@ -91,22 +89,6 @@ def write_atomic(
             os.remove(temp)
 
 
-def write_link(path: str, target: str) -> bool:
-    """Put a link in place of whatever is there. Says whether this file system has links."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    temp = temp_name(path)
-    try:
-        os.symlink(target, temp)
-    except OSError:
-        return False
-    try:
-        os.replace(temp, path)
-    except BaseException:
-        os.remove(temp)
-        raise
-    return True
-
-
 def replace(source: str, target: str) -> None:
     """Windows refuses while another program has the target open, so wait up to two seconds."""
     for _ in range(20):
@@ -115,6 +97,37 @@ def replace(source: str, target: str) -> None:
         except PermissionError:
             time.sleep(0.1)
     os.replace(source, target)
+
+
+@contextmanager
+def alone_with(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Wait until no other process is changing `path`, which need not exist.
+
+    SQLite is the standard library's one file lock for every system, and a kill releases it.
+    The lock lies in the cache folder. Where that cannot be written, we go on without one.
+    """
+    import sqlite3  # It is slow to import.
+
+    name = f"{zlib.crc32(os.fsencode(os.path.realpath(path))):08x}.mutex"
+    mutex = os.path.join(cache.folder(), name)
+    if mutex in _held:
+        yield
+        return
+    with ExitStack() as stack:
+        with suppress(OSError, sqlite3.Error):
+            cache.make_room(mutex)
+            database = stack.enter_context(closing(sqlite3.connect(mutex, timeout=WAIT_SECONDS)))
+            os.utime(mutex)  # The cache drops files that look unused.
+            try:
+                database.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError as error:
+                raise Failure(
+                    f"Could not lock {path} ({error}).\n"
+                    "If another command is changing it, let that end and run this again."
+                ) from None
+        _held.add(mutex)
+        stack.callback(_held.remove, mutex)
+        yield
 
 
 def backup_place(backups: Path, name: str, data: bytes | None = None) -> Path:
@@ -127,20 +140,6 @@ def backup_place(backups: Path, name: str, data: bytes | None = None) -> Path:
             break
         number += 1
     place.parent.mkdir(parents=True, exist_ok=True)
-    return place
-
-
-def back_up(backups: Path, name: str, source: bytes | Path) -> Path:
-    """Keep a copy of these bytes, or of a file, folder or link with its permissions."""
-    if isinstance(source, bytes):
-        place = backup_place(backups, name, source)
-        write_atomic(place, source)
-    elif source.is_dir() and not source.is_symlink():
-        place = backup_place(backups, name)
-        shutil.copytree(source, place, symlinks=True)
-    else:
-        place = backup_place(backups, name)
-        shutil.copy2(source, place, follow_symlinks=False)
     return place
 
 
@@ -184,19 +183,3 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
         return entry.is_symlink() or entry.inode() != (os.stat(entry.path).st_ino or None)
     except OSError:
         return False
-
-
-def text_link_target(path: str) -> str:
-    """If git checked out a link to a folder as this text file, the link's target. Else nothing."""
-    try:
-        whole = read_text(path) if os.path.getsize(path) <= MAX_LINK_BYTES else ""
-    except (OSError, BadFile):
-        return ""
-    text, name = whole.strip(), os.path.basename(path)
-    if not text or not text.isprintable() or name.endswith("ignore"):
-        return ""
-    target = os.path.join(os.path.dirname(path), text)
-    if os.path.isdir(target):  # A single word is a link only as git writes one: with no line end.
-        return target if "/" in text or text == whole else ""
-    is_path = text.startswith(("../", "./", "/", "~/")) and not text.startswith(("//", "/*"))
-    return target if is_path and "." not in name and not os.path.exists(target) else ""

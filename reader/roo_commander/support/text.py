@@ -1,10 +1,14 @@
-"""Measure, shorten and clean other people's text, so that it is safe in a terminal or an index."""
+"""Measure, shorten and clean other people's text, and find the headings in Markdown."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 _SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?= )|。"
+
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
+_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 
 
 def size(text: str) -> int:
@@ -43,6 +47,19 @@ def shorten(description: str, limit: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def scan(text: str) -> Iterator[tuple[str, int, bool]]:
+    """Yield each line, its heading level or 0, and whether it starts inside a code fence."""
+    fence = ""  # the backticks or tildes that opened it
+    for line in re.findall(r".*\n|.+", text):
+        heading = not fence and _HEADING.match(line)
+        yield line, len(heading[1]) if heading else 0, bool(fence)
+        if marker := _FENCE.match(line):
+            if not fence:
+                fence = marker[1]
+            elif marker[1] == line.strip() and marker[1].startswith(fence):
+                fence = ""
 
 
 def common_start(first: str, second: str) -> int:

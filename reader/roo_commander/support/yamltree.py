@@ -6,7 +6,6 @@ Every scalar stays text, so `name: no` and `name: 2048` mean what their author t
 from __future__ import annotations
 
 import copy
-import re
 from typing import Any
 
 import yaml
@@ -15,12 +14,6 @@ from .errors import BadFile
 
 MAX_NESTING = 32
 MAX_EXPANDED = 2_000_000  # characters and values, counting an alias as what it stands for
-
-# What YAML 1.2, which Roo reads, takes for null, a truth value or a number.
-_NOT_TEXT = re.compile(
-    r"|~|null|Null|NULL|true|True|TRUE|false|False|FALSE|0x[\da-fA-F]+"
-    r"|[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
-)
 
 
 class Loader(yaml.BaseLoader):
@@ -90,11 +83,6 @@ def plain(node: Any) -> Any:
 def fields(node: Any) -> dict[str, Any]:
     pairs = node.value if isinstance(node, yaml.MappingNode) else []
     return {str(plain(key)): value for key, value in pairs}
-
-
-def is_text(node: Any) -> bool:
-    scalar = isinstance(node, yaml.ScalarNode)
-    return scalar and bool(node.style or not _NOT_TEXT.fullmatch(node.value))
 
 
 def repeated_key(node: Any) -> Any:

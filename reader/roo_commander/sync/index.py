@@ -12,13 +12,11 @@ from collections import Counter
 from typing import NamedTuple
 
 from ..project import Project, shared_root
-from ..skill.model import Skill
+from ..skill import Skill
 from ..support.files import is_inside
 from ..support.shell import quote
 from ..support.text import clip, count, one_line, shorten, size
-from .places import INDEX_MARK
-
-SHARED_TITLE = f"{INDEX_MARK}: this project"
+from .places import PERSONAL_TITLE, SHARED_TITLE
 
 # All of this is sent with every request, so it has ceilings, in bytes.
 RULES_BYTES = 3200  # set aside for the shared rules, and for the index's opening lines
@@ -78,7 +76,7 @@ def shown_path(project: Project, path: str) -> str:
 def needs_paging(skill: Skill) -> bool:
     """Whether a host's file tool would miss or misread the skill, so that `read` must give it."""
     is_found = os.path.basename(skill.path) == "SKILL.md" and skill.path.isprintable()
-    return not (is_found and skill.is_plain_file)
+    return not (is_found and skill.facts.is_plain_file)
 
 
 def render_shared(project: Project, skills: list[Skill], remark: str = "") -> Index:
@@ -103,7 +101,7 @@ def render_personal(project: Project, skills: list[Skill], shared_text: str = ""
             entries.append(entry)
     if not entries and not shared:
         return Index("", {})
-    opening = f"{INDEX_MARK}: this user\n"
+    opening = f"{PERSONAL_TITLE}\n"
     if shared:
         paths = [line.path for line in shared.values()]
         opening += f"\nDo not use these of the project's index: {clip(' '.join(paths), 2000)}\n"
@@ -257,7 +255,7 @@ def _collection(entry: Entry) -> str:
 
 
 def _matters(skill: Skill) -> bool:
-    return skill.own or (skill.says_our and not skill.downloaded)
+    return skill.own or (skill.facts.says_our and not skill.downloaded)
 
 
 def _share_out(skills: list[Skill], room: int, are_few: bool) -> dict[str, str]:
@@ -295,7 +293,7 @@ def _by_need(skills: list[Skill]) -> list[Skill]:
     def order(skill: Skill) -> tuple[object, ...]:
         is_written_here = skill.own and skill.place.in_project
         is_chosen = bool(skill.starred_by) or is_written_here
-        return not is_chosen, bool(skill.downloaded), not skill.says_our, clear_words(skill)
+        return not is_chosen, bool(skill.downloaded), not skill.facts.says_our, clear_words(skill)
 
     return sorted(skills, key=order)
 

@@ -14,14 +14,15 @@ SHARED_RULES = ("02-cli-usage.md", "03-skill-patterns.md")
 LEGACY_COPY = "00-legacy-rules.md"
 
 # Each generated file starts with one of these, which is how we tell it from a file of the user's.
-INDEX_MARK = "# Skills index"
+SHARED_TITLE, PERSONAL_TITLE = "# Skills index: this project", "# Skills index: this user"
 COPY_MARK = "<!-- Roo Commander's copy of"
 SWITCHES_MARK = "// Roo Commander writes this file."
 CARRIER_MARK = "---\nname: roo-commander-index\n"
+_MARKS = (SHARED_TITLE, PERSONAL_TITLE, COPY_MARK, SWITCHES_MARK, CARRIER_MARK)
 
 
 def is_generated(path: Path) -> bool:
-    return read_text(str(path)).startswith((INDEX_MARK, COPY_MARK, SWITCHES_MARK, CARRIER_MARK))
+    return read_text(str(path)).startswith(_MARKS)
 
 
 def is_users(path: Path) -> bool:

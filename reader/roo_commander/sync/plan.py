@@ -5,19 +5,19 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import migrations
-from ..discovery.catalogue import Catalogue, discover, discover_for_team
+from ..discovery import Catalogue, discover, discover_for_team
 from ..hosts import CARRIERS, GLOBAL_INDEX, HOSTS, Host
 from ..project import LOCK, OUR_FOLDER, SETTINGS, Project, modes_files, shared_root
-from ..skill.model import Skill
+from ..skill import Skill
 from ..support.errors import BadFile, Failure, Finding
-from ..support.files import back_up, read_text, remove_empty_folders, write_atomic
-from ..support.mutex import alone_with
+from ..support.files import alone_with, backup_place, read_text, remove_empty_folders, write_atomic
 from ..support.text import encode
 from . import index, places, privacy
 
@@ -61,7 +61,7 @@ def shared_texts(install: Project) -> dict[Path, str]:
     texts = {}
     for host in install.settings.hosts:
         path = places.in_rules(install, host, places.SHARED_INDEX)
-        if awaits_restore(install) and read_text(str(path)).startswith(index.SHARED_TITLE):
+        if awaits_restore(install) and read_text(str(path)).startswith(places.SHARED_TITLE):
             continue  # Written here, it would lose the skills that this clone has yet to restore.
         remark = ""
         if source := _legacy_rules(install, host):  # A fresh clone has no copy of them yet.
@@ -184,7 +184,8 @@ def _write_shared(install: Project, path: Path, text: str, done: Synced) -> None
     if index.says_the_same(text, read_text(str(path))):
         return
     if places.is_users(path):
-        copy = back_up(Path(install.path(install.our_folder), "backup"), path.name, path)
+        copy = backup_place(Path(install.path(install.our_folder), "backup"), path.name)
+        shutil.copy2(path, copy)
         cause = f"your file of this name is now kept as {copy}"
         done.findings.append(Finding("warning", "backup", str(path), cause, "Keep what you need."))
     write_atomic(path, encode(text), through_link=False)

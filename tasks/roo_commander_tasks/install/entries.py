@@ -15,22 +15,22 @@ from typing import Any
 
 import yaml
 
+from roo_commander.hosts import SLUG
 from roo_commander.hosts.roo_modes import (
     INDEX_END,
     INDEX_START,
     STRAIGHTEN,
     compose,
     is_json,
-    modes,
 )
-from roo_commander.project import SLUG
 from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_json
-from roo_commander.support.yamltree import fields, is_text, line_of, plain
+from roo_commander.support.yamltree import fields, line_of, plain
 
 from ..files import as_bytes, as_text
 from . import splice
 from .our_files import merge_edits
+from .roo import check_modes, is_text
 
 
 def entry_in(root: Path, name: str) -> "Mapping | Instructions | Block":
@@ -190,7 +190,7 @@ def _as_yaml(json_file: Path) -> str:
 def _roo_accepts(text: str) -> bool:
     """Roo straightens curly quotes in a global modes file even where it is JSON."""
     try:
-        modes(text.translate(STRAIGHTEN))
+        check_modes(text.translate(STRAIGHTEN))
     except BadFile:
         return False
     return True

@@ -1,15 +1,15 @@
 """`init`: install this package's version of the template, or repair what is installed."""
 
 import glob
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery import discover
 from roo_commander.project import Project, is_home
 from roo_commander.support.errors import Failure, UsageError
 
 from ..git import without_secrets
+from ..skills.terminal import can_ask
 from . import options, report, template
 from .installer import Job
 
@@ -17,13 +17,11 @@ EXAMPLE = """\
 roo-commander init --global --agent kilo
 roo-commander init ~/code/shop --agent roo --agent cline --source ~/notes/skills"""
 OFFERED_SKILLS = "jezweb/claude-skills"
-QUESTIONS = ("roo_agents", "roo_skill_dirs", "roo_personal_skills", "roo_python", "roo_mcp")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_scope(parser)
     options.add_settings(parser, "an agent to install for, or to add; repeatable; by default roo")
-    parser.add_argument("--ask", action="store_true", help="ask for a project's main settings")
     about = "one more folder of skills; repeatable"
     parser.add_argument("-s", "--source", action="append", default=[], metavar="DIR", help=about)
     about = "a repository whose skills to add for you, as `skills add -g --all` does; repeatable"
@@ -34,18 +32,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    if args.is_global and (args.template or args.ask):
-        raise UsageError("--template and --ask are for one project, not for --global.")
+    if args.is_global and args.template:
+        raise UsageError("--template is for one project, not for --global.")
     if args.template and args.template != without_secrets(args.template):
         raise UsageError("--template is stored in a committed file. Give it without a password.")
-    if args.ask and not _can_ask(args):
-        raise UsageError("--ask needs a terminal, and no --defaults. Or give settings with -d.")
     job = options.new_job(args, is_update=False)
     job.force = args.force
-    if args.ask:
-        given = [pair.partition("=")[0] for pair in args.data]
-        given += ["roo_agents"] if args.agent else []
-        job.ask = [name for name in QUESTIONS if name not in given]
     _add_to_list(job, "roo_agents", args.agent)
     _add_to_list(job, "roo_skill_dirs", [_as_answer(job, folder) for folder in args.source])
     if not args.is_global:
@@ -77,14 +69,15 @@ def _is_another_version(args: Namespace, job: Job) -> bool:
     return True
 
 
-def _can_ask(args: Namespace) -> bool:
-    return not args.defaults and bool(sys.stdin and sys.stdin.isatty())
-
-
 def _offer_skills(args: Namespace, job: Job) -> list[str]:
     """In a first install that finds no skill, the repository that the user agrees to take."""
     has_chosen = job.answers.keys() & {"roo_skill_dirs", "roo_skills_repo"}
-    if has_chosen or not _can_ask(args) or discover(Project(str(job.state.root))).skills:
+    if (
+        has_chosen
+        or args.defaults
+        or not can_ask()
+        or discover(Project(str(job.state.root))).skills
+    ):
         return []
     question = f"You have no skills yet. Add those of github.com/{OFFERED_SKILLS} for you?"
     try:

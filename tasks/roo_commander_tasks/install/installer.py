@@ -3,28 +3,31 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import yaml
+from pathspec import GitIgnoreSpec
 
-from roo_commander import migrations
+from roo_commander import cli, migrations
 from roo_commander.hosts import HOSTS, ROO, Host
 from roo_commander.project import (
     MODES_FILES,
     OUR_FOLDER,
+    Project,
     open_global_install,
     open_project,
     shared_root,
 )
-from roo_commander.support.errors import Failure
-from roo_commander.support.files import TEMP_SUFFIX, decode
-from roo_commander.support.mutex import alone_with
+from roo_commander.skill import Skill
+from roo_commander.support.errors import Failure, Finding
+from roo_commander.support.files import TEMP_SUFFIX, alone_with, decode, is_inside, read_text
 from roo_commander.sync import places
 
+from .. import skills as team_skills
 from ..files import (
     as_bytes,
     as_text,
@@ -36,9 +39,9 @@ from ..files import (
     with_line_ends_of,
     write_if_changed,
 )
-from . import editors, template, user_files, zipapp
+from . import roo, template, user_files, zipapp
 from .our_files import OurFiles
-from .report import Event, Installed, Note
+from .report import Event, Installed, Note, some_of
 from .state import USUAL_ANSWERS, Answers, State, read_answers
 
 # Packagers that read one of these do not read .gitignore.
@@ -54,7 +57,6 @@ class Job:
     answers: Answers  # those that are known; the template has a default for the rest
     is_update: bool = False
     force: bool = False
-    ask: Sequence[str] = ()  # the questions to put to the user
     deleted: Collection[str] = ()  # see copier_update.py
     modes_files: Sequence[Path] = ()  # more of Roo's, for the global install
     skills_commands: Sequence[Sequence[str]] = ()  # to run before the index is written
@@ -67,7 +69,7 @@ class FilesInTheWay(Failure):
 def install(job: Job) -> Installed:
     state = job.state
     with alone_with(state.root / state.our_folder):
-        rendered = template.render({**job.answers, "roo_global": state.is_global}, ask=job.ask)
+        rendered = template.render({**job.answers, "roo_global": state.is_global})
         answers = yaml.safe_load(rendered[USUAL_ANSWERS])
         hosts = [host for name, host in HOSTS.items() if name in answers["roo_agents"]]
         notes = _write_files(job, _placed(state, rendered, hosts), answers, hosts)
@@ -94,17 +96,14 @@ def install(job: Job) -> Installed:
 
 
 def _write_index(job: Job, done: Installed) -> None:
-    from roo_commander.checks.generated import summary
-    from roo_commander.discovery.catalogue import discover
+    from roo_commander.checks import index_summary
+    from roo_commander.discovery import discover
     from roo_commander.sync import plan
-
-    from ..cli import run
-    from ..doctor import blocked_skills
 
     install = open_global_install() if job.state.is_global else open_project(str(job.state.root))
     assert install
     for words in job.skills_commands:
-        if run(["skills", *words]):
+        if cli.main(["skills", *words], {"skills": team_skills.COMMAND}):
             done.notes.append(Note(Event.SKILLS_FAILED, words[0]))
     if not job.state.is_global:
         for line in migrations.upgrade_project(install):
@@ -114,7 +113,19 @@ def _write_index(job: Job, done: Installed) -> None:
     synced = plan.sync(install, catalogue)
     done.notes += [Note(Event.RENEWED, job.state.name_of(path)) for path in synced.changed]
     done.findings = [*synced.findings, *blocked_skills(install, catalogue.offered)]
-    done.install, done.index_summary = install, summary(install, catalogue)
+    done.install, done.index_summary = install, index_summary(install, catalogue)
+
+
+def blocked_skills(project: Project, skills: Sequence[Skill]) -> Iterator[Finding]:
+    """The project's skills that a host refuses to read, because its ignore file names them."""
+    inside = [skill for skill in skills if is_inside(skill.path, project.root)]
+    names = {os.path.relpath(skill.path, project.root): skill.name for skill in inside}
+    for host in project.settings.hosts:
+        path = project.path(host.ignore_file)
+        ignored = GitIgnoreSpec.from_lines(read_text(path).splitlines())
+        if blocked := [name for file, name in names.items() if ignored.match_file(file)]:
+            cause = f"it stops {host.title} from reading {some_of(blocked)}"
+            yield Finding("error", "ignored", path, cause, "Narrow its lines, so that skills pass.")
 
 
 def _placed(state: State, rendered: dict[str, bytes], hosts: list[Host]) -> dict[str, bytes]:
@@ -250,7 +261,7 @@ def _host_entries(job: Job, rendered: dict[str, bytes], hosts: list[Host]) -> di
     entries: dict[str, Any] = {}
     for host in hosts:
         entries |= yaml.safe_load(rendered.get(f"_entries/{host.name}.yml", b"")) or {}
-    if mode := entries.pop(editors.MODES_FILE, None):
+    if mode := entries.pop(roo.MODES_FILE, None):
         entries |= dict.fromkeys(_modes_files(job), mode)
     for name in [name for name in entries if name.endswith(".json")]:
         # Where the user keeps these settings as JSON with comments, our entry goes there.
@@ -265,7 +276,7 @@ def _modes_files(job: Job) -> list[str]:
     known = [state.root / name for name in state.stored.shared]
     known = [path for path in known if path.parent.is_dir()]
     names: dict[Path, str] = {}
-    for path in (*known, *editors.modes_files(), *job.modes_files):
+    for path in (*known, *roo.modes_files(), *job.modes_files):
         names.setdefault(path.resolve(), state.name_of(path))
     return list(names.values())
 

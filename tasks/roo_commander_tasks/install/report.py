@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from roo_commander import __version__
 from roo_commander.hosts import HOSTS, Host
-from roo_commander.output.console import out
+from roo_commander.output import out
 from roo_commander.project import Project
 from roo_commander.support.errors import Finding
 from roo_commander.support.files import repository_of
@@ -30,7 +30,7 @@ class Event(Enum):
     """The messages, in the order of printing. Notes with the same {detail} share one line."""
 
     ADDED = "Added {subject}."
-    RENEWED = "Renewed {subject}."
+    RENEWED = "Wrote {subject}."
     REMOVED = "Removed {subject}."
     MERGED = "Merged your edits with our changes in {subject}."
     ENTRY_ADDED = "Added our part to {subject}."
@@ -44,6 +44,7 @@ class Event(Enum):
     NOT_A_FILE = "Left {subject} alone: a folder, or a link that leads nowhere."
     LEFT_EDITED = "Left {subject}: changed since we wrote it."
     LEFT_OTHER = "Left {subject}."
+    LEFT_OUR_FOLDER = "Left {subject}, which has files of yours, such as a lock, lists or backups."
 
     SKILLS_FAILED = (
         "Warning: `skills {subject}` failed, for the reason above. The rest is installed."
@@ -98,7 +99,7 @@ def installed(done: Installed, update: str) -> list[str]:
         lines = [f"Installed Roo Commander {__version__} {where}."]
         notes = [note for note in notes if note.event not in (Event.ADDED, Event.RENEWED)]
     else:
-        lines = _what_changed(done)
+        lines = [_headline(done)]
     lines += [*describe(notes), done.index_summary]
     lines += [f"Warning: {finding}. {finding.fix}" for finding in done.findings]
     hosts = install.settings.hosts
@@ -136,19 +137,13 @@ def _other_hosts(chosen: list[Host], update: str) -> list[str]:
     return [f"You also use {titles}. To install for that too, run: {update} {options}"]
 
 
-def _what_changed(done: Installed) -> list[str]:
+def _headline(done: Installed) -> str:
     old, new = done.old_answers.get("_commit"), done.answers.get("_commit")
-    settings = []
-    for key, value in done.answers.items():
-        if not key.startswith("_") and done.old_answers.get(key, value) != value:
-            settings.append(f"{key}={json.dumps(value, ensure_ascii=False)}")
     if old and new and old != new:
-        headline = f"Updated Roo Commander from {old} to {new}."
-    elif settings or any(note.event in (*CHANGES, Event.CONFLICT) for note in done.notes):
-        headline = f"Roo Commander is at version {__version__}."
-    else:
-        headline = f"Roo Commander is at version {__version__}, and its files needed no change."
-    return [headline, f"Set {', '.join(settings)}."] if settings else [headline]
+        return f"Updated Roo Commander from {old} to {new}."
+    if any(note.event in (*CHANGES, Event.CONFLICT) for note in done.notes):
+        return f"Roo Commander is at version {__version__}."
+    return f"Roo Commander is at version {__version__}, and its files needed no change."
 
 
 def describe(notes: list[Note]) -> list[str]:

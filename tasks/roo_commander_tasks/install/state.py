@@ -12,9 +12,9 @@ from pydantic import BaseModel
 from roo_commander import migrations
 from roo_commander.project import Project
 from roo_commander.support.errors import BadFile, Failure
-from roo_commander.support.files import back_up, read_json
+from roo_commander.support.files import read_json
 
-from ..files import digest, read_if_exists, with_line_ends_of, write_if_changed
+from ..files import back_up, digest, read_if_exists, with_line_ends_of, write_if_changed
 
 Answers = dict[str, Any]
 

@@ -7,7 +7,6 @@ import re
 import shutil
 import tempfile
 import warnings
-from collections.abc import Sequence
 from contextlib import redirect_stderr, suppress
 from importlib import metadata
 from pathlib import Path
@@ -119,9 +118,7 @@ def includes(repository: Path, commit: str, other: str) -> bool:
     return bool(commit and other) and behind == "0"
 
 
-def render(
-    answers: Answers, ask: Sequence[str] = (), source: Path | None = None
-) -> dict[str, bytes]:
+def render(answers: Answers, source: Path | None = None) -> dict[str, bytes]:
     """Every file, by its name in a project. `source` is a checkout of another version."""
     for name in git.HOOK_VARIABLES:  # Copier would take our copy for the hook's repository.
         os.environ.pop(name, None)
@@ -130,7 +127,6 @@ def render(
 
     source = source or SOURCE
     data = {key: value for key, value in answers.items() if not key.startswith("_")}
-    asked = {key: data.pop(key) for key in ask if key in data}
     data["_origin"] = {key: answers[key] for key in ("_src_path", "_commit") if key in answers}
     data["_for_task"] = True
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
@@ -148,8 +144,6 @@ def render(
                     output,
                     data,
                     answers_file=USUAL_ANSWERS,
-                    user_defaults=asked,
-                    ask=ask,
                     defaults=True,
                     quiet=True,
                     skip_tasks=True,

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from roo_commander import migrations
 from roo_commander.hosts import ROO
-from roo_commander.project import HIDDEN_LOCAL, MODES_FILES, SETTINGS, STARRED_LOCAL
+from roo_commander.project import HIDDEN, MODES_FILES, SETTINGS, STARRED
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import remove_empty_folders
-from roo_commander.support.mutex import alone_with
+from roo_commander.support.files import alone_with, remove_empty_folders
 from roo_commander.sync import places, plan, privacy
 
 from ..files import delete, files_under, has_same_words, read_if_exists
@@ -46,8 +45,10 @@ def run(args: Namespace) -> int:
     is_finished = not any(note.event in report.FAILURES for note in notes)
     if is_finished:
         delete(state.root, state.name)
+        if (state.root / state.our_folder).exists():
+            notes.append(Note(Event.LEFT_OUR_FOLDER, state.our_folder))
     headline = "Removed Roo Commander from" if is_finished else "Not all could be removed from"
-    report.show([f"{headline} {state.root}.", *report.describe(notes + _left_behind(state, notes))])
+    report.show([f"{headline} {state.root}.", *report.describe(notes)])
     return 0 if is_finished else 1
 
 
@@ -65,7 +66,7 @@ def _remove(state: State) -> list[Note]:
         _put_back_users_index(state)
     for name in list(state.stored.shared):
         notes += user_files.remove(state, name)
-    for name in (HIDDEN_LOCAL, STARRED_LOCAL):
+    for name in (HIDDEN.local, STARRED.local):
         with suppress(Failure):
             privacy.forget(install.path(name))
     if files_under(state.backups) == [state.backups / ".gitignore"]:
@@ -113,13 +114,3 @@ def _put_back_users_index(state: State) -> None:
     if backup.is_file() and not index.exists():
         index.parent.mkdir(parents=True, exist_ok=True)
         backup.replace(index)
-
-
-def _left_behind(state: State, said: list[Note]) -> list[Note]:
-    """What is still in our folder and has not been named yet. A folder is named as a whole."""
-    named = {state.root / name for name in (state.name, *(note.subject for note in said))}
-    notes = []
-    for path in sorted((state.root / state.our_folder).glob("*")):
-        if set(files_under(path) if path.is_dir() else [path]) - named:
-            notes.append(Note(Event.LEFT_OTHER, state.name_of(path)))
-    return notes

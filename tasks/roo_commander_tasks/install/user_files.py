@@ -6,7 +6,7 @@ do once the entry is cut out, such as dropping a final newline that we added, or
 
 from typing import Any
 
-from roo_commander.hosts.roo_modes import host_text, modes
+from roo_commander.hosts.roo_modes import host_text
 from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_bytes
 from roo_commander.support.text import common_start
@@ -15,6 +15,7 @@ from ..files import as_bytes, delete, digest, write_if_changed
 from .entries import GlobalMode, Mode, entry_in
 from .our_files import CONFLICT
 from .report import Event, Note
+from .roo import check_modes
 from .state import State
 
 
@@ -63,7 +64,7 @@ def _merge(state: State, name: str, new: Any, force: bool) -> list[Note]:
         notes.append(Note(Event.ENTRY_EDITED, name))
     if isinstance(entry, Mode):
         try:
-            modes(merged)
+            check_modes(merged)
         except BadFile as error:  # One faulty mode of the user's makes Roo hide ours too.
             notes.append(Note(Event.MODES_REJECTED, f"{name}:{error.line}", str(error)))
     return notes

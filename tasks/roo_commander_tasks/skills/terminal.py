@@ -7,8 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
-from roo_commander.output.advice import command
-from roo_commander.output.console import out
+from roo_commander.output import command, out
 from roo_commander.project import Project
 from roo_commander.support.shell import quote
 

@@ -126,7 +126,8 @@ def test_shared_files_are_copied_or_named(do, upstream, project):
     assert "absent" not in said
     write(upstream / "docs/style.md", "Newer.")
     save(upstream, "Restyle")
-    assert "Restyle" in do("update").out and read(folder / "_shared/docs/style.md") == "Newer."
+    do("update")
+    assert read(folder / "_shared/docs/style.md") == "Newer."
 
 
 @pytest.mark.posix

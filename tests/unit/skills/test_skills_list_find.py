@@ -77,7 +77,6 @@ def test_find_in_two_sources_with_the_same_name(do, library, tmp_path):
     save(other)
     done = do("find", "forms", "--in", library, "--in", other, "--json")
     hits = json.loads(done.out)
-    assert "--in:\n  acme/far" in done.err
     assert {hit["path"] for hit in hits} == {"skills/forms", "plugins/office/skills/forms"}
     do("add", library, "--skill", "forms")
     assert names(do("find", "forms", "--in", library, "--in", other, "--json")) == ["forms"]

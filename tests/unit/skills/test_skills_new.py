@@ -13,7 +13,7 @@ def test_new(do, project, cli):
     assert set(listed(cli)) == {"2048", "stripe-webhooks"}
     assert "stripe-webhooks" in read(project / INDEX)
     do("new", "2048", status=1)
-    assert "my-skill" in do("new", "../My Skill", status=2).err
+    assert "lower-case" in do("new", "../My Skill", status=2).err
     validate = pytest.importorskip("skills_ref").validate
     assert validate(project / SKILLS / "2048") == []
 

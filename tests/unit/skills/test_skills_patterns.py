@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from helpers import INDEX, package, read, skill, write
-from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery import discover
 from roo_commander.project import open_project
 from skill_sources import SKILLS, git, save
 
@@ -23,7 +23,7 @@ def test_hide_and_unhide_keep_other_lines(encoding, do, project):
     assert "hides alpha." in do("hide", "AL*", "gamma").out
     assert hidden.read_bytes() == "# Noisy, é\r\n\r\ngamma\r\nAL*\r\n".encode(encoding)
     assert "alpha" not in read(project / INDEX)
-    assert "still hidden by AL*" in do("unhide", "alpha", status=1).err
+    assert "still covered by AL*" in do("unhide", "alpha", status=1).err
     do("unhide", "al*")
     assert hidden.read_bytes() == theirs and "alpha" in read(project / INDEX)
     do("unhide", "al*", status=1)

@@ -119,7 +119,7 @@ def test_rolling_back_and_forward_keeps_edits(do, upstream, server, project):
     beta = project / SKILLS / "beta/SKILL.md"
     edit(beta, "Step 9.", "Mine.")
     said = do("update", "beta", "--to", "v2").out
-    assert "undoes" in said and "now stays at v2" in said and "update beta --to main" in said
+    assert "now stays at v2" in said and "update beta --to main" in said
     do("update")
     assert "Second." in read(beta) and "Mine." in read(beta)
     assert f"now stays at {first}" in do("update", "beta", "--to", first[:9]).out

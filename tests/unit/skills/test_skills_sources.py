@@ -146,7 +146,7 @@ def test_either_object_format(theirs, ours, do, upstream, server, project, monke
     save(upstream, "Say more")
     shutil.rmtree(project / SKILLS)
     do("restore")
-    assert "Say more" in do("update").out
+    assert "added more.md" in do("update").out
 
 
 def test_the_projects_own_skills_outlive_their_branch(do, project):

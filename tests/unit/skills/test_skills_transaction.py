@@ -6,7 +6,7 @@ import pytest
 
 from helpers import edit, read, snapshot, write
 from roo_commander.support.errors import Failure
-from roo_commander.support.files import back_up
+from roo_commander_tasks.files import back_up
 from roo_commander_tasks.skills import terminal
 from roo_commander_tasks.skills.contents import File
 from roo_commander_tasks.skills.lock import Store, transaction

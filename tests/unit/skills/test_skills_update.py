@@ -38,7 +38,7 @@ def test_a_teammate_gets_the_locked_text(
     do("restore")
     assert snapshot(project / SKILLS) == expected and read(project / LOCK) == before
     do("restore", "--check")
-    assert "commit" in do("update").out and "Theirs." in read(project / SKILLS / ALPHA)
+    assert "changed SKILL.md" in do("update").out and "Theirs." in read(project / SKILLS / ALPHA)
 
 
 def test_committed_folders_with_other_line_ends(do, upstream, project, tmp_path, monkeypatch):
@@ -78,7 +78,7 @@ def test_restore_after_history_was_rewritten(do, upstream, project):
     move_on(upstream)
     assert "no alpha with the locked hash" in do("restore", status=1).err
     assert sorted(os.listdir(project / SKILLS)) == ["beta", "gamma"]
-    assert "No commits can be listed" in do("update").out
+    assert "Updated alpha" in do("update").out
     do("restore")
     assert len(os.listdir(project / SKILLS)) == 3
 
@@ -112,9 +112,9 @@ def test_update_says_what_changes_and_merges(do, upstream, project):
     write(project / SKILLS / "alpha/mine.md", "Mine.")
     before = snapshot(project)
     said = do("update", "--check", status=1).out
-    for words in ("Say Theirs.", "changed SKILL.md", "added new.md", "removed scripts/run.sh"):
+    for words in ("changed SKILL.md", "added new.md", "removed scripts/run.sh"):
         assert words in said
-    assert "Unrelated" not in said and "beta" not in said
+    assert "beta" not in said
     diff = do("update", "--diff").out
     assert "-Step 1.\n+Theirs.\n" in diff and "\x1b" not in diff
     assert snapshot(project) == before

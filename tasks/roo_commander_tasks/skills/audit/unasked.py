@@ -6,7 +6,6 @@ Where we cannot tell what a host would make of a file, that is a serious finding
 import json
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from roo_commander.skill import header
@@ -57,7 +56,6 @@ _RUNS_ANY_CODE = re.compile(
     r"(?: -[ce])?[: ]?\*"
 )
 ANY_COMMAND = "allowed-tools lets any command run unasked"
-ANY_CODE = "allowed-tools lets any code run unasked, through these"
 
 
 def what_starts(path: str, text: str, is_plugin: bool) -> str:
@@ -84,11 +82,6 @@ def _declared_by_manifest(text: str) -> str:
     return "a plugin's manifest that declares more than skills"
 
 
-@lru_cache(maxsize=1)  # YAML is slow to load, and the licence is looked up next.
-def fields_of(text: str) -> dict[str, Any]:
-    return header.header_of(text.replace("\r", "\n")).fields
-
-
 def check_loaded(text: str) -> Iterator[TextFinding]:
     """For Markdown that a host loads: a SKILL.md, or a plugin's agent or command."""
     for found in _COMMAND_IN_TEXT.finditer(text):
@@ -104,7 +97,7 @@ def check_loaded(text: str) -> Iterator[TextFinding]:
         yield TextFinding(text.index(block) + code.start(), "frontmatter", True, message, block)
         return
     try:
-        fields = fields_of(text)
+        fields = header.header_of(text.replace("\r", "\n")).fields
     except BadFile as error:
         message = f"frontmatter that cannot be read ({error.cause})"
         yield TextFinding(0, "frontmatter", True, message, block or text)
@@ -137,23 +130,13 @@ def _check_field(key: str, value: str, at: int) -> Iterator[TextFinding]:
     elif key == "mode":
         yield TextFinding(at, "frontmatter", False, "a mode, which Roo would switch to", value)
     elif key in ("allowed-tools", "allowed_tools"):
-        # These are notes, since many honest skills ask for all of Bash.
-        tools: dict[str, list[str]] = {}
-        for tool in _TOOL.finditer(value):
-            if message := _what_it_allows(tool[1].lower(), (tool[2] or "").strip()):
-                tools.setdefault(message, []).append(tool[0])
-        for message, names in tools.items():
-            yield TextFinding(at, "allowed-tools", False, message, ", ".join(names))
+        # This is a note, since many honest skills ask for all of Bash.
+        message = "allowed-tools lets these run unasked"
+        if any(_runs_anything(tool.lower(), limit) for tool, limit in _TOOL.findall(value)):
+            message = ANY_COMMAND
+        yield TextFinding(at, "allowed-tools", False, message, value)
 
 
-def _what_it_allows(tool: str, argument: str) -> str:
-    is_unlimited = not argument.strip("*:")
-    if tool in _SHELL_TOOLS:
-        if is_unlimited:
-            return ANY_COMMAND
-        if _RUNS_ANY_CODE.fullmatch(argument):
-            return ANY_CODE
-        return "allowed-tools lets these commands run unasked"
-    if tool in ("write", "edit", "webfetch") and is_unlimited:
-        return "allowed-tools approves these for any file or address"
-    return "allowed-tools approves these MCP tools" if tool.startswith("mcp__") else ""
+def _runs_anything(tool: str, limit: str) -> bool:
+    is_unlimited = not limit.strip("*: ") or _RUNS_ANY_CODE.fullmatch(limit.strip())
+    return tool in _SHELL_TOOLS and bool(is_unlimited)

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from roo_commander.support.errors import Failure
 
-from ..audit.review import audit_bundle, new_findings
+from ..audit import audit_bundle, new_findings
 from ..contents import differences, main_file
 from ..lock import edits, is_version
 from ..lock.transaction import SkillChange

@@ -8,23 +8,25 @@ import posixpath
 import re
 import shutil
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from roo_commander.skill.model import comparable
+from roo_commander.skill import comparable
 from roo_commander.support.errors import BadFile, Failure, UsageError
-from roo_commander.support.files import back_up, read_json, read_text, write_link
+from roo_commander.support.files import read_json, read_text
 from roo_commander.support.text import clip, count, one_line
 
+from ...files import back_up
 from .. import terminal
 from ..contents import field_of
 from ..lock import Store, lockfile
-from ..lock.lockfile import Follow, is_name
+from ..lock.lockfile import Follow
 from ..sources import Fetcher, Snapshot, addresses
 from ..sources.offers import Offer, find_offers
 from ..terminal import counting, say, shown, skills_command
 from . import workspace
-from .new import is_skill_name
+from .new import check_name
 from .plan import FolderOfTheUsers, NameTaken, Plan
 
 EXAMPLE = """\
@@ -93,11 +95,7 @@ def _check_options(args: Namespace, is_lock: bool) -> None:
         return
     if args.all or is_lock or "*" in args.skill:
         raise UsageError("--as renames one skill of a repository or folder. Name it with --skill.")
-    if not is_skill_name(name) or not is_name(name):
-        raise UsageError(
-            f"{name!r} cannot name a skill and its folder.\n"
-            "Use up to 64 lower-case letters, digits and single hyphens, as in acme-pdf."
-        )
+    check_name(name)
 
 
 def _open(fetcher: Fetcher, store: Store, typed: str) -> Snapshot:
@@ -288,5 +286,5 @@ def _replace_with_links(store: Store, copies: dict[Path, str]) -> None:
             backup = back_up(store.backups, copy.name, copy)
             shutil.rmtree(copy)
             say(f"What {shown(copy)} held is kept in {shown(backup)}.")
-        if not os.path.lexists(link):
-            write_link(str(link), os.path.relpath(ours, link.parent.resolve()))
+        with suppress(OSError):  # Its name is taken, or this file system has no links.
+            link.symlink_to(os.path.relpath(ours, link.parent.resolve()))

@@ -10,16 +10,16 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery import discover
 from roo_commander.discovery.lookup import matches
-from roo_commander.output.console import err, out_json
+from roo_commander.output import err, out_json
 from roo_commander.project import OUR_FOLDER, Project, is_home, open_project, shared_root
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import read_text, write_atomic
 from roo_commander.support.text import clip, count
 
 from ...git import WorkTree
-from ..audit.review import AuditFinding, audit_bundle
+from ..audit import AuditFinding, audit_bundle
 from ..contents import list_folder
 from ..lock import Store, check_inside, project_store
 from ..sources import Fetcher, addresses, is_bare_repository

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from roo_commander.checks import authoring
 from roo_commander.commands.doctor import report, worst_first
-from roo_commander.discovery.catalogue import Catalogue, discover, discover_for_team
+from roo_commander.discovery import Catalogue, discover, discover_for_team
 from roo_commander.discovery.lookup import matches
-from roo_commander.output.console import out_json
+from roo_commander.output import out_json
 from roo_commander.project import Project, is_home, open_project, shared_root
-from roo_commander.search.query import search
-from roo_commander.skill.model import Skill
+from roo_commander.search import search
+from roo_commander.skill import Skill
 from roo_commander.support import yamltree
 from roo_commander.support.errors import BadFile, Failure, Finding, UsageError
 from roo_commander.support.files import is_inside, read_text
@@ -177,7 +177,7 @@ def _not_agreed(args: Namespace, folder: Path, store: Store) -> Iterator[Finding
     agree = skills_command(args, "audit", path if "/" in path else f"./{path}", "--agree")
     fix = f"Remove it. Or read it, and if it is meant, run `{agree}` and commit the result."
     for finding in findings:
-        cause = f"nobody has agreed to {finding.message}"
+        cause = f"{finding.message}; nobody has agreed to that"
         yield Finding("error", "audit", str(folder / finding.path), cause, fix, finding.line)
 
 
@@ -236,7 +236,7 @@ def _try_request(catalogue: Catalogue, name: str, text: str) -> tuple[str, str] 
         hits = search(catalogue.offered, text, limit=FIRST_HITS).hits
     except UsageError as error:
         return "this request cannot be searched for", str(error)
-    names = [hit.skill.name for hit in hits]
+    names = [hit.name for hit in hits]
     if found[0].name in names:
         return None
     cause = f'"{clip(one_line(text), 200)}" finds {", ".join(names) or "nothing"}, and not {name}'

@@ -7,13 +7,13 @@ import tempfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from roo_commander.output.console import err, out
+from roo_commander.output import err, out
 from roo_commander.support import git
 from roo_commander.support.errors import Failure, UsageError
 
 from ...files import as_text, with_line_ends_of
 from ...git import try_git
-from ..audit.review import audit, new_findings
+from ..audit import audit, new_findings
 from ..contents import File, Files, differences, is_within, write_folder
 from ..lock import Store, edits, is_version, lockfile
 from ..lock.lockfile import Lock, LockEntry

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from roo_commander.commands import number
-from roo_commander.output.console import err, out_json
-from roo_commander.search.query import check, search
+from roo_commander.output import err, out_json
+from roo_commander.search import check, search
 from roo_commander.support.errors import Failure, UsageError
 from roo_commander.support.text import clip, count, one_line
 
@@ -15,7 +15,7 @@ from ..lock import Store
 from ..sources import Fetcher, addresses
 from ..sources.addresses import Source
 from ..sources.offers import Offer, find_offers
-from ..terminal import first_lines, say, skills_command
+from ..terminal import say, skills_command
 from . import workspace
 
 EXAMPLE = 'roo-commander skills find "fill in a PDF form" --in anthropics/skills'
@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
             offer.skill._replace(downloaded="a source", starred_by=None) for offer, _ in found
         ]
         results = search(skills, query, limit=args.limit + len(installed), cached=False)
-    ranked = [hit.skill.path for hit in results.hits]
+    ranked = [hit.path for hit in results.hits]
     hits = [lacking[path] for path in ranked if path in lacking][: args.limit]
     if args.json:
         out_json(hits)
@@ -91,13 +91,6 @@ def _search_sources(args: Namespace, store: Store, fetcher: Fetcher) -> list[tup
 
 def _offers(fetcher: Fetcher, source: Source) -> list[Offer]:
     snapshot = fetcher.open(source)
-    elsewhere = set()  # We fetch no repository that the user did not name.
-    for plugin in snapshot.tree.marketplace(snapshot.source.path):
-        if isinstance(place := plugin.get("source"), dict) and (place.keys() & {"repo", "url"}):
-            elsewhere.add(clip(one_line(str(place.get("repo") or place.get("url"))), 200))
-    if elsewhere:
-        lead = f"{source.public_url} also lists plugins of other repositories. Give one to --in:"
-        err("\n".join([lead, *first_lines(sorted(elsewhere), "  ", 10)]))
     only = snapshot.source.skill  # as in owner/repo@skill
     return find_offers(fetcher, snapshot).choose([only] if only else [])
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import NamedTuple
 
-from roo_commander.output.console import out_json
+from roo_commander.output import out_json
 from roo_commander.support.text import count
 
 from ..contents import walk_folder
@@ -51,9 +51,7 @@ def run(args: Namespace) -> int:
         say(f"To install the missing ones: {skills_command(args, 'restore', '--missing')}")
     if "edited" in states:
         say(f"To record an edit as meant: {skills_command(args, 'accept', 'NAME')}")
-        say(
-            f"To get the locked version, as after a pull: {skills_command(args, 'restore', 'NAME')}"
-        )
+        say(f"To get the locked version back: {skills_command(args, 'restore', 'NAME')}")
     return 0
 
 

@@ -43,13 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     name = args.name
-    if not is_skill_name(name):
-        raise UsageError(
-            "A skill's name is up to 64 lower-case letters, digits and single hyphens, such as "
-            f"{nearest_skill_name(name) or 'stripe-webhooks'}."
-        )
-    if not lockfile.is_name(name):
-        raise UsageError(f"Windows cannot have a folder called {name}. Choose another name.")
+    check_name(name)
     with workspace.changing(args) as store:
         folder = store.skills / name
         if os.path.lexists(folder) or name in store.lock.skills:
@@ -71,11 +65,11 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def is_skill_name(name: str) -> bool:
-    """Whether every host accepts this as a skill's name."""
-    return len(name) <= MAX_NAME and bool(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name))
-
-
-def nearest_skill_name(name: str) -> str:
-    """A name like this one that every host accepts. It is empty if no letter or digit is left."""
-    return "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:MAX_NAME].strip("-")
+def check_name(name: str) -> None:
+    """Refuse a name that some host does not accept, or that Windows cannot give a folder."""
+    is_plain = re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) and lockfile.is_name(name)
+    if not is_plain or len(name) > MAX_NAME:
+        raise UsageError(
+            f"{name!r} cannot name a skill and its folder.\n"
+            f"Use up to {MAX_NAME} lower-case letters, digits and single hyphens, as in acme-pdf."
+        )

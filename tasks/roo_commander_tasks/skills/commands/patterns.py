@@ -5,17 +5,29 @@ Each list is a text file that people edit too, so its other lines, line ends and
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import NamedTuple
 
-from roo_commander import project as names
-from roo_commander.discovery.catalogue import Catalogue, discover, discover_for_team
-from roo_commander.discovery.lists import matcher
+from roo_commander.discovery import Catalogue, discover, discover_for_team
 from roo_commander.discovery.lookup import matches
-from roo_commander.project import Project, find_root, is_home, open_project
-from roo_commander.skill.model import ListEntry, Skill
+from roo_commander.discovery.marks import matcher
+from roo_commander.project import (
+    HIDDEN,
+    OUR_FOLDER,
+    STARRED,
+    Lists,
+    Project,
+    find_root,
+    is_home,
+    open_project,
+)
+from roo_commander.skill import ListEntry, Skill
 from roo_commander.support.errors import Failure, UsageError
-from roo_commander.support.files import encoding_of, read_bytes, repository_of, write_atomic
-from roo_commander.support.mutex import alone_with
+from roo_commander.support.files import (
+    alone_with,
+    encoding_of,
+    read_bytes,
+    repository_of,
+    write_atomic,
+)
 from roo_commander.support.text import clip
 from roo_commander.sync.privacy import require_private
 
@@ -24,20 +36,6 @@ from ..terminal import say
 from . import workspace
 
 EXAMPLE = '%(prog)s commit-style "acme-*"'
-
-
-class Lists(NamedTuple):
-    """The three lists that star skills, or the three that hide them."""
-
-    verb: str
-    adjective: str
-    team: str
-    local: str
-    all_projects: str
-
-
-STARS = Lists("stars", "starred", names.STARRED, names.STARRED_LOCAL, names.STARRED_GLOBAL)
-HIDES = Lists("hides", "hidden", names.HIDDEN, names.HIDDEN_LOCAL, names.HIDDEN_GLOBAL)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,9 +52,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     project = open_project(find_root())
-    lists = STARS if args.action.endswith("star") else HIDES
+    lists = STARRED if args.action.endswith("star") else HIDDEN
     # One lock for all the lists, held until the index is rewritten, so that the last index wins.
-    with alone_with(project.path(names.HIDDEN_GLOBAL)):
+    with alone_with(project.path(HIDDEN.all_projects)):
         if args.action.startswith("un"):
             _take_off(args, project, lists)
         else:
@@ -87,9 +85,9 @@ def _put_on(args: Namespace, project: Project, lists: Lists) -> None:
     for file, lines, skills in planned:
         _append(_path(project, file), lines)
         listed = clip(", ".join(skill.name for skill in skills), 1000) or "no skill yet"
-        say(f"{', '.join(lines)} in {file} {lists.verb} {listed}. {whose[file]}")
+        say(f"{file} now {args.action}s {listed}. {whose[file]}")
         for skill in skills:
-            if lists is STARS and skill.hidden_by:
+            if lists is STARRED and skill.hidden_by:
                 say(f"{skill.name} stays hidden by {skill.hidden_by}. Unhide that to use it.")
     workspace.refresh(args)
 
@@ -148,9 +146,9 @@ def _take_off(args: Namespace, project: Project, lists: Lists) -> None:
     after = discover(project)
     for pattern in args.patterns:
         for skill in matches(after, pattern):
-            if entry := skill.starred_by if lists is STARS else skill.hidden_by:
+            if entry := skill.starred_by if lists is STARRED else skill.hidden_by:
                 flag = ", with -g" if entry.file == lists.all_projects else ""
-                still = f"{skill.name} is still {lists.adjective} by {entry}."
+                still = f"{skill.name} is still covered by {entry}."
                 problems[pattern] = f"{still} Take that off too{flag}."
     if problems:
         raise Failure("\n".join(problems.values()))
@@ -167,7 +165,7 @@ def _keep_private(project: Project, file: str) -> None:
     path = _path(project, file)
     require_private(str(path))
     if not repository_of(project.root):  # It may become one.
-        _append(_path(project, f"{names.OUR_FOLDER}/.gitignore"), [f"/{path.name}"])
+        _append(_path(project, f"{OUR_FOLDER}/.gitignore"), [f"/{path.name}"])
 
 
 def _append(path: Path, patterns: list[str]) -> None:

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import decode
-from roo_commander.support.text import clip, count
+from roo_commander.support.text import count
 
 from ...git import Side
-from ..audit.review import audit_bundle
+from ..audit import audit_bundle
 from ..contents import Files, ancestors, differences, main_file, required_skills
 from ..lock import Store, is_version
 from ..lock.lockfile import LockEntry
@@ -20,9 +20,6 @@ from ..sources.gather import IN_OTHER_SKILL, SHARED
 from ..sources.offers import Offer, find_offers, folder_name_for
 from ..terminal import first_lines, say, shown, skills_command
 from . import workspace
-
-MAX_HISTORIES = 100  # With more updated skills than this, their commits are not listed.
-_SIDES = {">": "commit ", "<": "undoes "}
 
 
 class NameTaken(Failure):
@@ -205,18 +202,11 @@ class Plan:
         return False
 
     def _describe_update(self, name: str, update: Update) -> None:
-        old, (snapshot, bundle, new) = self.store.lock.skills[name], self.taken[name]
+        old, (_, bundle, new) = self.store.lock.skills[name], self.taken[name]
         move = f"{short_commit(old)} -> {short_commit(new)}" if new.commit else "changed"
         say(f"{name}: {move if has_changed(old, new) else 'as locked'}, in {new.source}")
         if old.path != new.path:
             say(f"  moved from {old.path or '.'} to {new.path or '.'}")
-        if old.commit and new.commit and len(self.updates) <= MAX_HISTORIES:
-            paths = [old.path or ".", new.path or ".", *new.license, *new.shared]
-            log = self.fetcher.repository(snapshot.source).log(old.commit, new.commit, paths)
-            if log is None:
-                say("  No commits can be listed, since the two share no recent history.")
-            else:
-                say(*first_lines([_SIDES[line[0]] + clip(line[1:], 120) for line in log], "  "))
         files = differences(update.old_files, bundle.files)
         say(*first_lines([f"{how} {path}" for path, how in files.items()], "  ", 100))
 

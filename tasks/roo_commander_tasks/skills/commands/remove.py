@@ -4,7 +4,6 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import read_text
@@ -16,7 +15,7 @@ from ..lock.transaction import SkillChange
 from ..lock.versions import Versions
 from ..sources import Fetcher
 from ..sources.offers import find_offers
-from ..terminal import say, shown
+from ..terminal import say
 from . import workspace
 
 EXAMPLE = "roo-commander skills remove pdf"
@@ -51,7 +50,7 @@ def run(args: Namespace) -> int:
         workspace.commit(args, store, changes, done, follows)
         _clear_up(store, names)
         workspace.refresh(args)
-    _say_what_remains(store, names)
+    _warn_of_dependants(store, names)
     return 0
 
 
@@ -90,11 +89,8 @@ def _clear_up(store: Store, names: list[str]) -> None:
             shutil.rmtree(store.skills / name)
 
 
-def _say_what_remains(store: Store, removed: list[str]) -> None:
-    for skill in workspace.skills_here().values():
-        if skill.name in removed:
-            say(f"There is another {skill.name}, in {shown(Path(skill.folder))}.")
-        elif Path(skill.real_folder).parent == store.skills.resolve():
-            for required in required_skills(read_text(skill.path)):
-                if (name := required.rpartition(":")[2]) in removed:
-                    say(f"Warning: {skill.name} requires {name}.")
+def _warn_of_dependants(store: Store, removed: list[str]) -> None:
+    for file in sorted(store.skills.glob("*/SKILL.md")):
+        for required in required_skills(read_text(str(file))):
+            if (name := required.rpartition(":")[2]) in removed:
+                say(f"Warning: {file.parent.name} requires {name}.")

@@ -7,18 +7,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from roo_commander import migrations
-from roo_commander.discovery.catalogue import discover
-from roo_commander.output.console import err, out
-from roo_commander.project import find_root, is_home, open_global_install, open_project
-from roo_commander.skill.model import Skill
+from roo_commander.discovery import discover
+from roo_commander.output import err, out
+from roo_commander.project import find_root, installs_of, is_home, open_project
+from roo_commander.skill import Skill
 from roo_commander.support.errors import Failure
-from roo_commander.support.mutex import alone_with
+from roo_commander.support.files import alone_with
 from roo_commander.support.shell import quote
 from roo_commander.support.text import clip, count
 from roo_commander.sync.plan import sync
 
 from .. import terminal
-from ..audit.review import AuditFinding
+from ..audit import AuditFinding
 from ..lock import Store, global_store, project_store, transaction
 from ..lock.lockfile import Follow
 from ..lock.transaction import SkillChange
@@ -147,8 +147,7 @@ def git_add_command(paths: list[Path]) -> str:
 
 def refresh(args: Namespace, arrived: Collection[str] = ()) -> None:
     """Bring the index up to date. Say if a skill that has just `arrived` meets a namesake."""
-    candidates = (open_project(find_root()), open_global_install())
-    installs = [install for install in candidates if install and install.installed]
+    installs = installs_of(open_project(find_root()))
     for install in installs:
         if install.settings.hosts:
             sync(install)

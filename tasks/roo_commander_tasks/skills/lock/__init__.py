@@ -9,11 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from roo_commander.project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, home_folders, is_home
+from roo_commander.discovery.claude_code import main_checkout
+from roo_commander.discovery.locations import in_home
+from roo_commander.project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, is_home
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import repository_of
 
-from ...git import WorkTree, try_git
+from ...git import WorkTree
 from ..contents import (
     Files,
     Item,
@@ -98,9 +100,8 @@ class Store:
     @cached_property
     def _main_root(self) -> Path:
         """The project in the main worktree. A linked one may lie anywhere."""
-        common = self.repository / try_git(self.repository, "rev-parse", "--git-common-dir")
-        top = common.resolve().parent if common.name == ".git" else self.repository
-        return top / self.root.resolve().relative_to(self.repository)
+        top = main_checkout(str(self.repository))
+        return Path(top, self.root.resolve().relative_to(self.repository))
 
     def source_of(self, item: LockEntry | Follow) -> Source:
         url = str(self._folder_at(item.source)) if FOLDER.fullmatch(item.source) else item.source
@@ -231,8 +232,7 @@ def check_inside(root: Path, path: Path) -> None:
 
 
 def global_store() -> Store:
-    home, claude = home_folders()
-    return Store(Path(home), Path(claude, "skills"), Path(GLOBAL_FOLDER).expanduser())
+    return Store(Path.home(), Path(in_home(".claude/skills")), Path(GLOBAL_FOLDER).expanduser())
 
 
 def is_version(files: Files, entry: LockEntry) -> bool:

@@ -16,17 +16,18 @@ from functools import cached_property
 from pathlib import Path
 
 from roo_commander.support.errors import BadFile, Failure
-from roo_commander.support.files import back_up, remove_empty_folders, write_atomic
+from roo_commander.support.files import remove_empty_folders, write_atomic
 
 from ...files import (
     as_bytes,
     as_text,
+    back_up,
     delete_temporary_files,
     files_under,
     read_if_exists,
     write_if_changed,
 )
-from ..audit.review import AuditFinding
+from ..audit import AuditFinding
 from ..contents import (
     File,
     Files,

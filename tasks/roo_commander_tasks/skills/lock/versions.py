@@ -9,7 +9,7 @@ from roo_commander.support import git
 from roo_commander.support.errors import Failure
 
 from ...git import Side
-from ..audit.review import audit_bundle, new_findings
+from ..audit import audit_bundle, new_findings
 from ..contents import (
     Files,
     content_hash,

@@ -31,7 +31,6 @@ from .addresses import Source, readings
 from .tree import PLUGIN_FOLDER, Tree, folder_tree
 
 DOWNLOAD_SECONDS = 900
-HISTORY_DEPTHS = (50, 1000)
 
 # For other people's repositories: known protocols only, and no trick with paths or objects.
 _ENVIRONMENT = {
@@ -46,7 +45,6 @@ _FETCH = (
     "-c fetch.unpackLimit=1 -c gc.auto=0 -c maintenance.auto=false"
     " fetch --quiet --no-tags --no-recurse-submodules"
 )
-_LOG = "--literal-pathspecs log --no-show-signature --no-follow --no-color"
 
 
 @dataclass(frozen=True)
@@ -136,12 +134,11 @@ def _from_top(top: Path, folder: Path, source: Source) -> Source:
 
 
 class Repository:
-    """One source's refs, files and history. Its clone is made when a commit is first needed."""
+    """One source's refs and files. Its clone is made when a commit is first needed."""
 
     def __init__(self, source: Source, scratch: Path, cleanup: ExitStack) -> None:
         self._source, self._scratch, self._cleanup = source, scratch, cleanup
         self._trees: dict[str, Tree | None] = {}
-        self._related: dict[tuple[str, str], bool] = {}
 
     @cached_property
     def refs(self) -> dict[str, str]:
@@ -201,26 +198,6 @@ class Repository:
                 self._trees[commit] = Tree(self._source.public_url, listing, self._read)
         return self._trees.setdefault(commit, None)
 
-    def log(self, old: str, new: str, paths: list[str]) -> list[str] | None:
-        """The commits that touch `paths`: after `>` those of `new` alone, after `<` those of `old`.
-
-        None if their recent histories do not meet.
-        """
-        if (old, new) not in self._related:
-            self._related[old, new] = self._fetch_history(old, new)
-        if not self._related[old, new]:
-            return None
-        return self._git(_LOG, "--format=%m%h %s", f"{old}...{new}", "--", *paths).split("\n")[:-1]
-
-    def _fetch_history(self, old: str, new: str) -> bool:
-        """Fetch until the two histories meet, within reason. Says whether they do."""
-        for depth in HISTORY_DEPTHS:
-            with suppress(GitFailure):
-                if (self._scratch / "shallow").exists():
-                    self._fetch(depth, old, new)
-                return bool(self._git("merge-base", old, new))
-        return False
-
     def _get(self, commit: str) -> str:
         """Have a commit here, and give its whole name. Empty if the source lacks it."""
         if not (self._scratch / "HEAD").exists():
@@ -232,7 +209,7 @@ class Repository:
                     "init --bare --template=", GIT_DEFAULT_HASH="sha256" if is_long else "sha1"
                 )
         if not self._whole_name(commit):
-            self._fetch(1, commit)
+            self._fetch(commit)
         return self._whole_name(commit)
 
     def _whole_name(self, commit: str) -> str:
@@ -240,10 +217,10 @@ class Repository:
             return self._git("rev-parse --verify --quiet", f"{commit}^{{commit}}").strip()
         return ""
 
-    def _fetch(self, depth: int, *commits: str) -> None:
+    def _fetch(self, commit: str) -> None:
         url = self._source.url
         try:
-            self._git(f"{_FETCH} --depth={depth} --", url, *commits)
+            self._git(f"{_FETCH} --depth=1 --", url, commit)
         except GitFailure:  # Some servers give out only branches and tags, or only whole history.
             whole = "--unshallow" if (self._scratch / "shallow").exists() else ""
             refs = ("+refs/heads/*:refs/all/heads/*", "+refs/tags/*:refs/all/tags/*")

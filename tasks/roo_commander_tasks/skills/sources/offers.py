@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from roo_commander.discovery.catalogue import discover
+from roo_commander.discovery import discover
 from roo_commander.project import Project
-from roo_commander.skill.model import Skill, comparable
+from roo_commander.skill import Skill, comparable
 from roo_commander.support.errors import Failure
 from roo_commander.support.text import clip
 

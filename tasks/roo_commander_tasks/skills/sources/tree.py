@@ -131,7 +131,7 @@ class Tree:
         tops = [posixpath.dirname(f) for f in self.folders if f.endswith(PLUGIN_FOLDER)]
         described = []
         for top in tops:
-            for plugin in self.marketplace(top):
+            for plugin in self._marketplace(top):
                 if isinstance(source := plugin.get("source", "."), str):
                     described.append((posixpath.join(top, source), plugin))
         # A plugin's own manifest comes last, and so overrules a marketplace's.
@@ -146,7 +146,7 @@ class Tree:
                     names[folder] = str(plugin["name"])
         return names
 
-    def marketplace(self, top: str) -> list[dict[str, Any]]:
+    def _marketplace(self, top: str) -> list[dict[str, Any]]:
         """The plugins that the marketplace file of a folder lists."""
         plugins = _listed(self._manifest(top, "marketplace.json").get("plugins"))
         return [plugin for plugin in plugins if isinstance(plugin, dict)]

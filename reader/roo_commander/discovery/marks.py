@@ -1,14 +1,19 @@
-"""Which skills are the user's own? Those that nothing shows to be downloaded, unless in a crowd."""
+"""Which skills are downloaded, starred or hidden, and so which are the user's own.
+
+A skill is own if it is starred, or if nothing shows it to be downloaded and it is not in a crowd.
+"""
 
 from __future__ import annotations
 
 import os
 import re
+from fnmatch import fnmatchcase, translate
 from functools import cache
+from typing import Callable
 
-from ..project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, Project
-from ..skill.model import LOCKED, Place, Skill, comparable
-from ..support.files import is_inside, repository_of
+from ..project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, Lists, Project
+from ..skill import LOCKED, ListEntry, Place, Skill, comparable, composed
+from ..support.files import is_inside, read_text, repository_of
 from .disk import field, json_in, text_in
 from .locations import folders_up_to_repository, in_home
 
@@ -100,7 +105,62 @@ def mark_crowds(skills: list[Skill]) -> list[Skill]:
         limit = CROWD_IN_PROJECT if place.in_project else CROWD
         still_own = max(0, 2 * limit - len(together))
         if 0 < still_own < len(together):
-            together.sort(key=lambda skill: (not skill.says_our, skill.facts.size))
+            together.sort(key=lambda skill: (not skill.facts.says_our, skill.facts.size))
         marked += together[:still_own]
         marked += [skill._replace(in_crowd=True) for skill in together[still_own:]]
     return marked
+
+
+def read_lists(project: Project, lists: Lists, for_team: bool) -> list[ListEntry]:
+    files = list(lists)
+    if for_team:
+        files = [lists.team]
+    elif project.is_global_install:
+        files = [lists.all_projects]
+    entries = []
+    for file in files:
+        for line in map(str.strip, read_text(project.path(file)).split("\n")):
+            if line and not line.startswith("#"):
+                entries.append(ListEntry(line, file))
+    return entries
+
+
+def matcher(entries: list[ListEntry]) -> Callable[[Skill], ListEntry | None]:
+    """A function that gives the entry that fits a skill's name or its folder's, if any does."""
+    by_pattern = {_fold(entry.pattern): entry for entry in reversed(entries)}
+    globs = [pattern for pattern in reversed(by_pattern) if re.search(r"[*?[]", pattern)]
+    # One test of each name settles most skills, however many patterns there are.
+    any_glob = re.compile("|".join(map(translate, globs)) or "(?!)")
+
+    def entry_for(skill: Skill) -> ListEntry | None:
+        for name in (_fold(skill.name), _fold(skill.folder_name)):
+            if name in by_pattern:
+                return by_pattern[name]
+            if any_glob.match(name):
+                return next(by_pattern[glob] for glob in globs if fnmatchcase(name, glob))
+        return None
+
+    return entry_for
+
+
+def mark_listed(
+    skills: list[Skill],
+    starred: list[ListEntry],
+    hidden: list[ListEntry],
+    switched_off: dict[str, ListEntry],
+) -> list[Skill]:
+    """The same skills, with `starred_by` and `hidden_by`. Claude Code's switches hide too."""
+    if not (starred or hidden or switched_off):
+        return skills
+    star_of, hider_of = matcher(starred), matcher(hidden)
+    result = []
+    for skill in skills:
+        star, hider = star_of(skill), hider_of(skill)
+        if switched_off and not (hider or skill.place.plugin):
+            hider = switched_off.get(composed(skill.folder_name))
+        result.append(skill._replace(starred_by=star, hidden_by=hider) if star or hider else skill)
+    return result
+
+
+def _fold(name: str) -> str:
+    return composed(name).casefold()
