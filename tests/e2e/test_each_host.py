@@ -5,8 +5,21 @@ import os
 import re
 
 import pytest
+from pathspec import GitIgnoreSpec
 
-from helpers import ZIPAPP, commit, committed, edit, read, skill, snapshot, write
+from helpers import (
+    ZIPAPP,
+    changes,
+    commit,
+    committed,
+    edit,
+    read,
+    reader,
+    run,
+    skill,
+    snapshot,
+    write,
+)
 
 HOSTS = ("roo", "kilo", "cline", "opencode")
 CHOICES = [*([host] for host in HOSTS), ["roo", "cline"], list(HOSTS)]
@@ -146,7 +159,7 @@ def test_adding_a_host_and_dropping_it_gives_the_project_back(installed, rc):
 
 def test_init_names_the_other_hosts_of_this_machine_with_a_command_that_works(rc, project, home):
     (home / ".local/share/opencode").mkdir(parents=True)
-    command = re.search(r"You also use OpenCode.*roo-commander (.*)", rc("init"))[1]
+    command = re.search(r"This machine also has OpenCode.*roo-commander (.*)", rc("init"))[1]
     rc(*command.split())
     check_project(project, ["roo", "opencode"])
 
@@ -178,3 +191,22 @@ def test_the_users_settings_gain_one_instruction_and_no_permission(suffix, rc, p
         assert list(json.loads(read(generated).partition("\n")[2])["permission"]) == ["skill*"]
     rc("uninstall")
     assert snapshot(project) == before
+
+
+def test_a_teammate_keeps_nothing_personal_of_a_dropped_host(rc, project, skills, tmp_path):
+    skill(skills / "acme-merger")
+    rc("init", "--agent=roo", "--agent=kilo")
+    commit(project)
+    clone = tmp_path / "clone"
+    run("git", "clone", "-q", project, clone)
+    reader(clone, "list")
+    index = ".roo/rules/01-skills-personal.md"
+    assert "acme-merger" in read(clone / index)
+
+    rc("update", "--keep-version", "--agent=kilo")
+    commit(project)
+    run("git", "pull", "-q", cwd=clone)
+    packagers_view = GitIgnoreSpec.from_lines(read(clone / ".gitignore").splitlines())
+    assert packagers_view.match_file(index)
+    reader(clone, "list")
+    assert not (clone / index).exists() and changes(clone) == ""

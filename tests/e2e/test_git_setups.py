@@ -182,4 +182,6 @@ def test_a_gitignore_of_the_home_folder_is_no_projects(rc, home):
     theirs = write(home / ".gitignore", "*\n")
     commit(home)
     rc("init", home / "code/shop")
-    assert read(theirs) == "*\n" and PERSONAL_INDEX in read(home / "code/shop/.gitignore")
+    assert read(theirs) == "*\n" and "**/01-skills-personal.md" in read(
+        home / "code/shop/.gitignore"
+    )

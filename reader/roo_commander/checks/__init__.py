@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from ..discovery import Catalogue, discover
 from ..discovery.lookup import passed_over
 from ..output import command
-from ..project import HIDDEN, Project, open_global_install
+from ..project import Project, open_global_install
 from ..skill import Skill
 from ..support.errors import Finding
 from ..support.files import read_text
@@ -64,10 +64,7 @@ def _why_not_offered(catalogue: Catalogue, skill: Skill) -> Iterator[Finding]:
         yield Finding("note", "manual", skill.path, cause, fix)
     if entry := skill.hidden_by:
         cause = f"hidden by {entry}, so it is left out of the index and of search"
-        fix = "To offer it, remove its entry there."
-        if entry.file in HIDDEN:
-            flag = {HIDDEN.local: " --local", HIDDEN.all_projects: " -g"}.get(entry.file, "")
-            fix = f"To offer it, remove that line, as `roo-commander skills unhide{flag}` does."
+        fix = "To offer it, remove that entry from that file."
         yield Finding("note", "hidden", skill.path, cause, fix)
 
 
@@ -142,5 +139,5 @@ def _why_left_out(install: Project, skill: Skill) -> str:
     if install.is_global and skill.place.in_project:
         return "since the global index names no project's skills"
     if not install.settings.personal_skills:
-        return "since with roo_personal_skills off it names only what was committed in it"
+        return "since roo_personal_skills is false, and the committed index lacks it"
     return "since there are too many skills to name"

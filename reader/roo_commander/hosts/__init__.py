@@ -63,12 +63,12 @@ ROO = Host(
 # descriptions. Global commands go under ~/.config, where a project's own win over them.
 CARRIERS = ("roo-commander-rules", "roo-commander-index")
 _ALLOW_THE_READER = (
-    'To let it search skills unasked, add "READER *": "allow" as the last line under "bash" in the'
-    ' "permission" of your own settings.'
+    "To let it search skills unasked, add this to your own SETTINGS, after any other rules for"
+    ' bash: "permission": {"bash": {"READER *": "allow"}}'
 )
 _ALLOW_READING = (
     "It asks before it reads a skill outside the usual skills folders, such as a plugin's. To allow"
-    ' a folder, add "FOLDER/*": "allow" under "external_directory" there.'
+    ' a folder, add "FOLDER/*": "allow" under "external_directory" in that "permission".'
 )
 
 KILO = Host(
@@ -85,7 +85,7 @@ KILO = Host(
     global_index="~/.kilo/skills/roo-commander-index/SKILL.md",
     always_on=(".kilo/rules/*", ".kilocode/rules/*", "AGENTS.md", "CLAUDE.md", "~/.kilo/rules/*"),
     page_bytes=40_000,
-    steps=(_ALLOW_THE_READER, _ALLOW_READING),
+    steps=(_ALLOW_THE_READER.replace("SETTINGS", "~/.config/kilo/kilo.json"), _ALLOW_READING),
     ignore_file=".kilocodeignore",
     # Kilo saves the user's settings to kilo.json, or kilo.jsonc, before it would use these.
     switch_files=(".kilo/opencode.json", ".kilo/opencode.jsonc"),
@@ -105,7 +105,10 @@ OPENCODE = Host(
     global_index="~/.opencode/skills/roo-commander-index/SKILL.md",
     always_on=("AGENTS.md", "CLAUDE.md", "~/.config/opencode/AGENTS.md", "~/.claude/CLAUDE.md"),
     page_bytes=40_000,
-    steps=(_ALLOW_THE_READER, _ALLOW_READING),
+    steps=(
+        _ALLOW_THE_READER.replace("SETTINGS", "~/.config/opencode/opencode.json"),
+        _ALLOW_READING,
+    ),
     switch_files=(".opencode/opencode.jsonc", ".opencode/opencode.json"),
 )
 

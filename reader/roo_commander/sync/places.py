@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..hosts import Host
@@ -76,7 +77,7 @@ def switch_file(install: Project, host: Host) -> Path | None:
     return paths[-1] if paths else None
 
 
-def personal_files(install: Project, hosts: list[Host]) -> list[Path]:
+def personal_files(install: Project, hosts: Iterable[Host]) -> list[Path]:
     """Every git-ignored file that we may write for these hosts."""
     paths = []
     for host in hosts:

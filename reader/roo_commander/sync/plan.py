@@ -96,7 +96,8 @@ def personal_index(install: Project, catalogue: Catalogue) -> index.Index:
 def personal_texts(install: Project, catalogue: Catalogue) -> dict[Path, str]:
     """What the git-ignored files should hold. No text means that a file should not exist."""
     hosts = install.settings.hosts
-    texts = dict.fromkeys(places.personal_files(install, hosts), "")
+    # Those of every host, since a pull may have dropped one and left its files on this machine.
+    texts = dict.fromkeys(places.personal_files(install, HOSTS.values()), "")
     text = personal_index(install, catalogue).text
     for host in hosts:
         path = places.personal_index(install, host)

@@ -111,7 +111,9 @@ def _write_index(job: Job, done: Installed) -> None:
     plan.remove_generated(install, install.settings.hosts)
     catalogue = discover(install)
     synced = plan.sync(install, catalogue)
-    done.notes += [Note(Event.RENEWED, job.state.name_of(path)) for path in synced.changed]
+    for path in synced.changed:
+        event = Event.RENEWED if path.exists() else Event.REMOVED
+        done.notes.append(Note(event, job.state.name_of(path)))
     done.findings = [*synced.findings, *blocked_skills(install, catalogue.offered)]
     done.install, done.index_summary = install, index_summary(install, catalogue)
 
@@ -290,8 +292,11 @@ def _list_modes_files(state: State, entries: dict[str, Any], hosts: list[Host]) 
 
 def _ignore_entries(state: State, hosts: list[Host]) -> dict[str, str]:
     """Our lines in the files that tell git and packagers how to treat ours."""
-    personal = places.personal_files(state.install, hosts)
-    names = [state.name_of(path) for path in personal if not places.is_users(path)]
+    # The index goes by its name alone. A teammate may still have that of a host that was dropped.
+    names = [places.PERSONAL_INDEX]
+    for path in places.personal_files(state.install, hosts):
+        if path.name not in names and not places.is_users(path):
+            names.append(state.name_of(path))
     names += [f"{OUR_FOLDER}/{name}" for name in MACHINE_FILES]
     names.append(f"*{TEMP_SUFFIX}")  # A killed run can leave a personal file under such a name.
     lines = "".join(f"**/{name}\n" for name in names)

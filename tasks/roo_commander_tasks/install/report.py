@@ -44,7 +44,10 @@ class Event(Enum):
     NOT_A_FILE = "Left {subject} alone: a folder, or a link that leads nowhere."
     LEFT_EDITED = "Left {subject}: changed since we wrote it."
     LEFT_OTHER = "Left {subject}."
-    LEFT_OUR_FOLDER = "Left {subject}, which has files of yours, such as a lock, lists or backups."
+    LEFT_OUR_FOLDER = (
+        "Left {subject}, which has files of yours, such as a lock or lists. Its backup folder has"
+        " any file that ours replaced, so look there before you delete it."
+    )
 
     SKILLS_FAILED = (
         "Warning: `skills {subject}` failed, for the reason above. The rest is installed."
@@ -134,7 +137,7 @@ def _other_hosts(chosen: list[Host], update: str) -> list[str]:
     options = " ".join(f"--agent {name}" for name in names)
     if "copier" in update:
         options = f'-d "roo_agents=[{", ".join(names)}]"'
-    return [f"You also use {titles}. To install for that too, run: {update} {options}"]
+    return [f"This machine also has {titles}. To install for that too, run: {update} {options}"]
 
 
 def _headline(done: Installed) -> str:

@@ -81,7 +81,7 @@ def _check_out_other_version(job: Job, folder: Path, keep_version: bool) -> bool
     else:
         wanted = installed if keep_version else template.newest_commit(folder, installed)
     if not keep_version and template.includes(folder, installed, wanted):
-        report.show([f"The template has nothing newer than {installed}."])
+        report.show([f"{source} has nothing newer than {installed}."])
     if template.includes(folder, wanted, ours) and template.includes(folder, ours, wanted):
         return False
     if template.check_out(folder, wanted):

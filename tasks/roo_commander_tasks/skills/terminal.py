@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 
 def skills_command(args: Namespace, action: str, *words: str) -> str:
     """A `skills` command that works on the same skills as this one."""
-    scope = ["-g"] if getattr(args, "is_global", False) else []
+    scope = ["-g"] if args.is_global else []
     quoted = [word if word.startswith("--") else quote(word) for word in words]
     return command(Project(""), "skills", action, *scope, *quoted)
 

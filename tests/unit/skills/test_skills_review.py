@@ -79,7 +79,7 @@ def test_a_reviewer_sees_what_the_lock_brings(do, upstream, project):
     assert "gamma: not locked -> " in said and "alpha" not in said
     assert "gamma" not in do("diff", "beta", "--since", base).out
     assert "+echo run" in do("diff", "--since", start).out
-    assert "no commit" in do("diff", "--since=--output=x", status=2).err
+    assert "no branch, tag or commit" in do("diff", "--since=--output=x", status=2).err
     assert snapshot(project) == before
     do("remove", "alpha")
     assert "-echo run" in do("diff", "alpha", "--since", base).out

@@ -19,7 +19,7 @@ from ..lock import Store, edits, is_version, lockfile
 from ..lock.lockfile import Lock, LockEntry
 from ..lock.versions import Versions, short_commit
 from ..sources import Fetcher
-from ..terminal import say, shown, visible
+from ..terminal import say, visible
 from . import workspace
 
 EXAMPLE = """\
@@ -129,7 +129,7 @@ def _lock_at(store: Store, revision: str) -> Lock:
     options = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     if not (commit := try_git(store.lock_file.resolve().parent, "rev-parse", *options)):
         raise UsageError(
-            f"{revision} is no commit of a git repository that holds {shown(store.lock_file)}.\n"
+            f"There is no branch, tag or commit called {revision} in the lock's repository.\n"
             "In a shallow clone, fetch it first."
         )
     return lockfile.from_git(store.lock_file, commit) or Lock()

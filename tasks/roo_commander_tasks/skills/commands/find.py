@@ -13,7 +13,6 @@ from roo_commander.support.text import clip, count, one_line
 from ...git import without_secrets
 from ..lock import Store
 from ..sources import Fetcher, addresses
-from ..sources.addresses import Source
 from ..sources.offers import Offer, find_offers
 from ..terminal import say, skills_command
 from . import workspace
@@ -79,7 +78,9 @@ def _search_sources(args: Namespace, store: Store, fetcher: Fetcher) -> list[tup
     found = []
     for source, typed in sources.items():
         try:
-            found += [(offer, typed) for offer in _offers(fetcher, source)]
+            snapshot = fetcher.open(source)
+            only = [snapshot.source.skill] if snapshot.source.skill else []  # owner/repo@skill
+            found += [(offer, typed) for offer in find_offers(fetcher, snapshot).choose(only)]
         except Failure as failure:
             if args.sources:
                 raise
@@ -87,12 +88,6 @@ def _search_sources(args: Namespace, store: Store, fetcher: Fetcher) -> list[tup
     if not found:
         raise Failure("No source could be searched.")
     return found
-
-
-def _offers(fetcher: Fetcher, source: Source) -> list[Offer]:
-    snapshot = fetcher.open(source)
-    only = snapshot.source.skill  # as in owner/repo@skill
-    return find_offers(fetcher, snapshot).choose([only] if only else [])
 
 
 def _as_json(args: Namespace, offer: Offer, source: str) -> dict[str, str | None]:

@@ -84,8 +84,8 @@ def _put_on(args: Namespace, project: Project, lists: Lists) -> None:
     }
     for file, lines, skills in planned:
         _append(_path(project, file), lines)
-        listed = clip(", ".join(skill.name for skill in skills), 1000) or "no skill yet"
-        say(f"{file} now {args.action}s {listed}. {whose[file]}")
+        listed = clip(", ".join(skill.name for skill in skills), 1000) or "nothing yet"
+        say(f"Added to {file}, where it {args.action}s {listed}. {whose[file]}")
         for skill in skills:
             if lists is STARRED and skill.hidden_by:
                 say(f"{skill.name} stays hidden by {skill.hidden_by}. Unhide that to use it.")

@@ -153,8 +153,8 @@ def refresh(args: Namespace, arrived: Collection[str] = ()) -> None:
             sync(install)
         else:
             err(f"The index is from an older release. To renew it, run: {install.update_command}")
-    if not installs and not getattr(args, "is_global", False):
-        err("Roo Commander is not installed here. To tell your agent of skills: roo-commander init")
+    if not installs and not args.is_global:
+        err("No agent is told of these skills yet. Run `roo-commander init`, or `init --global`.")
     skills = skills_here() if arrived else {}
     for skill in skills.values():
         if skill.shadowed_by in arrived:

@@ -131,8 +131,9 @@ class Tree:
         tops = [posixpath.dirname(f) for f in self.folders if f.endswith(PLUGIN_FOLDER)]
         described = []
         for top in tops:
-            for plugin in self._marketplace(top):
-                if isinstance(source := plugin.get("source", "."), str):
+            for plugin in _listed(self._manifest(top, "marketplace.json").get("plugins")):
+                source = plugin.get("source", ".") if isinstance(plugin, dict) else None
+                if isinstance(source, str):
                     described.append((posixpath.join(top, source), plugin))
         # A plugin's own manifest comes last, and so overrules a marketplace's.
         described += [(top, self._manifest(top, "plugin.json")) for top in tops]
@@ -146,11 +147,6 @@ class Tree:
                     names[folder] = str(plugin["name"])
         return names
 
-    def _marketplace(self, top: str) -> list[dict[str, Any]]:
-        """The plugins that the marketplace file of a folder lists."""
-        plugins = _listed(self._manifest(top, "marketplace.json").get("plugins"))
-        return [plugin for plugin in plugins if isinstance(plugin, dict)]
-
     def _manifest(self, top: str, name: str) -> dict[str, Any]:
         path = posixpath.join(top, PLUGIN_FOLDER, name)
         if self.is_file(path) and self.items[path].size <= MAX_FILE_BYTES:
@@ -159,7 +155,7 @@ class Tree:
         return {}
 
 
-def _listed(value: object) -> list[object]:
+def _listed(value: object) -> list[Any]:
     """A manifest may give one value in place of a list."""
     if isinstance(value, list):
         return value
