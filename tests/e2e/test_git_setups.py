@@ -171,7 +171,7 @@ def test_two_projects_keep_their_own_lines_in_a_monorepos_gitignore(rc, project)
     for name in ("web", "api"):
         rc("init", name)
         assert not (project / name / ".gitignore").exists()
-    assert f"**/{PERSONAL_INDEX}\n" in read(packagers)
+    assert "**/01-skills-personal.md\n" in read(packagers)
     rc("uninstall", "web")
     assert read(packagers) == "test/" and read(theirs).count(f"**/{PERSONAL_INDEX}\r\n") == 1
     rc("uninstall", "api")
