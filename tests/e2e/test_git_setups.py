@@ -173,7 +173,7 @@ def test_two_projects_keep_their_own_lines_in_a_monorepos_gitignore(rc, project)
         assert not (project / name / ".gitignore").exists()
     assert "**/01-skills-personal.md\n" in read(packagers)
     rc("uninstall", "web")
-    assert read(packagers) == "test/" and read(theirs).count(f"**/{PERSONAL_INDEX}\r\n") == 1
+    assert read(packagers) == "test/" and read(theirs).count("**/01-skills-personal.md\r\n") == 1
     rc("uninstall", "api")
     assert read(theirs).rstrip() == "dist/\r\n*.log"
 
