@@ -201,7 +201,7 @@ roo_our_files: # For the commands that commit them.
   type: str
   default: >-
     `.roo`,{{ ' `.roomodes`,' if 'roo' in roo_agents }}{{ ' `.kilo`,' if 'kilo' in roo_agents }}{{
-    ' `.opencode`,' if 'opencode' in roo_agents }}{{ ' `.clinerules`,' if 'cline' in roo_agents }}
+    ' `.opencode`,' if 'opencode' in roo_agents }}{{ ' its files in `.clinerules/` or `.cline/`,' if 'cline' in roo_agents }}
     its `.copier-answers` file and its lines in `.gitignore`
 
 roo_own_commands: # The task adds those that it finds, and drops those that are gone.

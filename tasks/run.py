@@ -50,9 +50,7 @@ def _install(args: argparse.Namespace, state: State) -> int:
     if repo := args.repo.strip():
         job.skills_commands = [["add", "-g", "--all", "--", repo]]
     done = installer.install(job)
-    # What uvx runs is not installed.
-    under_uvx = Path(sys.prefix).parent.name.startswith("archive-v")
-    update = f"{'uvx copier' if under_uvx else report.program('copier')} update --trust"
+    update = "copier update --trust"
     if name != USUAL_ANSWERS:
         update += f" -a {quote(name)}"
     report.show(report.installed(done, update))

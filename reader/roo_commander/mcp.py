@@ -44,7 +44,7 @@ TEXTS = {"type": "array", "items": TEXT}  # a single string is taken too
 
 def _search_skills(catalogue: Catalogue, query: str, also: Sequence[str] = ()) -> str:
     results = search(catalogue.offered, query, [also] if isinstance(also, str) else also)
-    return results_text(results, catalogue, lambda skill: _read_call(skill.name), verbose=False)
+    return results_text(results, lambda skill: _read_call(skill.name), verbose=False)
 
 
 def _read_skill(catalogue: Catalogue, name: str, file: str = "") -> str:
@@ -194,7 +194,8 @@ class Server:
         try:
             catalogue = discover(self._open_project())
             notice = keep_fresh(catalogue)
-            return _content(tool.run(catalogue, **arguments) + notice, failed=False)
+            text = tool.run(catalogue, **arguments)
+            return _content(f"{notice}\n\n{text}" if notice else text, failed=False)
         except (Failure, OSError) as error:
             return _content(str(error), failed=True)
 

@@ -23,7 +23,7 @@ from .project import GLOBAL_FOLDER, LOCK, OUR_FOLDER, ZIPAPP, Project, open_proj
 from .skill import Skill, comparable
 from .support import git
 from .support.errors import Failure, Finding
-from .support.files import backup_place, decode, read_text, remove_empty_folders, write_atomic
+from .support.files import backup_place, read_text, remove_empty_folders, write_atomic
 from .sync import places, privacy
 
 # Version 9, the TypeScript tool, used our file names and these too.
@@ -36,6 +36,8 @@ V9_GLOBAL_FILES = (
     ".roo/rules-roo-commander/02-skill-routing.md",
 )
 
+LIKENESS = 0.6  # the share of its lines by which we know an edited copy of a skill
+
 _OLD_INDEX = ".roo/rules/01-skills-index.md"
 _OLD_LEGACY_COPY = ".roo/rules/00-project-rules.md"
 _COPY_MARK, _SEAL = "# A copy, since ", "<!-- roo-commander "
@@ -44,6 +46,8 @@ _SEALED = re.compile(rf"(?s)(.*){_SEAL}([0-9a-f]{{8}}) -->\n")
 
 def upgrade_state(stored: dict[str, Any], name_of: Callable[[Path], str]) -> None:
     """Format 1 of state.json had keys for two files' digests, and format 2 had absolute paths."""
+    if stored["format"] < 3:  # They set aside only Roo's index.
+        stored["displaced"] = {_OLD_INDEX: stored["displaced"]} if stored.get("displaced") else {}
     if stored["format"] == 2:
         stored["shared"] = {name_of(Path(name)): entry for name, entry in stored["shared"].items()}
     if stored["format"] == 1:
@@ -65,12 +69,13 @@ def remove_links(install: Project, even_tracked: bool = False) -> list[Finding]:
     commands, index = Path(install.path(".roo/commands")), Path(install.path(_OLD_INDEX))
     copies = []
     if install.is_global or not commands.is_symlink():  # It wrote through no link of a project's.
-        checksums = read_text(str(links / ".checksums")).split()
+        # Once release 10's folders are gone, such a name may be that of a command of the user's.
+        likeness = 0 if links.exists() or catalogue.exists() else LIKENESS
         for path in commands.glob("skill.*.md"):
             is_our_link = path.is_symlink() and os.readlink(path).lower().endswith("/./skill.md")
             if is_our_link or _is_unedited(path):
                 path.unlink()
-            elif _is_attached_copy(install, path, checksums):
+            elif _is_attached_copy(install, path, likeness):
                 copies.append(path)
     if not install.is_global and is_old_index(index) and (even_tracked or not _is_tracked(index)):
         if _is_unedited(index):
@@ -126,25 +131,26 @@ def _is_tracked(path: Path) -> bool:
     return False
 
 
-def _is_attached_copy(install: Project, path: Path, checksums: list[str]) -> bool:
+def _is_attached_copy(install: Project, path: Path, likeness: float) -> bool:
     """Whether we wrote it, or a tool such as `cp -L` or `sed -i` made it from one of our links."""
     if path.is_symlink() or not path.is_file() or _is_tracked(path):
         return False
-    data = path.read_bytes()
-    text = decode(data)
-    if _COPY_MARK in text or _SEAL in text or str(zlib.crc32(data)) in checksums:
+    text = read_text(str(path))
+    checksums = read_text(install.path(f"{install.our_folder}/links/.checksums")).split()
+    if _COPY_MARK in text or _SEAL in text or str(zlib.crc32(path.read_bytes())) in checksums:
         return True
-    return bool(_source_of(install, path.stem, text))
+    return bool(_source_of(install, path.stem, text, likeness))
 
 
-def _source_of(install: Project, name: str, copy: str) -> Skill | None:
+def _source_of(install: Project, name: str, copy: str, likeness: float = LIKENESS) -> Skill | None:
     """The skill that a text is a copy of. The name alone may fit a teammate's other skill."""
     from .discovery import discover  # Plain Copier can import it only later.
 
     for skill in discover(install).skills:
         if skill.facts.is_pin or comparable(skill.folder_name) not in comparable(name):
             continue
-        if SequenceMatcher(None, _body_lines(copy), _body_lines(skill.text())).quick_ratio() >= 0.6:
+        lines = SequenceMatcher(None, _body_lines(copy), _body_lines(skill.text()))
+        if lines.quick_ratio() >= likeness:
             return skill
     return None
 

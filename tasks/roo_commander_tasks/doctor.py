@@ -1,6 +1,5 @@
 """The package's `doctor`. To the reader's checks it adds those of the install, for each host."""
 
-import glob
 import os
 import re
 from argparse import Namespace
@@ -25,7 +24,7 @@ from roo_commander.sync import places
 
 from .install import copier_update, report, roo, user_files, zipapp
 from .install.entries import GlobalMode, Mode, entry_in
-from .install.installer import blocked_skills
+from .install.installer import blocked_skills, ignore_entries
 from .install.roo import check_modes
 from .install.state import State
 from .skills.lock import global_store, project_store
@@ -72,6 +71,9 @@ def _install(install: Project, state: State) -> Iterator[Finding]:
         yield from _our_file(install, state.root / name)
     entries = {name: record["installed"] for name, record in state.stored.shared.items()}
     entries |= state.stored.refused
+    if not state.is_global:  # The project may have gained a packager's ignore file since.
+        entries = ignore_entries(state, install.settings.hosts) | entries
+    state.find_answers()  # This raises if they are damaged.
     for name, new in sorted(entries.items()):
         yield from _our_entry(state, name, new, repair)
     if state.is_global and ROO in install.settings.hosts:
@@ -165,22 +167,25 @@ def _locks(project: Project) -> Iterator[Finding]:
                 f" good, run `roo-commander skills remove{option} NAME`."
             )
             yield Finding("warning", "lock", path, cause, fix)
+        if dropped := list(store.dropped()):
+            cause = f"these skills have left it, but are still here: {report.some_of(dropped)}"
+            yield Finding("warning", "lock", path, cause, f"Run `{restore}`, which removes them.")
 
 
 def _heavy_rules(project: Project) -> Iterator[Finding]:
     """The user's largest rule files. A skill costs one line until it is needed."""
-    ours = (places.SHARED_INDEX, places.PERSONAL_INDEX, places.LEGACY_COPY, *places.SHARED_RULES)
     sizes = {}
     for host in project.settings.hosts or HOSTS.values():
-        for pattern in host.always_on:
-            top = os.path.expanduser("~") if pattern.startswith("~") else project.root
-            for path in glob.glob(pattern.removeprefix("~/"), root_dir=top, recursive=True):
-                if Path(top, path).is_file() and Path(path).name not in ours:
-                    sizes[str(Path(top, path))] = Path(top, path).stat().st_size
+        is_legacy_off = host.legacy_rules and places.users_rules(project, host)
+        for pattern in set(host.always_on) - set(host.legacy_rules if is_legacy_off else ()):
+            top = Path.home() if pattern.startswith("~") else Path(project.root)
+            for path in top.glob(pattern.removeprefix("~/")):
+                if path.is_file() and path.name not in places.OUR_RULES:
+                    sizes[path] = path.stat().st_size
     fix = (
         "If only some tasks need it, ask your agent to turn it into a skill, as the starter skill"
         " writing-findable-skills describes."
     )
     for path in sorted(sizes, key=sizes.__getitem__, reverse=True)[:MOST_HEAVY]:
         if sizes[path] >= HEAVY_BYTES:
-            yield Finding("note", "cost", path, f"{sizes[path]:,} bytes in every request", fix)
+            yield Finding("note", "cost", str(path), f"{sizes[path]:,} bytes in every request", fix)

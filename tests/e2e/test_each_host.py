@@ -210,3 +210,62 @@ def test_a_teammate_keeps_nothing_personal_of_a_dropped_host(rc, project, skills
     assert packagers_view.match_file(index)
     reader(clone, "list")
     assert not (clone / index).exists() and changes(clone) == ""
+
+
+def test_each_hosts_personal_index_makes_up_for_its_own_committed_one(rc, project):
+    rc("init", "--agent=roo", "--agent=kilo")
+    kilos = project / ".kilo/roo-commander/01-skills-index.md"
+    before = read(kilos)
+    skill(project / ".claude/skills/merged-in")
+    rc("sync-index")
+    write(kilos, before)  # as after a merge of the branch that added Kilo
+    rc("list")
+    assert "merged-in" in read(kilos.with_name("01-skills-personal.md"))
+    assert not (project / ".roo/rules/01-skills-personal.md").exists()
+
+
+def test_the_committed_index_follows_a_small_change_of_name_or_of_mark(rc, project):
+    old = skill(project / ".claude/skills/db_migrate")
+    rc("init")
+    new = old.parent.rename(old.parent.with_name("db-migrate"))
+    rc("sync-index")
+    assert "- db-migrate:" in read(project / ".roo/rules/01-skills-index.md")
+    skill(new, body="Run {baseDir}/up.sh")
+    rc("list")
+    assert "db-migrate (paged" in read(project / ".roo/rules/01-skills-personal.md")
+
+
+def test_a_setting_put_into_our_switches_is_kept(rc, project):
+    rc("init", "--agent=opencode")
+    switches = project / ".opencode/opencode.jsonc"
+    skill(project / ".claude/skills/new")
+    rc("list")
+    assert not (project / ".roo/commander/backup").exists()
+    write(switches, read(switches).replace("{\n", '{\n"model": "mine",\n', 1))
+    assert "is now kept as" in rc("list")
+    assert '"mine"' in read(project / ".roo/commander/backup/1/opencode.jsonc")
+
+
+def test_the_index_moves_when_clinerules_stops_being_a_file(rc, project, skills):
+    skill(skills / "acme-merger")
+    rules = write(project / ".clinerules", "Mine.")
+    rc("init", "--agent=cline")
+    rules.unlink()
+    rc("init")
+    assert not (project / ".cline").exists()
+    assert "acme-merger" in read(rules / "01-skills-personal.md")
+
+
+def test_a_users_index_comes_back_when_its_host_is_dropped(rc, project):
+    index = write(project / ".clinerules/01-skills-index.md", "Mine.")
+    rc("init", "--agent=cline")
+    rc("update", "--keep-version", "--agent=roo")
+    assert read(index) == "Mine."
+
+
+def test_doctor_names_a_packagers_ignore_file_that_came_later(rc, project):
+    rc("init")
+    ignores = write(project / ".npmignore", "test\n")
+    assert ".npmignore: our part of this file is missing" in rc("doctor", status=1)
+    rc("update", "--keep-version")
+    assert "01-skills-personal.md" in read(ignores)

@@ -85,8 +85,7 @@ def test_repeats_are_grouped_after_what_matters(project, skills, cli):
     out = cli("doctor").out
     assert out.startswith("6 errors, 30 warnings, 0 notes\n\n6 errors")
     assert out.count(f"{os.sep}empty") == 6
-    assert "and 27 more, which -v shows" in out
-    assert cli("doctor", "-v").out.count("SKILL.md") == 36
+    assert cli("doctor", "--all").out.count("SKILL.md") == 36
     assert len(findings(cli, "repaired")) == 30
 
 

@@ -37,7 +37,7 @@ def follow(rc, finding):
 def test_conflict_markers(name, installed, findings):
     assert findings() == []
     prepend(installed / name, "\r\n<<<<<<< HEAD\r\n")
-    (found,) = findings()
+    (found,) = [one for one in findings() if one["kind"] == "rules"]
     assert "conflict markers" in found["message"] and found["line"] == 2
 
 

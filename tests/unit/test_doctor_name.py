@@ -19,11 +19,6 @@ def test_a_good_skill_has_no_finding(skills, cli):
     assert done.status == 0 and done.out.startswith("0 errors, 0 warnings, 0 notes\n")
 
 
-def test_a_very_long_skill_is_a_warning(skills, cli):
-    skill(skills / "a", GOOD, "A line of text that is long.\n" * 2500)
-    assert [(finding["level"], finding["kind"]) for finding in found(cli)] == [("warning", "size")]
-
-
 @pytest.mark.parametrize(
     ("folder", "header", "line", "why"),
     [

@@ -79,10 +79,11 @@ def test_attachments_go_and_the_users_commands_stay(project, skills, install):
     backed_up = {
         "skill.edited.md": sealed(COPY) + "My line.\n",
         "skill.deploy.md": read(deploy).replace("Ship.", "Ship it."),  # as `sed -i` leaves a link
+        "skill.lint.md": "Every line of this one was replaced.\n",
         "skill.gone.md": "A skill that is no longer here.\n",
     }
     write(project / LINKS / ".checksums", f"{zlib.crc32(backed_up['skill.gone.md'].encode())}\n")
-    theirs = {"skill.foo.md": "Mine.\n", "skill.lint.md": "---\nmode: code\n---\n\nLint it.\n"}
+    theirs = {"skill.foo.md": "Mine.\n"}
     for name, text in {**backed_up, **theirs}.items():
         write(commands / name, text)
     link(commands / "skill.own-link.md", deploy)
@@ -90,6 +91,9 @@ def test_attachments_go_and_the_users_commands_stay(project, skills, install):
     assert len(migrations.remove_links(install)) == len(backed_up)
     assert set(os.listdir(commands)) == {*theirs, "skill.own-link.md"}
     assert {path.name: read(path) for path in project.glob(f"{BACKUP}/1/*")} == backed_up
+
+    later = write(commands / "skill.lint.md", "A command that the user wrote since.\n")
+    assert migrations.remove_links(install) == [] and later.exists()
 
 
 OLD_INDEX = sealed("# Skills index\n\n1 skill.\n\n- private-plan: Does a thing.\n")

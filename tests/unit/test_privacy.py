@@ -7,6 +7,8 @@ import pytest
 from helpers import commit, read, run, skill, write
 from roo_commander.project import open_project
 from roo_commander.sync import plan
+from roo_commander_tasks.install.installer import remove_generated
+from roo_commander_tasks.install.state import State
 
 SHARED, PERSONAL = ".roo/rules/01-skills-index.md", ".roo/rules/01-skills-personal.md"
 MODE = """customModes:
@@ -45,9 +47,9 @@ def test_our_lines_stay_until_no_worktree_needs_them(project, tmp_path):
     first, second = open_project(str(project)), open_project(str(tmp_path / "other"))
     for install in (first, second, first):
         plan.sync(install)
-    plan.remove_generated(first, [])
+    remove_generated(State(project), [])
     assert read(exclude).count(PERSONAL) == 1
-    plan.remove_generated(second, [])
+    remove_generated(State(tmp_path / "other"), [])
     assert read(exclude) == "mine\r\n"
 
 

@@ -70,7 +70,8 @@ def test_the_first_format_of_the_state_is_migrated(project):
     State(project).save()
     assert json.loads((project / STATE).read_bytes())["format"] == FORMAT
     state = State(project).stored
-    assert (state.files, state.displaced) == ({"a.yml": "1", ZIPAPP: "2", RULE: "3"}, "kept")
+    assert state.files == {"a.yml": "1", ZIPAPP: "2", RULE: "3"}
+    assert state.displaced == {".roo/rules/01-skills-index.md": "kept"}
 
 
 @pytest.mark.parametrize(

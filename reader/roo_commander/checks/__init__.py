@@ -3,8 +3,6 @@
 `authoring` checks how a skill is written.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..discovery import Catalogue, discover
@@ -17,8 +15,6 @@ from ..support.files import read_text
 from ..support.shell import quote
 from ..sync import index, places, plan
 from . import authoring
-
-MAX_SIZE = 40_000  # characters; about twice the 5,000 tokens that the specification advises
 
 
 def check_skills(catalogue: Catalogue) -> Iterator[Finding]:
@@ -44,10 +40,6 @@ def check_skill(catalogue: Catalogue, skill: Skill) -> Iterator[Finding]:
     yield from _why_not_offered(catalogue, skill)
     yield from authoring.text_faults(skill)
     yield from authoring.broken_references(skill)
-    if skill.facts.size > MAX_SIZE:
-        cause = f"it has {skill.facts.size:,} characters, which the model reads at each use"
-        fix = "Move detail into files beside it, and name them."
-        yield Finding("warning", "size", skill.path, cause, fix)
 
 
 def _why_not_offered(catalogue: Catalogue, skill: Skill) -> Iterator[Finding]:
@@ -92,8 +84,11 @@ def index_summary(install: Project, catalogue: Catalogue) -> str:
 
 def _what_the_index_says(install: Project, catalogue: Catalogue) -> dict[str, str]:
     """By the path of each skill that it names, the description that it gives."""
-    shared = index.descriptions_in(plan.shared_index_on_disk(install), install, catalogue.offered)
-    return {**shared, **plan.personal_index(install, catalogue).descriptions}
+    said: dict[str, str] = {}
+    for host in install.settings.hosts[:1]:  # Between them, any host's two files say the same.
+        said = index.descriptions_in(plan.shared_text(install, host), install, catalogue.offered)
+        said |= plan.personal_index(install, catalogue, host).descriptions
+    return said
 
 
 def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:

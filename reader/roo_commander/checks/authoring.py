@@ -1,7 +1,5 @@
 """Is this skill well made: its frontmatter, its description, and the files that it names?"""
 
-from __future__ import annotations
-
 import os
 import re
 import unicodedata

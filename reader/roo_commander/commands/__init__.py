@@ -3,8 +3,6 @@
 Here is what they share: options, keeping files fresh, finding a skill, and printing a page.
 """
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 

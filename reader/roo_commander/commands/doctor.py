@@ -1,7 +1,5 @@
 """`doctor`: why is my skill not used? Every finding comes with its fix."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import Callable
@@ -18,7 +16,6 @@ from . import add_json, add_paging, add_source, one_skill, print_page, project_o
 
 EXAMPLE = "%(prog)s my-skill"
 LEVELS = ("error", "warning", "note")
-MAX_SHOWN = 3  # of the warnings or notes that share a fix
 
 # The package adds checks of the install: for one skill, or for everything if given None.
 InstallChecks = Callable[[Project, "Skill | None"], Iterable[Finding]]
@@ -27,8 +24,6 @@ InstallChecks = Callable[[Project, "Skill | None"], Iterable[Finding]]
 def add_arguments(parser: ArgumentParser) -> None:
     about = "one skill, to be checked as its author would want"
     parser.add_argument("name", nargs="?", metavar="NAME", help=about)
-    about = "every finding, where several share a fix"
-    parser.add_argument("-v", "--verbose", action="store_true", help=about)
     add_json(parser)
     add_source(parser)
     add_paging(parser)
@@ -49,9 +44,7 @@ def run(args: Namespace, check_install: InstallChecks = lambda *_: ()) -> int:
         out_json([finding._asdict() for finding in findings])
     else:
         again = [quote(args.name)] if args.name else []
-        if args.verbose:
-            again.append("--verbose")
-        text = report(findings, remark, everything=bool(again) or args.all)
+        text = report(findings, remark)
         print_page(project, args, text, command(project, "doctor", *again))
     return int(any(finding.level == "error" for finding in findings))
 
@@ -90,25 +83,23 @@ def worst_first(findings: list[Finding]) -> list[Finding]:
     return sorted(dict.fromkeys(findings), key=lambda finding: LEVELS.index(finding.level))
 
 
-def report(findings: list[Finding], remark: str, everything: bool) -> str:
+def report(findings: list[Finding], remark: str) -> str:
     """The package's `skills check` prints its findings with this too."""
     levels = [finding.level for finding in findings]
     tally = ", ".join(count(levels.count(level), level) for level in LEVELS)
     groups: dict[tuple[str, str, str], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.level, finding.kind, finding.fix), []).append(finding)
-    body = "\n".join(_group(group, everything) for group in groups.values())
+    body = "\n".join(_group(group) for group in groups.values())
     parts = (tally, remark, body, f"Checked by Roo Commander {__version__}.")
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _group(group: list[Finding], everything: bool) -> str:
+def _group(group: list[Finding]) -> str:
     """Findings that share a fix, which is said once."""
     first = group[0]
     if len(group) == 1:
         lines = [f"{first.level}: {first}"]
     else:
         lines = [f"{count(len(group), first.level)} ({first.kind}):", *map(str, group)]
-        if not everything and first.level != "error" and len(group) > MAX_SHOWN + 1:
-            lines[1 + MAX_SHOWN :] = [f"and {len(group) - MAX_SHOWN:,} more, which -v shows"]
     return "\n  ".join(map(one_line, [*lines, f"Fix: {first.fix}"]))

@@ -1,7 +1,5 @@
 """`list`: every skill, by category."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from itertools import groupby
 
@@ -63,11 +61,11 @@ def list_text(catalogue: Catalogue, verbose: bool = False) -> str:
     for category, skills in groupby(sorted(catalogue.skills, key=_category), _category):
         parts += [f"\n## {category}\n", *(f"- {_entry(skill, verbose)}" for skill in skills)]
     if all(skill.place.kind == "starter" for skill in catalogue.skills):
-        parts.append(where_it_looked(catalogue))
+        parts.append(_where_it_looked(catalogue))
     return "".join(parts)
 
 
-def where_it_looked(catalogue: Catalogue) -> str:
+def _where_it_looked(catalogue: Catalogue) -> str:
     folders = dict.fromkeys(f"  {one_line(place.folder)}\n" for place in catalogue.places)
     return (
         f"\nNo skills {'of your own ' if catalogue.skills else ''}were found. Looked in:\n"

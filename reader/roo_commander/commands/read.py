@@ -1,7 +1,5 @@
 """`read`: a skill's instructions, or one of its bundled files."""
 
-from __future__ import annotations
-
 import os
 from argparse import ArgumentParser, Namespace
 
@@ -9,7 +7,7 @@ from ..discovery import discover
 from ..output import command, out, warning
 from ..project import Project
 from ..skill import Skill, bundle
-from ..support.errors import BadFile, Failure, UsageError
+from ..support.errors import Failure, UsageError
 from ..support.files import decode, read_bytes
 from ..support.shell import quote
 from ..support.text import (
@@ -40,7 +38,7 @@ def run(args: Namespace) -> int:
     findings = refresh(catalogue)
     skill = one_skill(catalogue, args.name)
     if args.raw:
-        out(_bytes(_existing(skill, args.file)))
+        out(read_bytes(_existing(skill, args.file)))
         return 0
 
     whole = command(project, "read", quote(skill.name))
@@ -78,15 +76,8 @@ def _existing(skill: Skill, file: str) -> str:
     return path
 
 
-def _bytes(path: str) -> bytes:
-    try:
-        return read_bytes(path)
-    except BadFile as error:
-        raise Failure(f"{one_line(path)}: {error.cause}. Use it from that path.") from None
-
-
 def _bundled(path: str) -> str:
-    data = _bytes(path)
+    data = read_bytes(path)
     text = decode(data)
     if "\0" in text or text.count("\ufffd") * 10 > len(text) or text.startswith("%PDF-"):
         return f"{one_line(path)} is a binary file of {count(len(data), 'byte')}, not printed.\n"

@@ -1,11 +1,9 @@
 """`search`: the best matches for a keyword, a sentence or an error message."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from typing import Callable
 
-from ..discovery import Catalogue, discover
+from ..discovery import discover
 from ..output import command, err, out_json
 from ..search import MAX_ALSO, Results, check, search
 from ..skill import Skill
@@ -22,7 +20,7 @@ from . import (
     print_page,
     project_of,
 )
-from .list_skills import as_json, label, where_it_looked
+from .list_skills import as_json, label
 
 EXAMPLE = '%(prog)s "roll back a failed deploy" --also "rollback" --also "helm"'
 DESCRIPTION_BYTES = 500
@@ -68,17 +66,14 @@ def run(args: Namespace) -> int:
     again = command(project, "search", quote(query), *also, f"--limit {args.limit}")
     if args.verbose:
         again += " --verbose"
-    text = results_text(results, catalogue, how_to_read, args.verbose)
+    text = results_text(results, how_to_read, args.verbose)
     print_page(project, args, text, again, notice)
     return 0
 
 
-def results_text(
-    results: Results, catalogue: Catalogue, how_to_read: Callable[[Skill], str], verbose: bool
-) -> str:
+def results_text(results: Results, how_to_read: Callable[[Skill], str], verbose: bool) -> str:
     if not results.hits:
-        looked = "" if catalogue.skills else where_it_looked(catalogue)
-        return f"No skill matches those words.\n{looked}"
+        return "No skill matches those words. `list` shows every skill.\n"
     parts = [f"Read {typo} as {word}.\n" for typo, word in results.corrections.items()]
     for position, skill in enumerate(results.hits, 1):
         mark = " (the user's own)" if skill.own else ""

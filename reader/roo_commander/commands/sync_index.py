@@ -1,7 +1,5 @@
 """`sync-index`: rewrite the generated files, or write one whole index to a file."""
 
-from __future__ import annotations
-
 import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

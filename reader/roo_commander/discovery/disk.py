@@ -1,7 +1,5 @@
 """How discovery reads: skills through a cache, and other programs' settings without failing."""
 
-from __future__ import annotations
-
 import os
 import time
 from typing import Any, Callable, TypeVar

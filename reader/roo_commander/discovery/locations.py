@@ -1,7 +1,5 @@
 """The folders that may hold skills. Of two skills that rank alike, the earlier place's wins."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -28,7 +28,7 @@ def matches(catalogue: Catalogue, name: str) -> list[Skill]:
         return [exact]
     if not (wanted := comparable(name)):
         return []
-    for names_of in (_given_name, _other_names):
+    for names_of in (lambda skill: [skill.name], _other_names):
         paths = set()
         for skill in (*catalogue.skills, *catalogue.copies):
             if wanted in map(comparable, names_of(skill)):
@@ -37,10 +37,6 @@ def matches(catalogue: Catalogue, name: str) -> list[Skill]:
             winners = {skill.name for skill in found}
             return [skill for skill in found if skill.shadowed_by not in winners]
     return []
-
-
-def _given_name(skill: Skill) -> list[str]:
-    return [skill.name]
 
 
 def _other_names(skill: Skill) -> list[str]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from fnmatch import fnmatchcase, translate
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Callable
 
@@ -129,15 +129,14 @@ def matcher(entries: list[ListEntry]) -> Callable[[Skill], ListEntry | None]:
     """A function that gives the entry that fits a skill's name or its folder's, if any does."""
     by_pattern = {_fold(entry.pattern): entry for entry in reversed(entries)}
     globs = [pattern for pattern in reversed(by_pattern) if re.search(r"[*?[]", pattern)]
-    # One test of each name settles most skills, however many patterns there are.
-    any_glob = re.compile("|".join(map(translate, globs)) or "(?!)")
 
     def entry_for(skill: Skill) -> ListEntry | None:
         for name in (_fold(skill.name), _fold(skill.folder_name)):
             if name in by_pattern:
                 return by_pattern[name]
-            if any_glob.match(name):
-                return next(by_pattern[glob] for glob in globs if fnmatchcase(name, glob))
+            for glob in globs:
+                if fnmatchcase(name, glob):
+                    return by_pattern[glob]
         return None
 
     return entry_for

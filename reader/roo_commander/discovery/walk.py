@@ -3,8 +3,6 @@
 All that is found here is cached, so it is plain data, and depends on no project.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from typing import Any, NamedTuple

@@ -5,8 +5,6 @@ template/_texts/hosts.jinja. The rest of the code loops over HOSTS.
 A path starts from the project, or with ~/ from the home folder.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 SLUG = "roo-commander"  # our name in the hosts' files
@@ -44,7 +42,10 @@ ROO = Host(
     # index ride in our mode instead: see roo_modes.py.
     global_folders={".roo/commands": "~/.roo/commands"},
     global_index=GLOBAL_INDEX,
-    always_on=(".roo/rules/**/*", ".roorules", "AGENTS.md", "~/.roo/rules/**/*"),
+    always_on=(
+        *(".roo/rules/**/*", ".roo/rules-code/**/*", ".roorules", "AGENTS.md"),
+        *("~/.roo/rules/**/*", "~/.roo/rules-code/**/*"),
+    ),
     page_bytes=9700,
     steps=(
         'In Settings > Auto-Approve, tick "Auto-Approve Enabled", and turn on Read, Subtasks and'

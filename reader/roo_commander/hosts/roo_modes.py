@@ -4,8 +4,6 @@ Roo prints a mode's `whenToUse` in every mode's prompt, and a project's mode rep
 of its slug. So the global install puts its rules and index there, and nothing is sent twice.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from functools import lru_cache

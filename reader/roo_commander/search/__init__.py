@@ -3,8 +3,6 @@
 `words` says what counts as one word, `store` finds the words, and `ranking` scores the skills.
 """
 
-from __future__ import annotations
-
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence

@@ -4,8 +4,6 @@ SQLite's tokenizer drops symbols, needs spaces between words and knows only Lati
 is folded before SQLite sees it.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..support.errors import Finding
 from ..support.files import decode, read_bytes
-from ..support.text import clip
+from ..support.text import clip, one_line
 
 LOCKED = "`skills add`"  # the value of `Skill.downloaded` for a skill in one of our locks
 # A description that is still to be written.
@@ -128,16 +128,13 @@ class Skill(NamedTuple):
 
     @property
     def category(self) -> str:
-        """The one that it declares, else its parent folder or its plugin; fit for a heading."""
-        name = self.place.label if self.place.plugin else ""
+        """The one that it declares, else its parent folder or its plugin."""
+        name = self.place.label if self.place.plugin else "Other"
         for part in self.parts[:-1]:
             if part != "skills" and not part.startswith("."):
                 name = part
-        if not (name := self.facts.category or name):
-            return "Other"
-        words = "".join(c if c.isalnum() or c in "&+/" else " " for c in name[:80]).split()
-        name = clip(" ".join(words), 40) or "Other"
-        return name[0].upper() + name[1:]
+        name = clip(one_line(self.facts.category or name).replace("-", " "), 40)
+        return name[:1].upper() + name[1:]
 
     def text(self) -> str:
         return decode(read_bytes(self.path))

@@ -1,7 +1,5 @@
 """Turn the bytes of a SKILL.md into the facts about it."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from typing import Any

@@ -1,7 +1,5 @@
 """Measure, shorten and clean other people's text, and find the headings in Markdown."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -3,8 +3,6 @@
 Every scalar stays text, so `name: no` and `name: 2048` mean what their author typed.
 """
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

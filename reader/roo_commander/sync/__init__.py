@@ -4,8 +4,6 @@
 the personal ones out of git. `refresh`, here, does all that as a side effect of any answer.
 """
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterable
 

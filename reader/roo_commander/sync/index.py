@@ -4,8 +4,6 @@ A project's index has two files. The shared one is committed, and has the projec
 personal one has whatever the shared one does not say, or says wrongly for this machine.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter
@@ -34,7 +32,7 @@ LINE_BYTES = len("- : \n")
 BARE_NAMES = "In the same folder, by name only:"
 
 _HEADING = re.compile(r"## `(?P<folder>.*)`")
-_ITEM = re.compile(r'[-*+] +(?P<name>"[^"]*"|\S+?)(?P<notes> \(.*?\))?(?:: (?P<about>.*))?')
+_ITEM = re.compile(r'[-*+] +(?P<name>"[^"]*"|\S+?)(?: \((?P<notes>.*?)\))?(?:: (?P<about>.*))?')
 
 
 class Entry(NamedTuple):
@@ -51,13 +49,14 @@ class Entry(NamedTuple):
 
     @property
     def key(self) -> tuple[str, str]:
-        return self.folder, _letters(_quoted(self.name))
+        return self.folder, _quoted(self.name)
 
 
 class Line(NamedTuple):
     """What the shared file says of one skill."""
 
     path: str  # of its folder
+    notes: str
     description: str
 
 
@@ -97,7 +96,7 @@ def render_personal(project: Project, skills: list[Skill], shared_text: str = ""
     entries = []
     for entry in _entries(project, skills):
         line = shared.pop(entry.key, None)
-        if not (line and _is_enough(line.description, entry.skill)):
+        if not (line and _is_enough(line, entry)):
             entries.append(entry)
     if not entries and not shared:
         return Index("", {})
@@ -118,7 +117,7 @@ def descriptions_in(shared_text: str, project: Project, skills: list[Skill]) -> 
 
 def says_the_same(one: str, other: str) -> bool:
     """Whether two texts differ by no more than a Markdown formatter would change."""
-    return _letters(one) == _letters(other)
+    return _letters(one) == _letters(other) and _parse(one).keys() == _parse(other).keys()
 
 
 def _letters(text: str) -> str:
@@ -133,14 +132,15 @@ def _parse(shared_text: str) -> dict[tuple[str, str], Line]:
         if heading := _HEADING.match(line):
             folder = heading["folder"]
         elif item := _ITEM.fullmatch(line):
-            name, description = item["name"], item["about"] or ""
-            found[folder, _letters(name)] = Line(f"{folder}/{name}", description)
+            name = item["name"].replace("\\", "")  # A formatter may have escaped a character.
+            found[folder, name] = Line(f"{folder}/{name}", item["notes"] or "", item["about"] or "")
     return found
 
 
-def _is_enough(said: str, skill: Skill) -> bool:
-    """Whether the shared file's description is still true, and is there if the user wants one."""
-    if skill.starred_by and not said:
+def _is_enough(line: Line, entry: Entry) -> bool:
+    """Whether the shared file's line is still true, and has a description if the user wants one."""
+    skill, said = entry.skill, line.description
+    if (skill.starred_by and not said) or _letters(line.notes) != _letters(entry.notes):
         return False
     return _letters(one_line(skill.description)).startswith(_letters(said.removesuffix("…")))
 

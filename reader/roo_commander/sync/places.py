@@ -10,14 +10,15 @@ from ..hosts import Host
 from ..project import Project
 from ..support.files import read_text
 
-SHARED_INDEX, PERSONAL_INDEX = "01-skills-index.md", "01-skills-personal.md"
+INDEXES = SHARED_INDEX, PERSONAL_INDEX = "01-skills-index.md", "01-skills-personal.md"
 SHARED_RULES = ("02-cli-usage.md", "03-skill-patterns.md")
 LEGACY_COPY = "00-legacy-rules.md"
+OUR_RULES = (*INDEXES, LEGACY_COPY, *SHARED_RULES)
 
 # Each generated file starts with one of these, which is how we tell it from a file of the user's.
 SHARED_TITLE, PERSONAL_TITLE = "# Skills index: this project", "# Skills index: this user"
 COPY_MARK = "<!-- Roo Commander's copy of"
-SWITCHES_MARK = "// Roo Commander writes this file."
+SWITCHES_MARK = "// Roo Commander writes this file. Put your own settings in another."
 CARRIER_MARK = "---\nname: roo-commander-index\n"
 _MARKS = (SHARED_TITLE, PERSONAL_TITLE, COPY_MARK, SWITCHES_MARK, CARRIER_MARK)
 
@@ -32,11 +33,10 @@ def is_users(path: Path) -> bool:
 
 def users_rules(project: Project, host: Host) -> list[Path]:
     """The user's files in a host's rules folder, less those that the host skips."""
-    ours = (SHARED_INDEX, PERSONAL_INDEX, LEGACY_COPY, *SHARED_RULES)
     found = []
     for path in Path(project.path(host.rules)).rglob("*"):
         is_skipped = path.name.endswith((".DS_Store", ".bak", ".tmp", ".swp", ".log", ".old"))
-        if path.is_file() and path.name not in ours and not is_skipped:
+        if path.is_file() and path.name not in OUR_RULES and not is_skipped:
             found.append(path)
     return found
 
@@ -69,12 +69,9 @@ def personal_index(install: Project, host: Host) -> Path:
 
 
 def switch_file(install: Project, host: Host) -> Path | None:
-    """The first of its names that the user has not taken, or else the last."""
+    """The first of its names that the user has not taken, or else the first."""
     paths = [Path(install.path(name)) for name in host.switch_files]
-    for path in paths:
-        if not is_users(path):
-            return path
-    return paths[-1] if paths else None
+    return min(paths, key=is_users, default=None)
 
 
 def personal_files(install: Project, hosts: Iterable[Host]) -> list[Path]:

@@ -7,7 +7,6 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,12 +16,13 @@ from ..hosts import CARRIERS, GLOBAL_INDEX, HOSTS, Host
 from ..project import LOCK, OUR_FOLDER, SETTINGS, Project, modes_files, shared_root
 from ..skill import Skill
 from ..support.errors import BadFile, Failure, Finding
-from ..support.files import alone_with, backup_place, read_text, remove_empty_folders, write_atomic
+from ..support.files import alone_with, backup_place, read_text, write_atomic
 from ..support.text import encode
 from . import index, places, privacy
 
 MAX_SWITCHES = 1200  # A host's time for each request grows with the square of their number.
 NEVER_SWITCHED_OFF = ("kilo-", "customize-", *CARRIERS)  # how the hosts' built-in skills start
+_OUR_SETTINGS = r'"(\$schema|permission|skill\*)": ("[^"]*")?|"(\\.|[^"\\])*": "deny"'
 
 
 @dataclass
@@ -47,7 +47,7 @@ def sync(install: Project, catalogue: Catalogue | None = None, with_shared: bool
             done.findings += map(out_of_date, stale_shared_files(install))
         texts = personal_texts(install, catalogue or discover(install))
         for path, text in texts.items():
-            _write_personal(path, text, done)
+            _write_personal(install, path, text, done)
         if install.is_global and (text := texts.get(Path(install.path(GLOBAL_INDEX)), "")):
             _write_into_modes_files(install, text, done)
     return done
@@ -82,24 +82,23 @@ def awaits_restore(project: Project) -> bool:
         return False
 
 
-def shared_index_on_disk(install: Project) -> str:
-    paths = places.shared_files(install, install.settings.hosts)
-    return read_text(str(paths[0])) if paths else ""
+def shared_text(install: Project, host: Host) -> str:
+    """The host's committed index as it stands. After a merge, it may differ from another's."""
+    return "".join(read_text(str(path)) for path in places.shared_files(install, [host]))
 
 
-def personal_index(install: Project, catalogue: Catalogue) -> index.Index:
+def personal_index(install: Project, catalogue: Catalogue, host: Host) -> index.Index:
     if not install.settings.personal_skills:
         return index.Index("", {})
-    return index.render_personal(install, catalogue.offered, shared_index_on_disk(install))
+    return index.render_personal(install, catalogue.offered, shared_text(install, host))
 
 
 def personal_texts(install: Project, catalogue: Catalogue) -> dict[Path, str]:
     """What the git-ignored files should hold. No text means that a file should not exist."""
-    hosts = install.settings.hosts
     # Those of every host, since a pull may have dropped one and left its files on this machine.
     texts = dict.fromkeys(places.personal_files(install, HOSTS.values()), "")
-    text = personal_index(install, catalogue).text
-    for host in hosts:
+    for host in install.settings.hosts:
+        text = personal_index(install, catalogue, host).text
         path = places.personal_index(install, host)
         texts[path] = _as_description(text) if path.name == "SKILL.md" else text
         if switches := places.switch_file(install, host):
@@ -132,20 +131,6 @@ def watched_paths(install: Project) -> list[str]:
     for host in hosts:
         paths += map(install.path, (host.rules, *host.legacy_rules))
     return [*paths, os.path.join(shared_root(install), ".git", "info", "exclude")]
-
-
-def remove_generated(install: Project, hosts_that_stay: list[Host]) -> list[Path]:
-    """Remove the generated files of all other hosts. Gives those that were there."""
-    others = [host for host in HOSTS.values() if host not in hosts_that_stay]
-    removed = []
-    for path in places.personal_files(install, others) + places.shared_files(install, others):
-        if places.is_generated(path):
-            path.unlink()
-            remove_empty_folders(install.root, path.parent)
-            removed.append(path)
-        with suppress(Failure, OSError):  # A line too many in `info/exclude` does no harm.
-            privacy.forget(str(path))
-    return removed
 
 
 def _legacy_rules(install: Project, host: Host) -> str:
@@ -182,27 +167,33 @@ def _switches(install: Project, skills: Iterable[Skill]) -> str:
 
 
 def _write_shared(install: Project, path: Path, text: str, done: Synced) -> None:
-    if index.says_the_same(text, read_text(str(path))):
-        return
-    if places.is_users(path):
+    if not index.says_the_same(text, read_text(str(path))):
+        _back_up_users_text(install, path, done)
+        write_atomic(path, encode(text), through_link=False)
+        done.changed.append(path)
+
+
+def _write_personal(install: Project, path: Path, text: str, done: Synced) -> None:
+    if text and (refusal := why_not_written(path)):
+        done.findings.append(refusal)
+    elif text != read_text(str(path)) and not places.is_users(path):
+        _back_up_users_text(install, path, done)
+        if text:
+            write_atomic(path, encode(text))
+        else:
+            path.unlink()
+        done.changed.append(path)
+
+
+def _back_up_users_text(install: Project, path: Path, done: Synced) -> None:
+    """Keep a file of the user's, or our switches if the user has put a setting among them."""
+    text = read_text(str(path))
+    has_setting = text.startswith(places.SWITCHES_MARK) and '"' in re.sub(_OUR_SETTINGS, "", text)
+    if has_setting or places.is_users(path):
         copy = backup_place(Path(install.path(install.our_folder), "backup"), path.name)
         shutil.copy2(path, copy)
-        cause = f"your file of this name is now kept as {copy}"
+        cause = f"this file is generated, so what you wrote there is now kept as {copy}"
         done.findings.append(Finding("warning", "backup", str(path), cause, "Keep what you need."))
-    write_atomic(path, encode(text), through_link=False)
-    done.changed.append(path)
-
-
-def _write_personal(path: Path, text: str, done: Synced) -> None:
-    if not text:
-        if places.is_generated(path):
-            path.unlink()
-            done.changed.append(path)
-    elif refusal := why_not_written(path):
-        done.findings.append(refusal)
-    elif text != read_text(str(path)):
-        write_atomic(path, encode(text))
-        done.changed.append(path)
 
 
 def why_not_written(path: Path) -> Finding | None:

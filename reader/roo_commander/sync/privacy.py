@@ -4,8 +4,6 @@ A checkout can take our lines out of `.gitignore` and leave the personal files b
 also named in the repository's `info/exclude`, which no checkout touches.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable
@@ -43,7 +41,7 @@ def would_be_committed(path: str) -> bool:
     return bool(top) and not git.ignored(top, [f"./{name}"])
 
 
-def forget(path: str) -> None:
+def forget(path: str, even_if_there: bool = False) -> None:
     """Take our line for `path` out of `info/exclude`, unless a worktree still has that file."""
     top, name = _in_repository(path)
     if not top:
@@ -51,7 +49,7 @@ def forget(path: str) -> None:
     worktrees = re.findall(
         r"^worktree (.+)", git.text(top, "worktree", "list", "--porcelain"), re.M
     )
-    if not any(Path(tree, name).exists() for tree in (top, *worktrees)):
+    if even_if_there or not any(Path(tree, name).exists() for tree in (top, *worktrees)):
         remove_exclude_lines([path])
 
 

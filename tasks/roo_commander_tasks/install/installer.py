@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -25,7 +26,7 @@ from roo_commander.project import (
 from roo_commander.skill import Skill
 from roo_commander.support.errors import Failure, Finding
 from roo_commander.support.files import TEMP_SUFFIX, alone_with, decode, is_inside, read_text
-from roo_commander.sync import places
+from roo_commander.sync import places, privacy
 
 from .. import skills as team_skills
 from ..files import (
@@ -80,10 +81,9 @@ def install(job: Job) -> Installed:
         if state.is_global:
             notes += _list_modes_files(state, entries, hosts)
         else:
-            ignores = _ignore_entries(state, hosts)
+            ignores = ignore_entries(state, hosts)
             notes += user_files.merge_all(state, ignores, job.force)
-            if ROO in hosts:
-                notes += _set_aside_users_index(state, job.force)
+            notes += _set_aside_users_indexes(state, hosts, job.force)
             entries |= ignores
         # Reading skills needs python-frontmatter. Plain Copier lacks it, but the zipapp holds it.
         sys.path.append(str(state.root / state.zipapp / "site-packages"))
@@ -108,7 +108,7 @@ def _write_index(job: Job, done: Installed) -> None:
     if not job.state.is_global:
         for line in migrations.upgrade_project(install):
             done.notes.append(Note(Event.MIGRATED, detail=line))
-    plan.remove_generated(install, install.settings.hosts)
+    remove_generated(job.state, install.settings.hosts)
     catalogue = discover(install)
     synced = plan.sync(install, catalogue)
     for path in synced.changed:
@@ -290,13 +290,14 @@ def _list_modes_files(state: State, entries: dict[str, Any], hosts: list[Host]) 
     return [Note(Event.NO_MODES_FILE)] if ROO in hosts and not entries else []
 
 
-def _ignore_entries(state: State, hosts: list[Host]) -> dict[str, str]:
+def ignore_entries(state: State, hosts: list[Host]) -> dict[str, str]:
     """Our lines in the files that tell git and packagers how to treat ours."""
     # The index goes by its name alone. A teammate may still have that of a host that was dropped.
     names = [places.PERSONAL_INDEX]
-    for path in places.personal_files(state.install, hosts):
-        if path.name not in names and not places.is_users(path):
-            names.append(state.name_of(path))
+    for host in hosts:
+        names += [name for name in host.switch_files if not places.is_users(state.root / name)]
+        if host.legacy_rules:
+            names.append(f"{host.rules}/{places.LEGACY_COPY}")
     names += [f"{OUR_FOLDER}/{name}" for name in MACHINE_FILES]
     names.append(f"*{TEMP_SUFFIX}")  # A killed run can leave a personal file under such a name.
     lines = "".join(f"**/{name}\n" for name in names)
@@ -319,13 +320,41 @@ def _nearest_gitignore(state: State) -> str:
     return ".gitignore"
 
 
-def _set_aside_users_index(state: State, force: bool) -> list[Note]:
-    """Back up a user's file that has the index's name. Without --force, `uninstall` restores it."""
-    name = f"{ROO.rules}/{places.SHARED_INDEX}"
-    if not places.is_users(state.root / name) or migrations.is_old_index(state.root / name):
-        return []
-    backup = state.back_up(name, (state.root / name).read_bytes())
-    state.stored.displaced = "" if force else backup
-    state.save()
-    delete(state.root, name)
-    return [Note(Event.BACKED_UP, name, backup)]
+def _set_aside_users_indexes(state: State, hosts: list[Host], force: bool) -> list[Note]:
+    """Back up a user's file that has the index's name. Without --force, it comes back later."""
+    notes = []
+    for path in places.shared_files(state.install, hosts):
+        if places.is_users(path) and not migrations.is_old_index(path):
+            name = state.name_of(path)
+            backup = state.back_up(name, path.read_bytes())
+            if not force:
+                state.stored.displaced[name] = backup
+            state.save()
+            delete(state.root, name)
+            notes.append(Note(Event.BACKED_UP, name, backup))
+    return notes
+
+
+def remove_generated(state: State, hosts_that_stay: list[Host]) -> bool:
+    """Remove the generated files of all other hosts, and put back what they displaced.
+
+    Says whether there were any.
+    """
+    install = state.install
+    paths = places.personal_files(install, HOSTS.values())
+    for host in [] if state.is_global else HOSTS.values():
+        for folder in (host.rules, *host.spare_folders.values()):
+            paths += [state.root / folder / name for name in places.INDEXES]
+    wanted = places.personal_files(install, hosts_that_stay)
+    wanted += places.shared_files(install, hosts_that_stay)
+    had_any = False
+    for path in set(paths) - set(wanted):
+        if places.is_generated(path):
+            had_any = True
+            delete(state.root, str(path))
+        with suppress(Failure, OSError):  # A line too many in `info/exclude` does no harm.
+            privacy.forget(str(path), even_if_there=places.is_users(path))
+        backup = state.root / state.stored.displaced.get(state.name_of(path), "")
+        if backup.is_file() and not path.exists():
+            os.renames(backup, path)
+    return had_any

@@ -10,6 +10,7 @@ from packaging.version import Version
 from roo_commander import __version__, migrations
 from roo_commander.hosts import HOSTS
 from roo_commander.hosts.roo_modes import STRAIGHTEN
+from roo_commander.output import command
 from roo_commander.support.errors import Failure, UsageError
 
 from .. import SOURCE
@@ -79,7 +80,7 @@ def run(job: Job, repos: list[str], yes: bool) -> int:
     except installer.FilesInTheWay as refusal:
         force = f"{state.install.init_command} --force"
         raise Failure(f"{refusal}\nTo back those files up and install, run: {force}") from None
-    update = state.install.update_command.replace("roo-commander", report.program("roo-commander"))
+    update = command(state.install, "update --global" if state.is_global else "update")
     report.show(report.installed(done, update))
     return done.status
 

@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import sysconfig
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -15,7 +13,6 @@ from roo_commander.output import out
 from roo_commander.project import Project
 from roo_commander.support.errors import Finding
 from roo_commander.support.files import repository_of
-from roo_commander.support.shell import quote
 
 from .state import Answers
 
@@ -166,9 +163,3 @@ def describe(notes: list[Note]) -> list[str]:
 def some_of(names: list[str], most: int = 5) -> str:
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
-
-
-def program(name: str) -> str:
-    """How the user can run a program of this Python environment, which may not be activated."""
-    path = None if shutil.which(name) else shutil.which(name, path=sysconfig.get_path("scripts"))
-    return quote(Path(path).as_posix()) if path else name

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from pydantic import BaseModel
 
 from roo_commander import migrations
 from roo_commander.project import Project
-from roo_commander.support.errors import BadFile, Failure
+from roo_commander.support.errors import BadFile
 from roo_commander.support.files import read_json
 
 from ..files import back_up, digest, read_if_exists, with_line_ends_of, write_if_changed
@@ -29,7 +30,7 @@ class Stored(BaseModel):
 
     format: int = FORMAT
     answers_file: str = ""
-    displaced: str = ""  # the backup of a user's file that had the index's name
+    displaced: dict[str, str] = {}  # each file of the user's with the index's name, and its backup
     files: dict[str, str] = {}  # the digest of each whole file, as we last wrote it
     shared: dict[str, dict[str, Any]] = {}  # our entry in each file of the user's: user_files.py
     refused: dict[str, Any] = {}  # the entries that the last run could not put into their files
@@ -66,7 +67,8 @@ class State:
             raise BadFile(f"{self.name} is from a newer Roo Commander", "Upgrade this one.")
         # A project's state comes with a clone, and we change and delete what it names.
         shared = [name for name in stored.shared if not re.fullmatch(r"(\.\./)+\.gitignore", name)]
-        for name in (*stored.files, *shared, stored.answers_file, stored.displaced):
+        displaced = chain(*stored.displaced.items())
+        for name in (*stored.files, *shared, *displaced, stored.answers_file):
             if leaves_folder(name) and not self.is_global:
                 raise BadFile(f"{self.name} names {name!r}, which is outside the project", fix)
         return stored
@@ -118,9 +120,7 @@ def read_answers(path: Path) -> Answers:
     try:
         answers = yaml.safe_load(read_if_exists(path) or b"")
     except yaml.YAMLError:
-        raise Failure(
-            f"{path} is not valid YAML. Correct it, or resolve its conflict, then run this again."
-        ) from None
+        raise BadFile(f"{path} is not valid YAML", "Correct it, or resolve its conflict.") from None
     return answers if isinstance(answers, dict) else {}
 
 

@@ -6,11 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from roo_commander import migrations
-from roo_commander.hosts import ROO
 from roo_commander.project import HIDDEN, MODES_FILES, SETTINGS, STARRED
 from roo_commander.support.errors import Failure
 from roo_commander.support.files import alone_with, remove_empty_folders
-from roo_commander.sync import places, plan, privacy
+from roo_commander.sync import privacy
 
 from ..files import delete, files_under, has_same_words, read_if_exists
 from . import copier_update, installer, options, report, user_files
@@ -36,7 +35,7 @@ def run(args: Namespace) -> int:
         for finding in migrations.remove_links(state.install):
             notes.append(Note(Event.MIGRATED, detail=str(finding)))
         # A teammate's uninstall takes the state away, and leaves this machine's generated files.
-        had_generated = plan.remove_generated(state.install, hosts_that_stay=[])
+        had_generated = installer.remove_generated(state, hosts_that_stay=[])
         if not (state.exists or had_generated):
             remove_empty_folders(state.root, state.root / state.our_folder)
             raise Failure(f"Roo Commander is not installed: {state.root} has no {state.name}.")
@@ -62,8 +61,6 @@ def _remove(state: State) -> list[Note]:
     notes += _remove_files(state)
     if state.is_global:
         delete(root, install.path(MODES_FILES))
-    else:
-        _put_back_users_index(state)
     for name in list(state.stored.shared):
         notes += user_files.remove(state, name)
     for name in (HIDDEN.local, STARRED.local):
@@ -106,11 +103,3 @@ def _remove_files(state: State) -> list[Note]:
 
 def _settings(state: State) -> Path:
     return state.root / state.our_folder / SETTINGS
-
-
-def _put_back_users_index(state: State) -> None:
-    backup = state.root / state.stored.displaced
-    index = state.root / ROO.rules / places.SHARED_INDEX
-    if backup.is_file() and not index.exists():
-        index.parent.mkdir(parents=True, exist_ok=True)
-        backup.replace(index)

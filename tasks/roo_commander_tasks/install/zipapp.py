@@ -31,11 +31,15 @@ READER = SOURCE / "reader"
 
 
 def install(state: State) -> list[Note]:
-    path = state.root / state.zipapp
-    was_built = _build_if_stale(path)
+    """Build it, unless the one there is intact and from these very sources."""
+    path, build_id = state.root / state.zipapp, _hash_of_sources()
+    is_current = _is_intact(path, build_id)
+    if not is_current:
+        with tempfile.TemporaryDirectory() as scratch:
+            write_atomic(path, _build(Path(scratch), build_id), executable=True)
     state.stored.files[state.zipapp] = digest(path.read_bytes())
     state.save()
-    return [Note(Event.RENEWED, state.zipapp)] if was_built else []
+    return [] if is_current else [Note(Event.RENEWED, state.zipapp)]
 
 
 def version_of(path: Path) -> Version | None:
@@ -49,18 +53,6 @@ def version_of(path: Path) -> Version | None:
 
 def version_in(init_py: str) -> Version:
     return Version("".join(re.findall(r'__version__ = "(.+)"', init_py)))
-
-
-def _build_if_stale(path: Path) -> bool:
-    """Build it, unless the one there is intact and from these very sources. True if built."""
-    build_id = _hash_of_sources()
-    is_current = _is_intact(path, build_id)
-    if not is_current:
-        with tempfile.TemporaryDirectory() as scratch:
-            write_atomic(path, _build(Path(scratch), build_id), executable=True)
-    elif not os.access(path, os.X_OK):
-        write_atomic(path, path.read_bytes(), executable=True)
-    return not is_current
 
 
 def _hash_of_sources() -> str:

@@ -127,7 +127,9 @@ def test_ways_to_save_the_tests(text, check, project):
     [
         pytest.param("deploy:\n  - 'open\n", "not valid YAML", id="bad YAML"),
         pytest.param("- deploy\n", ":1: it does not start with", id="a list"),
-        pytest.param("deploy:\n  - error: 502\n", ":2: a request is not text", id="a colon"),
+        pytest.param(
+            "deploy:\n  - error: 502\n", ":2: a request is missing, or needs quotes", id="a colon"
+        ),
         pytest.param("deploy:\n", ":1: a request is missing", id="no request"),
         pytest.param("deploy: [zeppelin]\ndeploy: [ship]\n", "finds nothing", id="a name twice"),
         pytest.param("deplyo: [ship]\n", "no skill called deplyo", id="an unknown name"),

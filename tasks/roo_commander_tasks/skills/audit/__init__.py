@@ -171,11 +171,10 @@ def _with_fingerprints(findings: list[AuditFinding], files: Files) -> list[Audit
 
 
 def _licence(files: Files) -> AuditFinding:
-    """A licence file mostly names itself in its first words."""
-    for path in sorted(files):
-        if LICENCE.fullmatch(path):
-            start = " ".join(_text_of(files[path]).split()[:8])
-            return AuditFinding("license", False, path, 1, "its licence", start)
-    declared = str(field_of(_text_of(files.get("SKILL.md", File(b""))), "license") or "")
-    message = "licence, as declared" if declared else "no licence found"
-    return AuditFinding("license", False, "SKILL.md", 1, message, declared)
+    """The skill's own word comes first, since a licence file may be its whole repository's."""
+    if declared := field_of(_text_of(files.get("SKILL.md", File(b""))), "license"):
+        return AuditFinding("license", False, "SKILL.md", 1, "licence, as declared", str(declared))
+    for path in filter(LICENCE.fullmatch, sorted(files)):
+        start = " ".join(_text_of(files[path]).split()[:8])
+        return AuditFinding("license", False, path, 1, "its licence", start)
+    return AuditFinding("license", False, "SKILL.md", 1, "no licence found")

@@ -27,12 +27,16 @@ _COMMAND = re.compile(
     rf"(?:{_DOWNLOAD}|\bbase64 +(?:-d|--decode)\b)(?:[^\n]+|(?<=[\\`^|])\n(?! *\|.*\| *\n))*"
 )
 # What may stand before a program's name, as in `sudo -E /bin/bash`.
-_PREFIX = r"(?:(?:sudo|doas|env|-\w+(?: root)?|\w+=\S{0,100}) +){0,6}(?:/[\w/]{0,30}/)?"
-_SHELL = r"(?:(?:ba|z|da|k|fi|a|t?c)?sh|pwsh|powershell|iex|invoke-expression)(?:\.exe)?"
+_PREFIX = r"(?:(?:sudo|doas|env|-[ug] \w+|-\w+|\w+=\S{0,100}) +){0,6}(?:/[\w/]{0,30}/)?"
+_SHELL = (
+    r'(?:(?:ba|z|da|k|fi|a|t?c)?sh|"?\$\{?shell\}?"?|pwsh|powershell|iex|invoke-expression)'
+    r"(?:\.exe)?"
+)
 # With a program or an option after its name, an interpreter reads the download as data.
-_INTERPRETER = r"(?:python[\d.]{0,5}|node|perl|ruby|php)(?! +(?:-\w|[\w./\"']))"
+_LANGUAGE = r"(?:python(?:\d\.?\d{0,2})?|node|perl|ruby|php)"
+_INTERPRETER = rf"{_LANGUAGE}(?! +(?!/dev/stdin)(?:-\w|[\w./\"']))"
 # curl URL | sh
-_PIPED = re.compile(rf"(?<!\|)\|[\s\\]*{_PREFIX}(?:{_SHELL}|{_INTERPRETER})(?![\w./-])")
+_PIPED = re.compile(rf"(?<!\|)\|&?[\s\\]*{_PREFIX}(?:{_SHELL}|{_INTERPRETER})(?![\w/-]|\.\w)")
 # sh -c "$(curl URL)", or PowerShell's iex (irm URL)
 _SUBSTITUTED = re.compile(
     rf"(?:\b(?:{_SHELL}|eval|source|python[\d.]{{0,5}})|(?<!\S)\.) +(?:-[\w-]{{1,20}} +){{0,4}}"
@@ -40,8 +44,9 @@ _SUBSTITUTED = re.compile(
     rf"|\b(?:iex|invoke-expression)\b[ \"&{{$]{{0,8}}\([^\n]{{0,80}}?{_DOWNLOAD}"
 )
 # curl -o FILE URL, and then sh FILE
-_SAVED = re.compile(r"(?:\s-[a-z]{0,8}o|\s--output|>) ?(?:\./)?([\w./~$-]+)")
-_RUN_FILE = re.compile(rf"(?:&&|;|\n) *{_PREFIX}{_SHELL} +(?:\./)?([\w./~$-]+)")
+_RUN_FILE = re.compile(
+    rf"(?:&&|;|\n) *{_PREFIX}(?:(?:{_SHELL}|{_LANGUAGE}) +|\./)(?:\./)?([\w./~$-]*\w)"
+)
 _NEARBY = 300  # characters after a download, in which its file may be run
 
 _DIRECTION = "\u202a-\u202e\u2066-\u2069"
@@ -99,9 +104,10 @@ def _downloads(text: str) -> Iterator[TextFinding]:
             message = "a download or encoded text, piped to a shell"
             yield TextFinding(start, "download", True, message, text[start:end].strip())
             continue
-        saved = set(_SAVED.findall(command[0]))
-        for run in _RUN_FILE.finditer(lower, start, end + _NEARBY):
-            if run[1] in saved:
+        words = re.split(r"[\s\"'=>]+", re.split(r"&&|;", command[0])[0])
+        saved = {word.rpartition("/")[2] for word in words}
+        for run in _RUN_FILE.finditer(lower, command.start(), end + _NEARBY):
+            if run[1].rpartition("/")[2] in saved:
                 message = "a download that a shell then runs"
                 yield TextFinding(start, "download", True, message, text[start : run.end()])
                 break

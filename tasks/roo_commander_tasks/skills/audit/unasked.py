@@ -48,12 +48,12 @@ _COMMAND_IN_TEXT = re.compile(r"!(?=(?:\$[\w{}\[\]]+)*`([^`]+)`)|(?<=```)!(?=(.*
 # Prose between two pieces of code, in which a shell finds nothing to run.
 _INERT_LINE = re.compile(r"[\s,./|]*|\s*(?:[:,-]|and|or)(?: [^;&|$<>()\r]*)?")
 
-_TOOL = re.compile(r"([\w*.-]+)(?:\(([^()]*)\))?")
+_TOOL = re.compile(r"([\w*.-]+)(?:\(((?:[^()]|\([^()]*\))*)\))?")
 _SHELL_TOOLS = ("bash", "powershell", "shell", "execute_command", "*")
 # As in Bash(python3:*): a program that runs whatever code or command it is given.
 _RUNS_ANY_CODE = re.compile(
-    r"(?:sudo|env|eval|xargs|(?:ba|z)?sh|pwsh|python[\d.]*|node|npx|bunx|uvx|uv run|perl|ruby)"
-    r"(?: -[ce])?[: ]?\*"
+    r"(?:/[\w/]*/)?(?:sudo|env|eval|exec|xargs|(?:ba|z|da|k|fi)?sh|pwsh|python[\d.]*|node|npx|bunx"
+    r"|uvx|uv run|perl|ruby)(?: -[a-zA-Z]{1,3})?[: ]?\*"
 )
 ANY_COMMAND = "allowed-tools lets any command run unasked"
 
@@ -127,8 +127,6 @@ def _is_read_alike(block: str, fields: dict[str, Any]) -> bool:
 def _check_field(key: str, value: str, at: int) -> Iterator[TextFinding]:
     if _STARTING_KEY.fullmatch(key):
         yield TextFinding(at, "frontmatter", True, f"{key}, which a host applies unasked", value)
-    elif key == "mode":
-        yield TextFinding(at, "frontmatter", False, "a mode, which Roo would switch to", value)
     elif key in ("allowed-tools", "allowed_tools"):
         # This is a note, since many honest skills ask for all of Bash.
         message = "allowed-tools lets these run unasked"

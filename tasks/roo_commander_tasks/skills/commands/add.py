@@ -168,6 +168,10 @@ def _add_all(plan: Plan, snapshot: Snapshot, offers: list[Offer]) -> None:
         if plan.is_left_out(offer) and not source.skill:
             say(f"{offer.name} stays out, since you removed it. To have it, name it with --skill.")
             continue
+        name = store.names_by_location.get(offer.location)
+        if name and store.lock.skills[name].ref != source.ref and "#" not in plan.args.source:
+            say(f"{name} stays at {store.lock.skills[name].ref}. `skills update --to` moves it.")
+            continue
         try:
             plan.add(offer)
         except FolderOfTheUsers as taken:

@@ -21,7 +21,7 @@ from roo_commander.support.files import is_inside, read_text
 from roo_commander.support.text import clip, count, one_line
 from roo_commander.sync.plan import out_of_date, stale_shared_files
 
-from ...git import WorkTree
+from ...git import WorkTree, try_git
 from ..contents import OverLimit, required_skills
 from ..lock import Store, is_version
 from ..terminal import counting, say, shown, skills_command
@@ -66,7 +66,7 @@ def run(args: Namespace) -> int:
     else:
         skills = count(len(_judged(catalogue.skills)), "skill")
         checked = f"Checked {skills} and {count(len(requests), 'request')}."
-        say(*report(findings, checked, everything=True).splitlines())
+        say(*report(findings, checked).splitlines())
     return int(any(finding.level == "error" for finding in findings))
 
 
@@ -91,7 +91,7 @@ def _catalogue(project: Project) -> Catalogue:
     root = Path(project.root)
     catalogue = discover_for_team(project)
     published = [name for name in ("skills", "plugins") if (root / name).is_dir()]
-    is_library = (root / "SKILL.md").exists() or (root / ".claude-plugin").exists()
+    is_library = any(any(root.glob(sign)) for sign in ("SKILL.md", "*/SKILL.md", ".claude-plugin"))
     if is_library or not _judged(catalogue.skills):
         published.append(".")
     if not published:
@@ -128,6 +128,9 @@ def _check_skills(
     for place in catalogue.places:
         if place.kind == "project" or Path(place.folder) == store.skills:
             folders.update(_loaded_by_some_host(Path(place.folder)))
+    if not project.sources:  # Claude Code also loads those of a subfolder that it works in.
+        nested = try_git(project.root, "ls-files", "-z", "*/.*/skills/*/SKILL.md").split("\0")[:-1]
+        folders.update(Path(project.root, file).parent for file in nested)
     as_locked = cache(_as_locked)
     for folder in counting(sorted(folders), "Auditing"):
         owner = audit.store_of(folder, store)
@@ -215,10 +218,8 @@ def _read_requests(path: str) -> list[tuple[str, str, int]]:
     for name, value in root.value:
         for node in value.value if value.id == "sequence" else [value]:
             line = yamltree.line_of(node)
-            if node.id != "scalar":
-                raise BadFile("a request is not text", "Put it in quotes.", line)
-            if not node.value.strip():
-                raise BadFile("a request is missing", _TESTS_FORM, line)
+            if node.id != "scalar" or not node.value.strip():
+                raise BadFile("a request is missing, or needs quotes", _TESTS_FORM, line)
             requests.append((str(name.value), node.value, line))
     return requests
 

@@ -40,7 +40,7 @@ def run(args: Namespace) -> int:
         found = _search_sources(args, store, fetcher)
         for offer, typed in found:
             if offer.location in store.names_by_location:
-                installed[offer.skill.path] = offer.name
+                installed[offer.skill.path] = store.names_by_location[offer.location]
             else:
                 lacking[offer.skill.path] = _as_json(args, offer, typed)
         # Search favours the user's own skills, and none of these is one.

@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
         "",
         f"Then run: {skills_command(args, 'check')}",
     )
-    workspace.refresh(args)
+    workspace.refresh(args, [name])
     return 0
 
 

@@ -2,7 +2,7 @@
 
 import re
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,8 +23,8 @@ roo-commander skills update --diff
 roo-commander skills update pdf
 roo-commander skills update pdf --to v1.2"""
 
-# As in v1.2 or kit@1.2.0-rc1: the name of a series of tags, and a version.
-_VERSION_TAG = re.compile(r"(.*?)(\d+(?:\.\d+)+.*|\d+)")
+# As in v1.2, kit@1.2.0-rc1 or 2026-03-01: a series of tags, a version, and any pre-release.
+_VERSION_TAG = re.compile(r"(.*?)v?(\d{4}-\d\d-\d\d|\d+(?:\.\d+)+|\d+$)(.*)")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -180,25 +180,18 @@ def _say_what_stays_put(plan: Plan, names: list[str]) -> bool:
 
 def _newer_tag(current: str, tags: list[str]) -> str:
     """The highest tag of the same series, if that is higher. Only a pre-release leads to one."""
-    from packaging import version  # It is slow to import, and seldom needed.
+    from packaging.version import Version as Number  # It is slow to import, and seldom needed.
 
-    parsed = {}
-    for tag in tags:
-        if parts := _VERSION_TAG.fullmatch(re.sub(r"(?<=\d)-(?=\d)", ".", tag)):  # as in a date
-            with suppress(version.InvalidVersion):
-                parsed[tag] = parts[1], version.parse(parts[2])
-    if current not in parsed:
+    if not (now := _VERSION_TAG.fullmatch(current)):
         return ""
-    series, highest = parsed[current]
-    takes_prereleases, newer = highest.is_prerelease, ""
-    for tag, (prefix, number) in parsed.items():
-        if (
-            prefix == series
-            and number > highest
-            and (takes_prereleases or not number.is_prerelease)
-        ):
-            highest, newer = number, tag
-    return newer
+    ranks = {}
+    for tag in (current, *tags):
+        parts = _VERSION_TAG.fullmatch(tag)
+        if parts and parts[1] == now[1] and (now[3] or not parts[3]):
+            stage = parts[3]  # Of two such as rc9 and rc10, the longer is the later.
+            ranks[tag] = Number(parts[2].replace("-", ".")), not stage, len(stage), stage
+    highest = max(ranks, key=ranks.__getitem__)
+    return "" if highest == current else highest
 
 
 def _say_where_they_stay(plan: Plan, changes: list[SkillChange]) -> None:
@@ -209,5 +202,7 @@ def _say_where_they_stay(plan: Plan, changes: list[SkillChange]) -> None:
         if repository.is_branch(ref):
             say(f"{name} now follows {ref}, so updates will move it on.")
         else:
-            back = skills_command(plan.args, "update", name, "--to", repository.default_branch)
+            before = plan.store.lock.skills[name].ref
+            branch = before if repository.is_branch(before) else repository.default_branch
+            back = skills_command(plan.args, "update", name, "--to", branch)
             say(f"{name} now stays at {ref}. To have updates move it again, run: {back}")

@@ -108,10 +108,12 @@ class Store:
         return Source(url, item.ref, item.path)
 
     def _folder_at(self, address: str) -> Path:
-        """A path that leaves the repository means the same folder in every worktree."""
+        """A path that leaves the repository starts from the main worktree, if it exists there."""
         written = Path(os.path.normpath(self.root.resolve() / address))
-        is_inside = written.is_relative_to(self.repository)
-        return absolute(address, self.root if is_inside else self._main_root)
+        from_main = absolute(address, self._main_root)
+        if written.is_relative_to(self.repository) or not from_main.exists():
+            return absolute(address, self.root)
+        return from_main
 
     def address_of(self, source: Source) -> str:
         """The source as the lock records it: no password, and no home folder's name."""

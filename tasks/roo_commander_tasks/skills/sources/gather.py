@@ -91,6 +91,11 @@ def gather(tree: Tree, folder: str, extras: Extras | None = None, new_name: str 
         _note_broken_references(tree, folder, bundle)
     if new_name and (main := main_file(bundle.files)):
         bundle.files[main] = _rename(bundle.files[main], new_name)
+        # Under its old name there may now be another skill, whose scripts it must not run.
+        old, new = (f".claude/skills/{n}/".encode() for n in (posixpath.basename(folder), new_name))
+        for name, file in bundle.files.items():
+            if file.is_text:
+                bundle.files[name] = file._replace(data=file.data.replace(old, new))
     return bundle
 
 

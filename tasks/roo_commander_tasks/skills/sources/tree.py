@@ -28,7 +28,11 @@ PLUGIN_FOLDER = ".claude-plugin"
 MAX_LINKS = 40
 MAX_LINK_BYTES = 4096
 
-LICENCE = re.compile(r"(?:(?:un)?licen[cs]e|copying)(?:[-.](?!py$|[jt]s$|sh$|json$)[\w.-]*)?", re.I)
+LICENCE = re.compile(
+    r"(?:(?:un)?licen[cs]e|copying)"
+    r"(?:[-.](?:md|txt|rst|lesser|lib|mit|isc|apache|bsd|[al]?gpl|mpl|cc|by|clause|v?\d)\d*)*",
+    re.I,
+)
 _LEGAL = re.compile(rf"{LICENCE.pattern}|notice(?:\.md|\.txt)?", re.I)
 
 
