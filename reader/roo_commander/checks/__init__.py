@@ -84,11 +84,11 @@ def index_summary(install: Project, catalogue: Catalogue) -> str:
 
 def _what_the_index_says(install: Project, catalogue: Catalogue) -> dict[str, str]:
     """By the path of each skill that it names, the description that it gives."""
-    said: dict[str, str] = {}
-    for host in install.settings.hosts[:1]:  # Between them, any host's two files say the same.
-        said = index.descriptions_in(plan.shared_text(install, host), install, catalogue.offered)
-        said |= plan.personal_index(install, catalogue, host).descriptions
-    return said
+    if not (hosts := install.settings.hosts):
+        return {}
+    shared = plan.shared_text(install, hosts[0])  # Between them, any host's two files say the same.
+    said = index.descriptions_in(shared, install, catalogue.offered)
+    return said | plan.personal_index(install, catalogue, shared).descriptions
 
 
 def how_seen(project: Project, catalogue: Catalogue, skill: Skill) -> str:

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from itertools import groupby
+from operator import attrgetter
 
 from ..discovery import Catalogue, discover
 from ..output import command, err, out_json
@@ -34,7 +35,7 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def label(skill: Skill) -> str:
+def _label(skill: Skill) -> str:
     """The name as `read` takes it, with its marks."""
     name = quote(skill.name)
     if skill.facts.manual:
@@ -48,17 +49,14 @@ def label(skill: Skill) -> str:
 
 def _entry(skill: Skill, verbose: bool) -> str:
     if not verbose:
-        return f"{label(skill)}: {clip(one_line(skill.description[:400]), SUMMARY_BYTES)}\n"
-    return f"{label(skill)}: {one_line(skill.description)}\n  {one_line(skill.path)}\n"
-
-
-def _category(skill: Skill) -> str:
-    return skill.category
+        return f"{_label(skill)}: {clip(one_line(skill.description[:400]), SUMMARY_BYTES)}\n"
+    return f"{_label(skill)}: {one_line(skill.description)}\n  {one_line(skill.path)}\n"
 
 
 def list_text(catalogue: Catalogue, verbose: bool = False) -> str:
     parts = [count(len(catalogue.skills), "skill") + "\n"]
-    for category, skills in groupby(sorted(catalogue.skills, key=_category), _category):
+    by_category = attrgetter("category")
+    for category, skills in groupby(sorted(catalogue.skills, key=by_category), by_category):
         parts += [f"\n## {category}\n", *(f"- {_entry(skill, verbose)}" for skill in skills)]
     if all(skill.place.kind == "starter" for skill in catalogue.skills):
         parts.append(_where_it_looked(catalogue))

@@ -10,11 +10,7 @@ from ..skill import Skill, bundle
 from ..support.errors import Failure, UsageError
 from ..support.files import decode, read_bytes
 from ..support.shell import quote
-from ..support.text import (
-    clip,
-    count,
-    one_line,
-)
+from ..support.text import clip, count, one_line
 from ..sync import refresh
 from . import add_paging, add_source, one_skill, print_page, project_of
 

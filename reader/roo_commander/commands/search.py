@@ -20,7 +20,7 @@ from . import (
     print_page,
     project_of,
 )
-from .list_skills import as_json, label
+from .list_skills import as_json
 
 EXAMPLE = '%(prog)s "roll back a failed deploy" --also "rollback" --also "helm"'
 DESCRIPTION_BYTES = 500
@@ -80,5 +80,5 @@ def results_text(results: Results, how_to_read: Callable[[Skill], str], verbose:
         about = shorten(skill.description, DESCRIPTION_BYTES)
         if verbose:
             about = f"{one_line(skill.description)}\n   {one_line(skill.path)}"
-        parts.append(f"{position}. {label(skill)}{mark}: {about}\n   {how_to_read(skill)}\n")
+        parts.append(f"{position}. {quote(skill.name)}{mark}: {about}\n   {how_to_read(skill)}\n")
     return "".join(parts)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 _SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?= )|。"
 
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
+_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+\S")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 
 
@@ -47,12 +47,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def scan(text: str) -> Iterator[tuple[str, int, bool]]:
-    """Yield each line, its heading level or 0, and whether it starts inside a code fence."""
+def scan(text: str) -> Iterator[tuple[str, bool, bool]]:
+    """Yield each line, whether it is a heading, and whether it starts inside a code fence."""
     fence = ""  # the backticks or tildes that opened it
     for line in re.findall(r".*\n|.+", text):
-        heading = not fence and _HEADING.match(line)
-        yield line, len(heading[1]) if heading else 0, bool(fence)
+        yield line, not fence and bool(_HEADING.match(line)), bool(fence)
         if marker := _FENCE.match(line):
             if not fence:
                 fence = marker[1]

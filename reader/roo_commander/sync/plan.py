@@ -87,19 +87,22 @@ def shared_text(install: Project, host: Host) -> str:
     return "".join(read_text(str(path)) for path in places.shared_files(install, [host]))
 
 
-def personal_index(install: Project, catalogue: Catalogue, host: Host) -> index.Index:
+def personal_index(install: Project, catalogue: Catalogue, shared: str) -> index.Index:
     if not install.settings.personal_skills:
         return index.Index("", {})
-    return index.render_personal(install, catalogue.offered, shared_text(install, host))
+    return index.render_personal(install, catalogue.offered, shared)
 
 
 def personal_texts(install: Project, catalogue: Catalogue) -> dict[Path, str]:
     """What the git-ignored files should hold. No text means that a file should not exist."""
     # Those of every host, since a pull may have dropped one and left its files on this machine.
     texts = dict.fromkeys(places.personal_files(install, HOSTS.values()), "")
+    personal_for: dict[str, str] = {}  # by the shared text, which is mostly the same for all hosts
     for host in install.settings.hosts:
-        text = personal_index(install, catalogue, host).text
-        path = places.personal_index(install, host)
+        shared = shared_text(install, host)
+        if shared not in personal_for:
+            personal_for[shared] = personal_index(install, catalogue, shared).text
+        text, path = personal_for[shared], places.personal_index(install, host)
         texts[path] = _as_description(text) if path.name == "SKILL.md" else text
         if switches := places.switch_file(install, host):
             texts[switches] = _switches(install, catalogue.skills)

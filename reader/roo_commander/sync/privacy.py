@@ -42,7 +42,10 @@ def would_be_committed(path: str) -> bool:
 
 
 def forget(path: str, even_if_there: bool = False) -> None:
-    """Take our line for `path` out of `info/exclude`, unless a worktree still has that file."""
+    """Take our line for `path` out of `info/exclude`, unless a worktree still has that file.
+
+    `even_if_there` is for a file that is the user's own, which our line would keep from git.
+    """
     top, name = _in_repository(path)
     if not top:
         return

@@ -174,7 +174,7 @@ def _licence(files: Files) -> AuditFinding:
     """The skill's own word comes first, since a licence file may be its whole repository's."""
     if declared := field_of(_text_of(files.get("SKILL.md", File(b""))), "license"):
         return AuditFinding("license", False, "SKILL.md", 1, "licence, as declared", str(declared))
-    for path in filter(LICENCE.fullmatch, sorted(files)):
+    if path := min(filter(LICENCE.fullmatch, files), default=""):
         start = " ".join(_text_of(files[path]).split()[:8])
         return AuditFinding("license", False, path, 1, "its licence", start)
     return AuditFinding("license", False, "SKILL.md", 1, "no licence found")

@@ -110,10 +110,11 @@ class Store:
     def _folder_at(self, address: str) -> Path:
         """A path that leaves the repository starts from the main worktree, if it exists there."""
         written = Path(os.path.normpath(self.root.resolve() / address))
-        from_main = absolute(address, self._main_root)
-        if written.is_relative_to(self.repository) or not from_main.exists():
-            return absolute(address, self.root)
-        return from_main
+        if not written.is_relative_to(self.repository):
+            from_main = absolute(address, self._main_root)
+            if from_main.exists():
+                return from_main
+        return absolute(address, self.root)
 
     def address_of(self, source: Source) -> str:
         """The source as the lock records it: no password, and no home folder's name."""
