@@ -120,7 +120,7 @@ def test_a_comment_in_our_entry_is_an_edit(project):
         (MODE, "customModes:\n- slug: roo-commander\n- slug: roo-commander\n", 3),
         (MODE, "all: &m\n- slug: a\ncustomModes: *m\n", 3),
         (MODE, USER_MODES.encode("utf-16"), 1),
-        (SERVER, '{\n"mcpServers": {\n"a": {},\n}}', 1),
+        (SERVER, '{\n"mcpServers": {\n"a": {},\n}}', 3),
         (SERVER, '{\n"mcpServers": []}', 2),
         (IGNORES, "Text\n# roo-commander:begin\nMine\n", 2),
         (KILO, '{\n"instructions": "a.md"}', 2),

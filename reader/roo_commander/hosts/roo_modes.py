@@ -80,8 +80,8 @@ def modes(text: str) -> list[Any]:
 def write_index(path: Path, index: str) -> bool:
     """Put the index into our mode, and change no other byte. Says whether the file changed."""
     text = host_text(read_bytes(str(path)))
-    ours = [fields(mode) for mode in modes(text) if plain(fields(mode).get("slug")) == SLUG]
-    node: Any = ours[0].get("whenToUse") if ours else None
+    slugs = [plain(fields(mode).get("slug")) for mode in modes(text)]
+    node: Any = fields(modes(text)[slugs.index(SLUG)]).get("whenToUse") if SLUG in slugs else None
     before, _, rest = str(plain(node)).partition(INDEX_START)
     _, has_end, after = rest.rpartition(INDEX_END)
     if not has_end:
@@ -93,8 +93,9 @@ def write_index(path: Path, index: str) -> bool:
     start = node.start_mark.index
     end = start + len(text[start : node.end_mark.index].rstrip())
     changed = text[:start] + _quoted(new) + text[end:]
-    pairs = zip(modes(text), modes(changed))
-    if sum(plain(one) != plain(other) for one, other in pairs) != 1:
+    expected: list[Any] = [plain(mode) for mode in modes(text)]
+    expected[slugs.index(SLUG)]["whenToUse"] = new
+    if [plain(mode) for mode in modes(changed)] != expected:
         raise BadFile("our mode shares text with another", "Write its whenToUse out in full.")
     write_atomic(path, changed.encode("utf-8", "surrogateescape"))
     return True

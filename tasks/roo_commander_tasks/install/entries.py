@@ -202,7 +202,9 @@ class Server(Mapping):
     def route(self, text: str) -> splice.Route | None:
         if text.strip("\ufeff \r\n") and not is_json(text):
             compose(text)  # raises with the line, unless it is YAML that JSON does not allow
-            raise BadFile("not valid JSON", "Remove comments and trailing commas.")
+            loose = re.search(r",\s*[]}]|(?<!:)//|#|'", text)
+            line = text.count("\n", 0, loose.start() if loose else 0) + 1
+            raise BadFile("not valid JSON", "Remove comments and trailing commas.", line)
         ours = fields(self.collection(text)).get(SLUG)
         if ours and not isinstance(ours, yaml.MappingNode):
             raise BadFile(f"{SLUG} is not a server", "Remove that key.", line_of(ours))

@@ -12,6 +12,10 @@ from skill_sources import SKILLS, git, save
     [
         ("v1.0.0", ["1.1.0", "v2.0.0-rc1", "kit@3.0"], "1.1.0"),
         ("v1.0.0-canary.3", ["v1.0.0-canary.10"], "v1.0.0-canary.10"),
+        ("v1.0.0-beta1", ["v1.0.0-rc1", "v1.0.0-alpha10"], "v1.0.0-rc1"),
+        ("v1.0.0-rc1", ["v1.0.0-beta1"], ""),
+        ("v1.0.0", ["v1.1.0+build5"], "v1.1.0+build5"),
+        ("v1.0.0", ["v1.0.0.post1"], "v1.0.0.post1"),
         ("v1.0.0-1", ["v1.0.0"], "v1.0.0"),
         ("2026-03-01", ["2026-11-02", "2025-12-31"], "2026-11-02"),
         ("v1.10", ["v1.9", "1.10"], ""),
@@ -44,6 +48,14 @@ def test_a_page_about_licences_is_not_the_licence(do, upstream, project):
     save(upstream)
     do("add", upstream, "--skill", "alpha")
     assert (project / SKILLS / "alpha/LICENSE").exists()
+
+
+@pytest.mark.parametrize("name", ["LICENSE.html", "LICENSE-CC-BY-SA", "license-mit"])
+def test_a_licence_comes_along_whatever_its_ending(name, do, upstream, project):
+    (upstream / "LICENSE").rename(upstream / name)
+    save(upstream)
+    do("add", upstream, "--skill", "alpha")
+    assert (project / SKILLS / "alpha" / name).exists()
 
 
 @pytest.mark.parametrize("folder", ["pdf", "packages/api/.claude/skills/pdf"])

@@ -43,7 +43,9 @@ _SUBSTITUTED = re.compile(
     rf"(?:< +)?[\"']?(?:<\(|\$\(|`(?=curl|wget)) *{_DOWNLOAD}"
     rf"|\b(?:iex|invoke-expression)\b[ \"&{{$]{{0,8}}\([^\n]{{0,80}}?{_DOWNLOAD}"
 )
-# curl -o FILE URL, and then sh FILE
+# curl -o FILE URL, and then sh FILE. Any word of a download may name its file, as in wget URL/FILE.
+_SAVED = re.compile(r"(?:\s-[a-z]{0,8}o|\s--output|>) ?([\w./~$-]+)")
+_ONE_DOWNLOAD = re.compile(rf"(?:^|{_DOWNLOAD})(?:(?!&&)[^;])*")
 _RUN_FILE = re.compile(
     rf"(?:&&|;|\n) *{_PREFIX}(?:(?:{_SHELL}|{_LANGUAGE}) +|\./)(?:\./)?([\w./~$-]*\w)"
 )
@@ -104,8 +106,8 @@ def _downloads(text: str) -> Iterator[TextFinding]:
             message = "a download or encoded text, piped to a shell"
             yield TextFinding(start, "download", True, message, text[start:end].strip())
             continue
-        words = re.split(r"[\s\"'=>]+", re.split(r"&&|;", command[0])[0])
-        saved = {word.rpartition("/")[2] for word in words}
+        words = re.split(r"[\s\"'=>]+", " ".join(_ONE_DOWNLOAD.findall(command[0])))
+        saved = {word.rpartition("/")[2] for word in words + _SAVED.findall(command[0])}
         for run in _RUN_FILE.finditer(lower, command.start(), end + _NEARBY):
             if run[1].rpartition("/")[2] in saved:
                 message = "a download that a shell then runs"

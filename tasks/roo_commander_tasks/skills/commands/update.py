@@ -187,11 +187,16 @@ def _newer_tag(current: str, tags: list[str]) -> str:
     ranks = {}
     for tag in (current, *tags):
         parts = _VERSION_TAG.fullmatch(tag)
-        if parts and parts[1] == now[1] and (now[3] or not parts[3]):
-            stage = parts[3]  # Of two such as rc9 and rc10, the longer is the later.
-            ranks[tag] = Number(parts[2].replace("-", ".")), not stage, len(stage), stage
+        if parts and parts[1] == now[1] and (_is_release(parts[3]) or not _is_release(now[3])):
+            # Numbers count as numbers, so that rc10 follows rc9.
+            stage = [int(s) if s.isdecimal() else s for s in re.split(r"(\d+)", parts[3])]
+            ranks[tag] = Number(parts[2].replace("-", ".")), _is_release(parts[3]), stage
     highest = max(ranks, key=ranks.__getitem__)
     return "" if highest == current else highest
+
+
+def _is_release(ending: str) -> bool:
+    return not ending or ending.startswith(("+", ".post"))
 
 
 def _say_where_they_stay(plan: Plan, changes: list[SkillChange]) -> None:

@@ -28,7 +28,9 @@ PLUGIN_FOLDER = ".claude-plugin"
 MAX_LINKS = 40
 MAX_LINK_BYTES = 4096
 
+# In capitals it may have any ending but a program's. A name such as license-audit.md is a page.
 LICENCE = re.compile(
+    r"(?-i:(?:UN)?LICEN[CS]E|COPYING)[-.](?!py$|[jt]s$|sh$|json$)[\w.-]*|"
     r"(?:(?:un)?licen[cs]e|copying)"
     r"(?:[-.](?:md|txt|rst|lesser|lib|mit|isc|apache|bsd|[al]?gpl|mpl|cc|by|clause|v?\d)\d*)*",
     re.I,
